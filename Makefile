@@ -1,0 +1,33 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+
+.PHONY: demo test lint starter
+
+demo: $(VENV)/.demo
+	$(BIN)/facelatch demo
+
+test: $(VENV)/.dev
+	$(BIN)/python -m pytest $(PYTEST_FLAGS)
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# make starter DATA=path/to/door DETECTOR=path/to/yunet.onnx
+DETECTOR ?= yunet
+starter: $(VENV)/.dev
+	$(BIN)/python -m trainer.starter "$(DATA)" --detector "$(DETECTOR)"
+
+$(BIN)/pip:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.demo: pyproject.toml requirements-dev.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet --constraint requirements-dev.txt --editable ".[demo]"
+	touch $@
+
+$(VENV)/.dev: pyproject.toml requirements-dev.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet --requirement requirements-dev.txt --editable ".[demo]"
+	touch $@ $(VENV)/.demo

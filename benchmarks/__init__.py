@@ -1,0 +1,1 @@
+"""Measurements against other tools. Run each with `python -m benchmarks.NAME --help`."""

@@ -1,0 +1,99 @@
+"""Reads a bundle: one zip of a manifest, ONNX graphs and numpy packs, each checked against its SHA-256."""
+
+import hashlib
+import io
+import zipfile
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from edge.arrays import Pack
+from edge.errors import BundleError
+from edge.graph import Graph
+from edge.manifest import FORMAT, Manifest
+
+STARTER = Path(__file__).parent / "starter" / "starter.bundle"
+MANIFEST = "manifest.json"
+CHECKSUM = "manifest.sha256"
+MAX_BYTES = 512 * 2**20  # unpacked
+MAX_FILES = 256
+
+
+class _Version(msgspec.Struct):
+    format: int
+
+
+@dataclass(frozen=True)
+class Bundle:
+    manifest: Manifest
+    files: dict[str, bytes]
+
+    @classmethod
+    def read(cls, path: str | Path | None = None) -> "Bundle":
+        """With no path, the starter."""
+        path = Path(path or STARTER)
+        try:
+            with path.open("rb") as file:
+                return cls._parse(_unzip(file))
+        except OSError as error:
+            raise BundleError(f"cannot read the bundle {path}: {error.strerror}") from error
+        except BundleError as error:
+            raise BundleError(f"the bundle {path} {error}") from error
+
+    @classmethod
+    def _parse(cls, files: dict[str, bytes]) -> "Bundle":
+        text, checksum = files.pop(MANIFEST, None), files.pop(CHECKSUM, b"")
+        if text is None:
+            raise BundleError(f"is damaged, or is no bundle: it has no {MANIFEST}")
+        try:
+            version = msgspec.json.decode(text, type=_Version).format
+            if version > FORMAT:
+                raise BundleError(f"has format {version}, newer than this release's {FORMAT}: upgrade facelatch")
+            manifest = msgspec.json.decode(text, type=Manifest)
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+            raise BundleError(f"is damaged: in {MANIFEST}, {error}") from error
+        if checksum != sha256(text).encode():
+            raise BundleError(f"is damaged: {MANIFEST} does not match its checksum")
+        for name, entry in manifest.files.items():
+            if name not in files:
+                raise BundleError(f"is damaged: {name} is missing")
+            if sha256(files[name]) != entry.sha256:
+                raise BundleError(f"is damaged: {name} does not match its checksum")
+        return cls(manifest, {name: files[name] for name in manifest.files})
+
+    def graph(self, name: str, threads: int = 1) -> Graph:
+        return Graph(self._file(f"{name}.onnx"), threads)
+
+    def pack(self, name: str) -> Pack:
+        with np.load(io.BytesIO(self._file(f"{name}.npz")), allow_pickle=False) as arrays:
+            return dict(arrays)
+
+    def _file(self, name: str) -> bytes:
+        if name not in self.files:
+            raise BundleError(f"the bundle is damaged: its manifest does not list {name}")
+        return self.files[name]
+
+    @cached_property
+    def model(self) -> str:
+        """Names all that a template depends on. A new threshold or detector keeps the name."""
+        makers = {"landmarks", *self.manifest.experts}
+        hashes = {name: file.sha256 for name, file in self.manifest.files.items() if Path(name).stem in makers}
+        return sha256(msgspec.json.encode([list(self.manifest.experts.items()), hashes], order="sorted"))
+
+
+def sha256(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def _unzip(file: io.BufferedReader) -> dict[str, bytes]:
+    try:
+        with zipfile.ZipFile(file) as archive:
+            entries = archive.infolist()
+            if len(entries) <= MAX_FILES and sum(entry.file_size for entry in entries) <= MAX_BYTES:
+                return {entry.filename: archive.open(entry).read(entry.file_size + 1) for entry in entries}
+    except Exception as error:  # zipfile passes on whatever its decompressors raise
+        raise BundleError(f"is damaged, or is no bundle: {error}") from error
+    raise BundleError(f"is too large: the limits are {MAX_FILES} files and {MAX_BYTES >> 20} MB unpacked")

@@ -1,0 +1,29 @@
+"""Faults in what a user supplied. Each message is one line that names the cause."""
+
+
+class FacelatchError(ValueError):
+    """The command prints these without a traceback and exits with 2."""
+
+
+class PhotoError(FacelatchError):
+    """A photo, frame or video cannot be read."""
+
+
+class BundleError(FacelatchError):
+    """A bundle, or a model meant for one, is damaged, too new or of the wrong kind."""
+
+
+class EnrolmentError(FacelatchError):
+    """The photos or the name cannot be enrolled."""
+
+
+class UnknownPersonError(FacelatchError):
+    """Nobody is enrolled under the claimed name."""
+
+
+class StoreError(FacelatchError):
+    """The people's database cannot be used."""
+
+
+class DataError(FacelatchError):
+    """A data set, a run folder or a setting cannot be used."""

@@ -1,0 +1,31 @@
+"""Runs one ONNX graph."""
+
+import os
+
+from edge.arrays import Array
+from edge.errors import BundleError
+
+# onnxruntime uploads usage events unless this is set before it is first imported.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+import onnxruntime
+
+
+class Graph:
+    def __init__(self, model: bytes, threads: int = 1) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.log_severity_level = 4  # failures reach us as exceptions
+        # A door runs several graphs in turn; the idle ones must not hold the cores.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        try:
+            self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+        except Exception as error:  # onnxruntime's errors share no narrower base
+            raise BundleError(f"onnxruntime cannot load a graph: {error}") from error
+        self.inputs: list[str] = [each.name for each in self._session.get_inputs()]
+        self._output = [self._session.get_outputs()[-1].name]
+
+    def __call__(self, *inputs: Array) -> Array:
+        """The graph's last output, for its inputs in order."""
+        result: Array = self._session.run(self._output, dict(zip(self.inputs, inputs, strict=True)))[0]
+        return result

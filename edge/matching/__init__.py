@@ -1,0 +1,1 @@
+"""From samples and a claim to a decision."""

@@ -1,0 +1,1 @@
+"""From pixels to what the experts and the reliability model read."""

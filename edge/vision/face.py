@@ -1,0 +1,62 @@
+"""A located face, and the aligned crops that features and quality measures share."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TypeVar
+
+import cv2
+import numpy as np
+
+from edge.arrays import Array
+from edge.vision.geometry import Placement, halve
+from edge.vision.landmarks import PUPILS, LandmarkModel
+from edge.vision.region import Region
+
+CROP_WIDTH, CROP_HEIGHT = 64, 80
+CROP_PUPILS = np.array([15 + 16j, 48 + 16j])
+
+K = TypeVar("K", bound=Hashable)
+
+
+@dataclass(frozen=True, eq=False)
+class Face:
+    region: Region
+    grey: Array  # the region's pixels
+    points: Array  # landmarks in the region
+    misfit: float  # their expected error, in eye distances
+    scale: float  # region pixels to one of the landmark model's chip; turning the head changes it little
+    _memo: dict[Hashable, Array] = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def fit(cls, region: Region, model: LandmarkModel, exact_eyes: bool = False) -> "Face":
+        """With `exact_eyes`, the region's pupils were placed by a data set's makers and are kept."""
+        grey = cv2.cvtColor(region.pixels, cv2.COLOR_BGR2GRAY)
+        points, misfit = model.fit(grey, region.eyes)
+        if exact_eyes:
+            points[PUPILS] = region.eyes
+        return cls(region, grey, points, misfit, abs(Placement.fitting(model.mean, points).scale))
+
+    @property
+    def landmarks(self) -> Array:
+        """In the frame's pixels, as x + iy."""
+        return self.region.to_frame(self.points)
+
+    def aligned(self, picture: Array) -> Array:
+        """The 64x80 crop of the region's grey or colour pixels."""
+        placement = Placement.fitting(2 * CROP_PUPILS + (0.5 + 0.5j), self.points[PUPILS])
+        return halve(placement.cut(picture, 2 * CROP_WIDTH, 2 * CROP_HEIGHT))
+
+    @cached_property
+    def crop(self) -> Array:
+        return self.aligned(self.grey)
+
+    @cached_property
+    def equalised(self) -> Array:
+        return cv2.equalizeHist(self.crop)
+
+    def once(self, compute: Callable[["Face", K], Array], key: K) -> Array:
+        """Computes what several experts read a single time."""
+        if (compute, key) not in self._memo:
+            self._memo[compute, key] = compute(self, key)
+        return self._memo[compute, key]

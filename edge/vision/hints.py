@@ -1,0 +1,72 @@
+"""What is wrong with a capture, and what the person can do about it."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from edge.vision.quality import Quality
+
+
+class Hint(StrEnum):
+    NO_FACE = "no face"
+    SEVERAL_FACES = "several faces"
+    TOO_FAR = "too far"
+    OFF_CENTRE = "off centre"
+    TURNED_AWAY = "turned away"
+    TOO_DARK = "too dark"
+    TOO_BRIGHT = "too bright"
+    UNEVEN_LIGHT = "uneven light"
+    BLURRED = "blurred"
+
+    @property
+    def advice(self) -> str:
+        return _ADVICE[self]
+
+
+_ADVICE = {
+    Hint.NO_FACE: "look at the camera",
+    Hint.SEVERAL_FACES: "one person at a time",
+    Hint.TOO_FAR: "come closer",
+    Hint.OFF_CENTRE: "move to the middle",
+    Hint.TURNED_AWAY: "face the camera",
+    Hint.TOO_DARK: "step into the light",
+    Hint.TOO_BRIGHT: "step out of the glare",
+    Hint.UNEVEN_LIGHT: "turn toward the light",
+    Hint.BLURRED: "hold still",
+}
+
+
+class _Cause(NamedTuple):
+    hint: Hint
+    measure: str
+    fine: float  # up to here the measure is no reason for doubt
+    enrolment: float  # past this a photo is not enrolled
+    limit: float  # past this no decision stands: hardly any training capture is so poor
+
+
+_CAUSES = (
+    _Cause(Hint.OFF_CENTRE, "outside", -0.1, 0.0, 0.1),
+    _Cause(Hint.TOO_FAR, "size", 30, 24, 18),
+    _Cause(Hint.TOO_DARK, "brightness", 0.18, 0.1, 0.03),
+    _Cause(Hint.TOO_BRIGHT, "glare", 0.02, 0.2, 0.5),
+    _Cause(Hint.TURNED_AWAY, "turn", 0.12, 0.42, 0.55),
+    _Cause(Hint.UNEVEN_LIGHT, "imbalance", 0.14, 0.4, 0.65),
+    _Cause(Hint.BLURRED, "detail", -4.8, -6.3, -7.5),
+    _Cause(Hint.NO_FACE, "misfit", 0.045, 0.055, 0.065),
+)
+
+
+def _severity(cause: _Cause, value: float) -> float:
+    return (value - cause.fine) / (cause.limit - cause.fine)
+
+
+def likeliest_cause(quality: Quality) -> Hint:
+    return max(_CAUSES, key=lambda cause: _severity(cause, getattr(quality, cause.measure))).hint
+
+
+def fault(quality: Quality, *, enrolling: bool = False) -> Hint | None:
+    """Why the capture is too poor to decide on, or to enrol. The first cause often explains the later."""
+    for cause in _CAUSES:
+        allowed = _severity(cause, cause.enrolment) if enrolling else 1
+        if not _severity(cause, getattr(quality, cause.measure)) <= allowed:
+            return cause.hint
+    return None

@@ -1,0 +1,72 @@
+"""Turns trained models into a bundle, checking each graph against the trainer's arithmetic."""
+
+import io
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from edge.arrays import Pack
+from edge.bundle import CHECKSUM, MANIFEST, Bundle, sha256
+from edge.files import write_atomically
+from edge.manifest import FORMAT, Calibration, ExpertCard, File, Manifest, Origin
+from edge.matching.tree import Tree
+from export import yunet
+from export.mixtures import mixture_graph
+from export.trees import check_tree, tree_graph
+
+
+@dataclass(frozen=True)
+class Models:
+    """All that the trainer has made so far, and the outside weights that it was made with."""
+
+    origin: Origin
+    packs: dict[str, Pack]
+    licences: dict[str, str]  # of the packs
+    yunet: bytes | None  # the published file; None for the cascade
+    experts: dict[str, ExpertCard]
+    calibration: Calibration | None = None
+
+
+def build_bundle(models: Models) -> Bundle:
+    files = {f"{name}.npz": (pack_bytes(pack), models.licences[name]) for name, pack in models.packs.items()}
+    if models.yunet:
+        files["yunet.onnx"] = yunet.yunet_graph(models.yunet), yunet.LICENCE
+    for name, card in models.experts.items():
+        tree = Tree.from_pack(card.nodes, models.packs[name])
+        graph = tree_graph(tree)
+        check_tree(name, graph, tree)
+        files[f"{name}.onnx"] = graph, models.licences[name]
+    if models.calibration:
+        for name in ("correct", "wrong"):
+            graph = mixture_graph(name, models.packs["reliability"])
+            files[f"reliability-{name}.onnx"] = graph, models.licences["reliability"]
+    listed = {name: File(sha256(content), licence) for name, (content, licence) in files.items()}
+    manifest = Manifest(
+        FORMAT, "yunet" if models.yunet else "cascade", models.experts, models.origin, models.calibration, listed
+    )
+    return Bundle(manifest, {name: content for name, (content, _) in files.items()})
+
+
+def write_bundle(bundle: Bundle, path: Path) -> None:
+    manifest = msgspec.json.format(msgspec.json.encode(bundle.manifest))
+    files = {MANIFEST: manifest, CHECKSUM: sha256(manifest).encode(), **bundle.files}
+    write_atomically(path, zip_bytes(files, zipfile.ZIP_DEFLATED))
+
+
+def pack_bytes(pack: Pack) -> bytes:
+    files = {}
+    for name, array in pack.items():
+        np.save(file := io.BytesIO(), array, allow_pickle=False)
+        files[f"{name}.npy"] = file.getvalue()
+    return zip_bytes(files, zipfile.ZIP_STORED)
+
+
+def zip_bytes(files: dict[str, bytes], compression: int) -> bytes:
+    """Without dates, so that the same models always give the same bytes."""
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        for name, content in files.items():
+            archive.writestr(zipfile.ZipInfo(name), content, compression)
+    return buffer.getvalue()

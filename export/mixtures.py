@@ -1,0 +1,32 @@
+"""The reliability mixtures, from scikit-learn through skl2onnx."""
+
+import numpy as np
+from skl2onnx import to_onnx
+from sklearn.mixture import GaussianMixture
+
+from edge.arrays import Pack
+from edge.graph import Graph
+from export.builder import OPSET
+from export.checks import require_close
+
+
+def mixture_pack(name: str, mixture: GaussianMixture) -> Pack:
+    return {f"{name}.{part}": getattr(mixture, f"{part}_") for part in ("weights", "means", "covariances")}
+
+
+def restore_mixture(name: str, pack: Pack) -> GaussianMixture:
+    mixture = GaussianMixture(len(pack[f"{name}.weights"]), covariance_type="diag")
+    for part in ("weights", "means", "covariances"):
+        setattr(mixture, f"{part}_", pack[f"{name}.{part}"])
+    mixture.precisions_cholesky_ = mixture.covariances_**-0.5
+    return mixture
+
+
+def mixture_graph(name: str, pack: Pack) -> bytes:
+    """(trials, measures) -> log-likelihoods (trials, 1), checked against scikit-learn's."""
+    mixture = restore_mixture(name, pack)
+    x = np.random.default_rng(0).normal(size=(256, mixture.means_.shape[1])).astype(np.float32)
+    model = to_onnx(mixture, x[:1], name=name, options={"score_samples": True}, target_opset=OPSET)
+    graph = bytes(model.SerializeToString())
+    require_close(f"the {name} mixture", Graph(graph)(x)[:, 0], mixture.score_samples(x.astype(np.float64)))
+    return graph

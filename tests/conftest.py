@@ -1,0 +1,108 @@
+import contextlib
+import io
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from edge import Verifier, load_photo
+from edge.cli.main import main
+from trainer.data.orl import write_orl
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail the tests that would be skipped")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and item.config.getoption("--no-skips"):
+        report.outcome, report.longrepr = "failed", str(report.longrepr)
+    return report
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not (SHARED / "data" / "door").is_dir():
+        pytest.skip("needs the face sets in ../shared")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def yunet(shared):
+    return shared / "models" / "face_detection_yunet_2023mar.onnx"
+
+
+@pytest.fixture(scope="session")
+def yunet_bundle(yunet, facelatch, tmp_path_factory):
+    path = tmp_path_factory.mktemp("bundles") / "yunet.bundle"
+    assert facelatch("export", "starter", "--detector", yunet, "--out", path).status == 0
+    return path
+
+
+@pytest.fixture(scope="session")
+def orl(tmp_path_factory):
+    return write_orl(tmp_path_factory.mktemp("data") / "orl")
+
+
+@pytest.fixture(scope="session")
+def photo(orl):
+    return lambda person, number: load_photo(orl / f"s{person}" / f"{number}.pgm")
+
+
+@pytest.fixture
+def verifier(photo):
+    """The starter, with ORL's person 5 enrolled as ada."""
+    verifier = Verifier.load()
+    verifier.enroll("ada", [verifier.analyze(photo(5, number)) for number in (1, 2, 3, 4, 5)])
+    return verifier
+
+
+@pytest.fixture(scope="session")
+def facelatch():
+    def run(*arguments):
+        out, err = io.StringIO(), io.StringIO()
+        with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
+            status = main([str(each) for each in arguments])
+        return SimpleNamespace(status=status, out=out.getvalue(), err=err.getvalue())
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def refuses(facelatch):
+    """Runs a command that must fail with status 2 and one line, and returns the line."""
+
+    def run(*arguments):
+        result = facelatch(*arguments)
+        assert (result.status, result.out, len(result.err.splitlines())) == (2, "", 1), result
+        return result.err
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def demo(facelatch, tmp_path_factory):
+    out = tmp_path_factory.mktemp("demo")
+    result = facelatch("demo", "--out", out)
+    assert result.status == 0, result.err
+    return SimpleNamespace(folder=out, text=result.out)
+
+
+@pytest.fixture(scope="session")
+def gmm_run(facelatch, orl, tmp_path_factory):
+    """Kryszczuk and Drygajlo's system, trained on ORL."""
+    folder = tmp_path_factory.mktemp("gmm")
+    (folder / "paper.toml").write_text('reliability = "E4"\nfalse_accept = 0.02\n[gmm]\npasses = 5\n')
+    result = facelatch("train", orl, "--experts", "gmm", "--config", folder / "paper.toml", "--out", folder / "run")
+    assert result.status == 0, result.err
+    return folder / "run"

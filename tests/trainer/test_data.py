@@ -1,0 +1,72 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from edge.errors import DataError
+from trainer.data.orl import repaired
+from trainer.data.read import join, read_data
+
+ROWS = [
+    ["path", "subject", "group", "role", "condition"],
+    ["w/Zoë 1.jpg", "Zoë", "world", "train", "controlled"],
+    ["a/1.jpg", "007", "dev", "enroll", "controlled"],
+    ["a/2.jpg", "007", "dev", "probe", "adverse"],
+    ["b/1.jpg", "bo", "eval", "enroll", "controlled"],
+    ["b/2.jpg", "bo", "eval", "probe", "controlled"],
+]
+
+
+def written(folder, rows, separator=",", ending="\n", encoding="utf-8"):
+    (folder / "faces.csv").write_bytes(ending.join(separator.join(row) for row in rows).encode(encoding))
+    return read_data(folder)
+
+
+@given(
+    st.sampled_from([",", ";", "\t", ", "]),
+    st.sampled_from(["\n", "\r\n", "\r"]),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+    st.booleans(),
+    st.booleans(),
+)
+def test_a_spreadsheets_file_reads_as_a_clean_one(tmp_path, separator, ending, encoding, title, shouting):
+    rows = [
+        [row[0].replace("/", "\\"), row[1], *(cell.upper() if shouting else cell for cell in row[2:])] for row in ROWS
+    ]
+    rows = [["Our faces, March"], [""]] * title + rows[:3] + [[""] * 5] + rows[3:]
+    assert written(tmp_path, rows, separator, ending, encoding) == written(tmp_path, ROWS)
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        (["c.jpg", "BO", "dev", "probe"], "line 7: person bo is in both eval and dev"),
+        (["c.jpg", "7", "world", "train"], "person 007 is in both"),
+        (["c.jpg", "cy", "holdout", "probe"], "group is 'holdout', not one of world, dev, eval"),
+        (["c.jpg", "", "dev", "probe"], "subject is empty"),
+        (["a/1.jpg", "007", "dev", "probe"], "listed twice"),
+    ],
+)
+def test_a_wrong_row_is_named(tmp_path, row, message):
+    with pytest.raises(DataError, match=message):
+        written(tmp_path, [*ROWS, row])
+
+
+def test_folders_are_split_by_person_with_a_seed(orl, tmp_path):
+    for folder in orl.glob("s*"):
+        (tmp_path / folder.name).symlink_to(folder)
+    protocol = read_data(tmp_path).protocol()
+    groups = [{photo.subject for photo in protocol.world}, protocol.dev.people, protocol.eval.people]
+    assert [len(group) for group in groups] == [20, 10, 10] and len(set.union(*groups)) == 40
+    assert read_data(tmp_path).protocol() == protocol != read_data(tmp_path, seed=1).protocol()
+
+
+def test_people_of_joined_sets_never_claim_each_other(tmp_path):
+    protocol = written(tmp_path, ROWS).protocol()
+    joined = join([protocol, protocol]).dev
+    assert [joined.claims[probe] for probe in joined.probes] == [{"0/007"}, {"1/007"}]
+
+
+def test_orl_is_repaired(orl):
+    sound = (orl / "s1/1.pgm").read_bytes()
+    assert repaired(sound.replace(b"\n", b"\r\n")) == repaired(sound) == sound
+    assert len(list(orl.glob("s*/*.pgm"))) == 398 and not (orl / "s8/10.pgm").exists()

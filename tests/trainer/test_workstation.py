@@ -1,0 +1,74 @@
+import csv
+import json
+import shutil
+
+import pytest
+
+from edge import Verifier, load_photo
+from edge.bundle import Bundle
+from trainer.data.read import read_data
+
+
+def test_the_demo_shows_the_three_outcomes(demo):
+    intro, _, genuine, impostor, poor, *_ = (part.splitlines() for part in demo.text.split("\n\n"))
+    assert "looser 1.4%" in intro[1]
+    assert genuine[-1].split()[0] == "accept" and impostor[-1].split()[0] == "reject"
+    assert poor[1].split()[0] == "recapture:" and poor[-1].split()[0] == "accept"
+
+
+def test_the_manifest_records_the_promise_and_the_recapture_rate(demo):
+    calibration = Bundle.read(demo.folder / "demo.bundle").manifest.calibration
+    assert calibration.promise.bound <= calibration.promise.target == 0.014
+    assert (calibration.promise.people, calibration.promise.pairs) == (14, 91)
+    (chosen,) = (each for each in calibration.curve if each.t_r == calibration.t_r)
+    assert chosen.recaptures == pytest.approx(calibration.recapture_rate, abs=0.03)
+
+
+def test_training_is_repeatable_lists_what_it_skips_and_keeps_no_features(facelatch, orl, tmp_path):
+    data = shutil.copytree(orl, tmp_path / "data")
+    (data / "faces.csv").unlink()
+    broken = read_data(data).protocol().world[0]
+    broken.path.write_bytes(b"")
+    (tmp_path / "quick.toml").write_text("[gmm]\ncomponents = 16\npasses = 3\n")
+    for name in ("a", "b"):
+        options = "--experts", "gmm", "--config", tmp_path / "quick.toml", "--false-accept", "5%"
+        result = facelatch("train", data, "--out", tmp_path / name, *options)
+        assert result.status == 0 and f"skipped {broken.name}" in result.err
+        assert facelatch("export", tmp_path / name, "--out", tmp_path / f"{name}.bundle").status == 0
+    assert (tmp_path / "a.bundle").read_bytes() == (tmp_path / "b.bundle").read_bytes()
+    assert "is empty" in (tmp_path / "a/skipped.csv").read_text()
+    assert not (tmp_path / "a/.features").exists()
+
+
+def test_another_detector_is_calibrated_again(facelatch, gmm_run, yunet, tmp_path):
+    assert facelatch("export", gmm_run, "--detector", yunet, "--out", tmp_path / "y.bundle").status == 0
+    manifest = Bundle.read(tmp_path / "y.bundle").manifest
+    assert manifest.detector == "yunet"
+    assert manifest.calibration.threshold != json.loads((gmm_run / "run.json").read_text())["calibration"]["threshold"]
+
+
+def test_bad_input_gets_one_line(refuses, orl, tmp_path):
+    out = "--out", tmp_path / "run"
+    assert "is empty" in refuses("train", tmp_path, *out)
+    assert "pass --false-accept 1.4%" in refuses("train", orl, *out)
+    assert "no expert 'svm'" in refuses("train", orl, *out, "--false-accept", "5%", "--experts", "svm")
+    assert "not a finished run" in refuses("export", orl, *out)
+    assert "no protocol Ua" in refuses("evaluate", orl, *out, "--protocol", "Ua")
+    (tmp_path / "typo.toml").write_text("false_acept = 0.1")
+    assert "false_acept" in refuses("train", orl, *out, "--config", tmp_path / "typo.toml")
+
+
+def test_evaluate_reports_the_doors_own_decisions(facelatch, demo, orl, tmp_path):
+    bundle = demo.folder / "demo.bundle"
+    assert facelatch("evaluate", orl, "--bundle", bundle, "--out", tmp_path).status == 0
+    rows = list(csv.DictReader((tmp_path / "scores.csv").read_text().splitlines()))
+    trials, verifier = read_data(orl).protocol().eval, Verifier.load(bundle)
+    for each in trials.enrolments:
+        verifier.enroll(each.name, [verifier.analyze(load_photo(photo.path)) for photo in each.photos])
+    genuine = [row for row in rows if row["claimed"] == row["subject"]]
+    assert (len(rows), len(genuine)) == (180, 30)
+    for row in genuine:
+        decision = verifier.verify(row["claimed"], [verifier.analyze(load_photo(orl / row["probe"]))])
+        assert decision.outcome == row["outcome"]
+        expected = float(row["score"]), float(row["reliability"])
+        assert (decision.score, decision.reliability) == pytest.approx(expected, abs=1e-3)

@@ -1,0 +1,1 @@
+"""The workstation: data sets, training, calibration and evaluation."""

@@ -1,0 +1,1 @@
+"""The commands of the workstation, found by `edge.cli` through entry points."""

@@ -1,0 +1,97 @@
+"""facelatch demo"""
+
+import argparse
+import math
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import cv2
+
+from edge.arrays import Array
+from edge.cli.options import describe
+from edge.matching.policy import MAX_CAPTURES, Outcome
+from edge.matching.verifier import Verifier
+from edge.store.people import People
+from edge.vision.photos import load_photo
+from export.bundle import build_bundle, write_bundle
+from trainer.commands.options import describe_calibration
+from trainer.commands.train import train
+from trainer.data.model import Trials
+from trainer.data.orl import write_orl
+from trainer.data.read import read_data
+from trainer.experts import DEFAULT_EXPERTS
+from trainer.promise import supported_target
+from trainer.runs import Recipe
+from trainer.settings import Settings
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--out", type=Path, metavar="DIR", help="keep the photos, bundle and people here")
+
+
+def run(args: argparse.Namespace) -> int:
+    with TemporaryDirectory() as scratch:
+        out = args.out or Path(scratch)
+        visitors = _prepare(out)
+        with closing(People(out / "state")) as people:
+            verifier = Verifier.load(out / "demo.bundle", gallery=people)
+            for each in visitors.enrolments:
+                verifier.enroll(each.name, [verifier.analyze(load_photo(photo.path)) for photo in each.photos])
+            print(f"\nEnrolled {', '.join(each.name for each in visitors.enrolments)}, whom training never saw.")
+            _show(verifier, visitors)
+    if args.out:
+        probe = visitors.probes[0]
+        print(f"\nTry: facelatch verify {probe.subject} {probe.path} --state {out}/state --bundle {out}/demo.bundle")
+    return 0
+
+
+def _prepare(out: Path) -> Trials:
+    protocol = read_data(write_orl(out / "orl")).protocol()
+    people = len(protocol.dev.people)
+    target = supported_target(math.comb(people, 2))
+    print("Training on the ORL faces (AT&T Laboratories Cambridge).")
+    print(
+        f"Its {people} calibration people are too few for a door's 0.1% false accepts: "
+        f"the demo's target is a looser {target:.1%}.",
+        flush=True,
+    )
+    recipe = Recipe((str((out / "orl").resolve()),), None, Settings(false_accept=target))
+    models = train(recipe, DEFAULT_EXPERTS, None, out / "run")
+    write_bundle(build_bundle(models), out / "demo.bundle")
+    assert models.calibration
+    print(describe_calibration(models.calibration))
+    return protocol.eval
+
+
+def _show(verifier: Verifier, visitors: Trials) -> None:
+    owner, other = (each.subject for each in visitors.enrolments[:2])
+    own, others = ([load_photo(p.path) for p in visitors.probes if p.subject == who] for who in (owner, other))
+    _visit(verifier, f"Genuine: {owner} claims to be {owner}", owner, own)
+    _visit(verifier, f"Impostor: {other} claims to be {owner}", owner, others)
+    blurred = cv2.GaussianBlur(own[1], (0, 0), 4)
+    _visit(verifier, f"Poor capture: {owner} again, the first frame blurred on purpose", owner, [blurred, *own[1:]])
+
+    genuine: list[bool] = []
+    impostor: list[bool] = []
+    samples = {probe: verifier.analyze(load_photo(probe.path)) for probe in visitors.probes}
+    for attempt in visitors.attempts:
+        for claim in visitors.enrolments:
+            outcome = verifier.verify(claim.name, [samples[probe] for probe in attempt]).outcome
+            (genuine if claim.subject == attempt[0].subject else impostor).append(outcome == Outcome.ACCEPT)
+    print(
+        f"\nOf all their attempts, the door opened for {sum(genuine)} of {len(genuine)} genuine ones "
+        f"and {sum(impostor)} of {len(impostor)} by impostors."
+    )
+
+
+def _visit(verifier: Verifier, title: str, claim: str, frames: Sequence[Array]) -> None:
+    print(f"\n{title}")
+    samples = []
+    for frame in frames[:MAX_CAPTURES]:
+        samples.append(verifier.analyze(frame))
+        decision = verifier.verify(claim, samples)
+        print(f"  {describe(decision)}")
+        if decision.outcome != Outcome.RECAPTURE:
+            break

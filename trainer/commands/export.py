@@ -1,0 +1,47 @@
+"""facelatch export"""
+
+import argparse
+from dataclasses import replace
+from pathlib import Path
+
+from edge.bundle import Bundle
+from edge.errors import DataError
+from export.bundle import build_bundle, write_bundle
+from export.starter import starter_bundle
+from trainer.calibration import calibrate
+from trainer.commands.options import add_detector_option, describe_calibration, read_detector
+from trainer.data.read import join, read_data
+from trainer.progress import note
+from trainer.runs import read_run
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("source", metavar="RUN|starter")
+    parser.add_argument("--out", required=True, type=Path, metavar="FILE")
+    add_detector_option(parser, None)
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.source == "starter":
+        bundle = starter_bundle(read_detector(args.detector or "cascade"))
+    else:
+        bundle = _from_run(Path(args.source), args.detector)
+    write_bundle(bundle, args.out)
+    manifest = bundle.manifest
+    assert manifest.calibration
+    print(f"wrote {args.out}: {', '.join(manifest.experts)}, with the {manifest.detector} detector")
+    print(describe_calibration(manifest.calibration))
+    return 0
+
+
+def _from_run(folder: Path, detector: str | None) -> Bundle:
+    models, recipe = read_run(folder)
+    yunet = models.yunet if detector is None else read_detector(detector)
+    if yunet != models.yunet:
+        note("the run was calibrated with the other detector: calibrating again")
+        if missing := [path for path in recipe.data if not Path(path).is_dir()]:
+            raise DataError(f"another detector needs the run's data, and {missing[0]} is gone")
+        sets = [read_data(Path(path), recipe.settings.seed) for path in recipe.data]
+        dev = join([each.protocol(recipe.protocol) for each in sets]).dev
+        models, _ = calibrate(replace(models, yunet=yunet), dev, recipe.settings)
+    return build_bundle(models)

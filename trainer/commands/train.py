@@ -1,0 +1,57 @@
+"""facelatch train"""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+
+from export.bundle import Models
+from trainer.calibration import calibrate
+from trainer.commands.options import add_config_option, add_detector_option, describe_calibration, read_detector, share
+from trainer.data.read import join, read_data
+from trainer.experts import DEFAULT_EXPERTS
+from trainer.runs import Recipe, write_run
+from trainer.settings import load_settings
+from trainer.sheets import list_skipped
+from trainer.training import require_calibration_people, train_models
+from trainer.world import feature_cache
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("data", nargs="+", type=Path, metavar="DATA")
+    parser.add_argument("--out", required=True, type=Path, metavar="RUN")
+    parser.add_argument("--experts", default=",".join(DEFAULT_EXPERTS), metavar="a,b", help="default: %(default)s")
+    parser.add_argument("--false-accept", type=share, metavar="SHARE", help="per attempt; default: 0.1%%")
+    parser.add_argument("--protocol", help="default: P, or the data's first")
+    add_detector_option(parser, "cascade")
+    add_config_option(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    settings = load_settings(args.config)
+    settings = msgspec.structs.replace(settings, false_accept=args.false_accept or settings.false_accept)
+    recipe = Recipe(tuple(dict.fromkeys(str(path.resolve()) for path in args.data)), args.protocol, settings)
+    experts = [name.strip().lower() for name in args.experts.split(",")]
+    models = train(recipe, experts, read_detector(args.detector), args.out)
+    assert models.calibration
+    print(
+        f"trained {', '.join(models.experts)} on {models.origin.world_photos} photos "
+        f"of {models.origin.world_people} people"
+    )
+    print(describe_calibration(models.calibration))
+    print(f"next: facelatch export {args.out} --out site.bundle")
+    return 0
+
+
+def train(recipe: Recipe, experts: Sequence[str], yunet: bytes | None, out: Path) -> Models:
+    settings = recipe.settings
+    sets = [read_data(Path(path), settings.seed) for path in recipe.data]
+    protocol = join([each.protocol(recipe.protocol) for each in sets])
+    require_calibration_people(protocol.dev, settings)
+    with feature_cache(out) as cache:
+        models, skipped = train_models(sets, protocol.world, experts, yunet, settings, cache)
+    models, skipped_dev = calibrate(models, protocol.dev, settings)
+    list_skipped(out, skipped | skipped_dev)
+    write_run(out, models, recipe)
+    return models

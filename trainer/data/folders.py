@@ -1,0 +1,37 @@
+"""A data set with one sub-folder of photos for each person."""
+
+from pathlib import Path
+
+import numpy as np
+
+from edge.errors import DataError
+from edge.vision.photos import is_photo_name
+from trainer.data.model import DataSet, Enrolment, Photo, Protocol, Trials, visits
+
+_ENROLMENT_PHOTOS = 5  # at most, and never more than half of a person's
+
+
+def read_folders(root: Path, seed: int) -> DataSet:
+    """Half the people train, a quarter calibrate and a quarter measure."""
+    people = []
+    for folder in sorted(each for each in root.iterdir() if each.is_dir() and each.name[0] not in "._"):
+        paths = sorted(filter(is_photo_name, folder.rglob("*")))
+        if paths:
+            people.append([Photo(path, path.relative_to(root).as_posix(), folder.name) for path in paths])
+    if not people:
+        raise DataError(f"the data set {root} is empty: it needs faces.csv, or a folder of photos for each person")
+    shuffled = [people[i] for i in np.random.default_rng(seed).permutation(len(people))]
+    shuffled.sort(key=lambda photos: len(photos) == 1)  # one photo cannot both enrol and probe
+    held = min(len(people), 2 * sum(len(photos) > 1 for photos in people)) // 2
+    dev, held_out, world = shuffled[: held - held // 2], shuffled[held - held // 2 : held], shuffled[held:]
+    protocol = Protocol([photo for photos in world for photo in photos], _trials(dev), _trials(held_out))
+    return DataSet(root, {"P": protocol})
+
+
+def _trials(people: list[list[Photo]]) -> Trials:
+    enrolments, probes = [], []
+    for photos in sorted(people, key=lambda photos: photos[0].subject):
+        count = min(len(photos) // 2, _ENROLMENT_PHOTOS)
+        enrolments.append(Enrolment(photos[0].subject, photos[0].subject, tuple(photos[:count])))
+        probes += photos[count:]
+    return Trials(enrolments, probes, visits(probes))

@@ -1,0 +1,65 @@
+"""Tells the kinds of data set apart, and joins several into one."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from edge.arrays import Array
+from edge.errors import DataError
+from edge.vision.landmarks import POINTS, PUPILS
+from trainer.data.folders import read_folders
+from trainer.data.listed import read_listed
+from trainer.data.model import DataSet, Enrolment, Photo, Protocol, Trials
+from trainer.data.table import read_table
+from trainer.progress import note
+
+_MUCT_POINTS = 76
+
+
+def read_data(root: Path, seed: int = 0) -> DataSet:
+    if not root.is_dir():
+        raise DataError(f"there is no data set folder {root}")
+    return read_listed(root) if (root / "faces.csv").exists() else read_folders(root, seed)
+
+
+def read_landmarks(root: Path) -> dict[Path, Array]:
+    """Shapes by photo, NaN where a point is hidden. Only MUCT's markup can train the landmark model."""
+    path = root / "landmarks.csv"
+    shapes = {}
+    for row in read_table(path, ["path", "x0", "y0"]) if path.exists() else ():
+        if f"x{_MUCT_POINTS}" in row.cells or f"x{POINTS - 1}" not in row.cells:
+            note(f"{path} is not in MUCT's markup of {POINTS} or {_MUCT_POINTS} points, and is not used")
+            return {}
+        shape = np.array([row.point(f"x{i}", f"y{i}") for i in range(POINTS)])
+        shape[np.isnan(shape)] = complex(np.nan, np.nan)
+        if abs(shape[PUPILS[0]] - shape[PUPILS[1]]) > 1:
+            shapes[root / row.path("path")] = shape
+    return shapes
+
+
+def join(protocols: Sequence[Protocol]) -> Protocol:
+    """People of different sets are different people, and never claim each other: that would be too easy."""
+    if len(protocols) == 1:
+        return protocols[0]
+    world = [_tagged(photo, i) for i, each in enumerate(protocols) for photo in each.world]
+    return Protocol(world, _joined([each.dev for each in protocols]), _joined([each.eval for each in protocols]))
+
+
+def _tagged(photo: Photo, index: int) -> Photo:
+    return replace(photo, subject=f"{index}/{photo.subject}")
+
+
+def _joined(groups: list[Trials]) -> Trials:
+    enrolments, attempts, claims = [], [], {}
+    for i, trials in enumerate(groups):
+        everyone = frozenset(f"{i}/{each.name}" for each in trials.enrolments)
+        for each in trials.enrolments:
+            photos = tuple(_tagged(photo, i) for photo in each.photos)
+            enrolments.append(Enrolment(f"{i}/{each.name}", f"{i}/{each.subject}", photos))
+        attempts += [tuple(_tagged(photo, i) for photo in attempt) for attempt in trials.attempts]
+        for probe in trials.probes:
+            listed = trials.claims.get(probe)
+            claims[_tagged(probe, i)] = everyone if listed is None else frozenset(f"{i}/{n}" for n in listed)
+    return Trials(enrolments, list(claims), attempts, claims)

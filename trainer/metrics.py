@@ -1,0 +1,72 @@
+"""Error rates from scores, and their uncertainty. A claim is accepted when its score reaches the threshold."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import coo_array
+
+from edge.arrays import Array
+
+BANCA_GENUINE_SHARE = 1170 / 2730
+RESAMPLES = 2000
+
+
+def rates(genuine: Array, impostor: Array, thresholds: Array | float) -> tuple[Array, Array]:
+    """FAR and FRR at each threshold."""
+    far = 1 - np.searchsorted(np.sort(impostor), thresholds) / len(impostor)
+    return far, np.searchsorted(np.sort(genuine), thresholds) / len(genuine)
+
+
+def equal_error_threshold(genuine: Array, impostor: Array) -> float:
+    scores = np.unique(np.concatenate([genuine, impostor]))
+    scores = scores[np.isfinite(scores)]
+    candidates = (scores[1:] + scores[:-1]) / 2 if len(scores) > 1 else np.append(scores, 0)
+    far, frr = rates(genuine, impostor, candidates)
+    return float(candidates[np.argmin(abs(far - frr))])
+
+
+def threshold_at(impostor: Array, far: float) -> float:
+    """The lowest threshold that accepts no more than this share of the impostors."""
+    return float(np.nextafter(np.sort(impostor)[::-1][int(far * len(impostor))], np.inf))
+
+
+def hter_interval(far: float, frr: float, impostors: int, genuines: int) -> float:
+    """Half the width of the papers' 95% interval, which takes the trials to be independent."""
+    return float(1.96 * np.sqrt(far * (1 - far) / (4 * impostors) + frr * (1 - frr) / (4 * genuines)))
+
+
+def mix_weights(genuine: Array, genuine_share: float = BANCA_GENUINE_SHARE) -> Array:
+    """Weights that sum to 1 and give the genuine trials that share, so that impostors do not drown them."""
+    return np.where(genuine, genuine_share / int(genuine.sum()), (1 - genuine_share) / int((~genuine).sum()))
+
+
+@dataclass(frozen=True)
+class Resampler:
+    """Draws people, not trials, with replacement: the trials of one pair of people rise and fall together."""
+
+    visitor: Array
+    claimed: Array
+    counts: Array  # (RESAMPLES, people): how often each draw holds each person
+
+    @classmethod
+    def of(cls, visitor: Array, claimed: Array, seed: int = 0) -> "Resampler":
+        people = int(max(visitor.max(), claimed.max())) + 1
+        counts = np.random.default_rng(seed).multinomial(people, np.full(people, 1 / people), RESAMPLES)
+        return cls(visitor, claimed, counts.astype(np.float64))
+
+    def total(self, chosen: Array) -> Array:
+        """The number of chosen trials in each draw."""
+        people = self.counts.shape[1]
+        at = self.visitor[chosen], self.claimed[chosen]
+        table = coo_array((np.ones(len(at[0])), at), shape=(people, people)).tocsr()
+        own = table.diagonal()
+        total: Array = ((self.counts @ table) * self.counts).sum(axis=1) + (self.counts - self.counts**2) @ own
+        return total
+
+    def rate(self, happened: Array, among: Array) -> Array:
+        return self.total(happened & among) / np.maximum(self.total(among), 1)
+
+
+def interval(draws: Array) -> tuple[float, float]:
+    low, high = np.quantile(draws, [0.025, 0.975])
+    return float(low), float(high)

@@ -1,0 +1,58 @@
+"""The run folder: what `train` leaves for `export`."""
+
+import io
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from edge.bundle import sha256
+from edge.errors import DataError
+from edge.files import write_atomically
+from edge.manifest import Calibration, ExpertCard, Origin, Record
+from export.bundle import Models, pack_bytes
+from trainer.settings import Settings
+
+_RECORD = "run.json"
+_YUNET = "yunet.onnx"
+
+
+class Recipe(Record, frozen=True):
+    """What it takes to calibrate the run again."""
+
+    data: tuple[str, ...]
+    protocol: str | None
+    settings: Settings
+
+
+class _Run(Record, frozen=True):
+    recipe: Recipe
+    origin: Origin
+    experts: dict[str, ExpertCard]
+    calibration: Calibration | None
+    licences: dict[str, str]
+    checksums: dict[str, str]
+
+
+def write_run(folder: Path, models: Models, recipe: Recipe) -> None:
+    files = {f"{name}.npz": pack_bytes(pack) for name, pack in models.packs.items()}
+    files |= {_YUNET: models.yunet} if models.yunet else {}
+    checksums = {name: sha256(content) for name, content in files.items()}
+    run = _Run(recipe, models.origin, models.experts, models.calibration, models.licences, checksums)
+    for name, content in (files | {_RECORD: msgspec.json.format(msgspec.json.encode(run))}).items():
+        write_atomically(folder / name, content)
+
+
+def read_run(folder: Path) -> tuple[Models, Recipe]:
+    if not (folder / _RECORD).is_file():
+        raise DataError(f"{folder} is not a finished run of facelatch train: it has no {_RECORD}")
+    try:
+        run = msgspec.json.decode((folder / _RECORD).read_bytes(), type=_Run)
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise DataError(f"{folder / _RECORD} is damaged: {error}") from error
+    files = {name: (folder / name).read_bytes() for name in run.checksums}
+    for name, content in files.items():
+        if sha256(content) != run.checksums[name]:
+            raise DataError(f"{folder / name} is damaged: it does not match its checksum in {_RECORD}")
+    packs = {name: dict(np.load(io.BytesIO(files[f"{name}.npz"]))) for name in run.licences}
+    return Models(run.origin, packs, run.licences, files.get(_YUNET), run.experts, run.calibration), run.recipe

@@ -1,0 +1,30 @@
+"""The training settings, and the TOML file that changes them."""
+
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta
+
+from edge.manifest import Evidence, Record
+from edge.settings import read_settings
+
+
+class Gmm(Record, frozen=True):
+    components: Annotated[int, Meta(ge=1, le=4096)] = 384
+    passes: Annotated[int, Meta(ge=1, le=1000)] = 25  # of EM, at most
+    relevance: Annotated[float, Meta(gt=0, le=1e6)] = 10
+    iterations: Annotated[int, Meta(ge=1, le=100)] = 3  # of MAP
+
+
+class Settings(Record, frozen=True):
+    seed: Annotated[int, Meta(ge=0, lt=2**31)] = 0
+    false_accept: Annotated[float, Meta(gt=0, le=0.5)] = 0.001
+    recapture_rate: Annotated[float, Meta(ge=0, lt=1)] = 0.2
+    reliability: Evidence = "E2"
+    licence: str = "the terms of the training data"
+    gmm: Gmm = msgspec.field(default_factory=Gmm)
+
+
+def load_settings(path: Path | None) -> Settings:
+    return Settings() if path is None else read_settings(path, Settings)

@@ -1,0 +1,76 @@
+"""From data sets to calibrated models."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from zlib import crc32
+
+import numpy as np
+
+from edge.arrays import Pack
+from edge.bundle import Bundle
+from edge.errors import DataError, PhotoError
+from edge.manifest import Origin
+from edge.vision.photos import load_reduced
+from export.bundle import Models, build_bundle
+from trainer.data.model import DataSet, Photo, Trials
+from trainer.data.read import read_landmarks
+from trainer.experts import average_face, expert_card, features_of, train_expert
+from trainer.landmarks import MAX_PHOTOS, MIN_PHOTOS, train_landmarks
+from trainer.progress import note
+from trainer.promise import require_support
+from trainer.settings import Settings
+from trainer.world import gather_world
+
+
+def require_calibration_people(dev: Trials, settings: Settings) -> None:
+    """Refuses before the long work. Calibration checks again, on the people whose photos were usable."""
+    require_support(settings.false_accept, len(dev.people), math.comb(len(dev.people), 2))
+
+
+def train_models(
+    sets: Sequence[DataSet],
+    photos: Sequence[Photo],
+    experts: Sequence[str],
+    yunet: bytes | None,
+    settings: Settings,
+    cache: Path,
+) -> tuple[Models, dict[Photo, str]]:
+    """The uncalibrated models of the world photos, and the photos that had to be skipped."""
+    cards = {name: expert_card(name, settings) for name in experts}
+    if not photos:
+        raise DataError("the data has no world group to train on")
+    landmarks, licence = _landmark_model(sets, photos, settings)
+    origin = Origin(tuple(each.name for each in sets), 0, 0, settings.seed)
+    models = Models(origin, {"landmarks": landmarks}, {"landmarks": licence}, yunet, {})
+    features = sorted({"pixels", *(feature for card in cards.values() for feature in features_of(card))})
+    world = gather_world(photos, build_bundle(models), features, cache)
+
+    def rng(name: str) -> np.random.Generator:
+        """An expert is the same whichever others are trained with it."""
+        return np.random.default_rng([settings.seed, crc32(name.encode())])
+
+    packs = {"quality": {"average_face": average_face(world, rng("quality"))}}
+    packs |= {name: train_expert(name, card, world, settings, rng(name)) for name, card in cards.items()}
+    origin = Origin(origin.data, len({each.subject for each in world.photos}), len(world.photos), settings.seed)
+    licences = models.licences | dict.fromkeys(packs, settings.licence)
+    return replace(models, origin=origin, packs=models.packs | packs, licences=licences, experts=cards), world.skipped
+
+
+def _landmark_model(sets: Sequence[DataSet], photos: Sequence[Photo], settings: Settings) -> tuple[Pack, str]:
+    rng = np.random.default_rng(settings.seed)
+    marked = {path: shape for each in sets for path, shape in read_landmarks(each.root).items()}
+    paths = [photo.path for photo in photos if photo.path in marked]
+    shapes = {}
+    for index in np.sort(rng.permutation(len(paths))[:MAX_PHOTOS]):
+        try:
+            shapes[paths[index]] = marked[paths[index]] * load_reduced(paths[index])[1]
+        except PhotoError:
+            continue  # listed among the skipped when its features are gathered
+    if len(shapes) >= MIN_PHOTOS:
+        pictures = (load_reduced(path)[0] for path in shapes)
+        return train_landmarks(pictures, np.array(list(shapes.values())), rng), settings.licence
+    note(f"using the starter's landmark model: training one needs landmarks.csv for {MIN_PHOTOS} world photos")
+    starter = Bundle.read()
+    return starter.pack("landmarks"), starter.manifest.files["landmarks.npz"].licence
