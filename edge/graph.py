@@ -23,7 +23,9 @@ class Graph:
         except Exception as error:  # onnxruntime's errors share no narrower base
             raise BundleError(f"onnxruntime cannot load a graph: {error}") from error
         self.inputs: list[str] = [each.name for each in self._session.get_inputs()]
-        self._output = [self._session.get_outputs()[-1].name]
+        output = self._session.get_outputs()[-1]
+        self._output = [output.name]
+        self.output_width: int = output.shape[-1]
 
     def __call__(self, *inputs: Array) -> Array:
         """The graph's last output, for its inputs in order."""

@@ -23,8 +23,18 @@ class TreeCard(Record, tag="tree", frozen=True):
     relevance: float
     iterations: int
 
+    @property
+    def features(self) -> tuple[str, ...]:
+        return tuple(feature for node in self.nodes for feature in node.emits)
 
-ExpertCard = TreeCard
+
+class EigenfaceCard(Record, tag="eigenfaces", frozen=True):
+    """Principal components of each channel, compared by correlation."""
+
+    features: tuple[str, ...]
+
+
+ExpertCard = TreeCard | EigenfaceCard
 
 
 class Promise(Record, frozen=True):

@@ -11,11 +11,12 @@ import numpy as np
 from edge.arrays import Pack
 from edge.bundle import CHECKSUM, MANIFEST, Bundle, sha256
 from edge.files import write_atomically
-from edge.manifest import FORMAT, Calibration, ExpertCard, File, Manifest, Origin
+from edge.manifest import FORMAT, Calibration, ExpertCard, File, Manifest, Origin, TreeCard
 from edge.matching.tree import Tree
 from export import yunet
 from export.mixtures import mixture_graph
 from export.trees import check_tree, tree_graph
+from export.vectors import eigenface_graph
 
 
 @dataclass(frozen=True)
@@ -35,9 +36,13 @@ def build_bundle(models: Models) -> Bundle:
     if models.yunet:
         files["yunet.onnx"] = yunet.yunet_graph(models.yunet), yunet.LICENCE
     for name, card in models.experts.items():
-        tree = Tree.from_pack(card.nodes, models.packs[name])
-        graph = tree_graph(tree)
-        check_tree(name, graph, tree)
+        if isinstance(card, TreeCard):
+            tree = Tree.from_pack(card.nodes, models.packs[name])
+            graph = tree_graph(tree)
+            check_tree(name, graph, tree)
+        else:
+            graph = eigenface_graph(name, models.packs[name])
+            del files[f"{name}.npz"]  # the door needs the graph alone
         files[f"{name}.onnx"] = graph, models.licences[name]
     if models.calibration:
         for name in ("correct", "wrong"):

@@ -2,50 +2,60 @@
 
 import numpy as np
 
-from edge.arrays import Array
 from edge.graph import Graph
-from edge.matching.tree import Tree
+from edge.matching.tree import NEGLIGIBLE, Tree
 from export.builder import Builder
 from export.checks import require_close
 
 
 def tree_graph(tree: Tree) -> bytes:
-    """Observations (count, dimensions) and flat means (people, size) -> log-likelihoods (people, count)."""
+    """Observations (count, dimensions) and flat means (people, size) -> log-likelihoods (people, count).
+
+    Like nodes are stacked and worked on together, since a small operator costs mostly its call.
+    """
     b = Builder("tree")
-    x = b.input("observations", ["count", tree.columns[-1].stop])
+    x = b("Transpose", b.input("observations", ["count", tree.columns[-1].stop]))
     flat = b.input("means", ["people", tree.flat_means.size])
-    terms: list[list[str]] = [[] for _ in tree.nodes]  # of log p(all below | state): (people, count, states)
-    start = 0
-    for i, variance in enumerate(tree.variances):
-        if variance.size:
-            columns = tree.columns[i]
-            part = b("Slice", x, [columns.start], [columns.stop], [1]) if len(tree.nodes) > 1 else x
-            means = b("Slice", flat, [start], [start + variance.size], [1])
-            terms[i].append(_log_densities(b, part, b("Reshape", means, [-1, *variance.shape]), variance))
-            start += variance.size
+    messages: dict[int, tuple[str, int]] = {}  # by node: its stack, (people, nodes, parent's states, count), and place
+    for stack in _stacks(tree):
+        terms = [_log_densities(b, tree, stack, x, flat)] if tree.means[stack[0]].size else []
+        children = [[child for child, parent in enumerate(tree.parents) if parent == i] for i in stack]
+        for cousins in zip(*children, strict=True):
+            places = [messages[child][1] for child in cousins]
+            terms.append(b("Gather", messages[cousins[0]][0], places, axis=1))
+        below = b("Sum", *terms) if len(terms) > 1 else terms[0]
+        # log sum_k T[p, k] exp(below[k]), with the largest term taken out so that nothing underflows
+        peak = b("ReduceMax", below, axes=[2])
+        scaled = b("Exp", b("Max", b("Sub", below, peak), NEGLIGIBLE))
+        message = b("Add", b("Log", b("MatMul", np.stack([tree.tables[i] for i in stack]), scaled)), peak)
+        messages |= {i: (message, place) for place, i in enumerate(stack)}
+    return b.finish(b("Squeeze", message, [1, 2]), ["people", "count"])
+
+
+def _stacks(tree: Tree) -> list[list[int]]:
+    """Groups of nodes whose subtrees have the same shape, children first."""
+    shapes: dict[int, tuple[object, ...]] = {}
+    stacks: dict[tuple[object, ...], list[int]] = {}
     for i in reversed(range(len(tree.nodes))):
-        below = b("Sum", *terms[i]) if len(terms[i]) > 1 else terms[i][0]
-        message = _log_sum_exp(b, b("Add", b("Unsqueeze", below, [2]), np.log(tree.tables[i])))
-        if i:
-            terms[tree.parents[i]].append(message)
-    return b.finish(b("Squeeze", message, [2]), ["people", "count"])
+        children = (shapes[child] for child, parent in enumerate(tree.parents) if parent == i)
+        shapes[i] = tree.tables[i].shape, tree.means[i].shape, *children
+        stacks.setdefault(shapes[i], []).insert(0, i)
+    return list(stacks.values())
 
 
-def _log_densities(b: Builder, x: str, means: str, variance: Array) -> str:
-    """(people, count, states), from x (count, dimensions) and means (people, states, dimensions)."""
-    weights = b("Mul", means, 1 / variance)
-    cross = b("MatMul", x, b("Transpose", weights, perm=[0, 2, 1]))
-    of_x = b("Gemm", b("Mul", x, x), -0.5 / variance.T, -0.5 * np.log(2 * np.pi * variance).sum(axis=1))
-    of_means = b("Unsqueeze", b("ReduceSum", b("Mul", weights, means), [2], keepdims=0), [1])
-    return b("Add", b("Add", cross, b("Mul", of_means, -0.5)), of_x)
-
-
-def _log_sum_exp(b: Builder, values: str) -> str:
-    """Over the last axis. onnxruntime vectorises LogSoftmax, and not ReduceLogSumExp."""
-    peak, log_share = (
-        b("ReduceMax", each, axes=[-1], keepdims=0) for each in (values, b("LogSoftmax", values, axis=-1))
-    )
-    return b("Sub", peak, log_share)
+def _log_densities(b: Builder, tree: Tree, stack: list[int], x: str, flat: str) -> str:
+    """(people, nodes, states, count), from x (dimensions, count) and the flat means."""
+    variances = np.stack([tree.variances[i] for i in stack])
+    nodes, states, width = variances.shape
+    ends = np.cumsum([0, *(mean.size for mean in tree.means)]).tolist()
+    parts = [b("Slice", flat, [ends[i]], [ends[i + 1]], [1]) for i in stack]
+    means = b("Reshape", b("Concat", *parts, axis=1), [-1, nodes, states, width])
+    seen = b("Gather", x, np.stack([np.arange(tree.columns[i].start, tree.columns[i].stop) for i in stack]))
+    weights = b("Mul", means, 1 / variances)
+    constant = -0.5 * np.log(2 * np.pi * variances).sum(axis=2, keepdims=True)
+    of_means = b("Add", b("MatMul", b("Mul", weights, means), np.full((width, 1), -0.5)), constant)
+    of_x = b("MatMul", -0.5 / variances, b("Mul", seen, seen))
+    return b("Add", b("Add", b("MatMul", weights, seen), of_means), of_x)
 
 
 def check_tree(name: str, graph: bytes, tree: Tree) -> None:

@@ -70,3 +70,13 @@ class Resampler:
 def interval(draws: Array) -> tuple[float, float]:
     low, high = np.quantile(draws, [0.025, 0.975])
     return float(low), float(high)
+
+
+def error_against_discards(reliabilities: Array, correct: Array, weights: Array) -> Array:
+    """(2, steps): shares from 0 to 0.95, and the error that is left when that share is discarded, lowest R first."""
+    levels, level = np.unique(reliabilities, return_inverse=True)  # ties are discarded evenly
+    gone, errors_gone = (
+        np.append(0, np.bincount(level, w, len(levels)).cumsum()) for w in (weights, weights * ~correct)
+    )
+    shares = np.linspace(0, 0.95, 191)
+    return np.stack([shares, (errors_gone[-1] - np.interp(shares, gone, errors_gone)) / (1 - shares)])

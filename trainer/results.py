@@ -4,8 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
+from edge.files import write_atomically
 from edge.matching.policy import Outcome, stands
 from trainer.evaluation import Evaluation
+from trainer.experiments import System
 from trainer.sheets import write_csv
 
 
@@ -21,3 +23,12 @@ def write_scores(path: Path, evaluation: Evaluation) -> None:
         for probe, claim, *rest in zip(*(column.tolist() for column in columns), strict=True)
     )
     write_csv(path, ("probe", "claimed", "subject", "score", "reliability", "outcome"), rows)
+
+
+def write_bob_scores(folder: Path, groups: dict[str, System]) -> None:
+    """The two columns of `bob.measure.load.split`. A probe that has no score gets less than the lowest."""
+    lowest = min(each.scores.min(initial=0, where=np.isfinite(each.scores)) for each in groups.values()) - 1
+    for group, system in groups.items():
+        trials = zip(system.claims.genuine.tolist(), np.maximum(system.scores, lowest).tolist(), strict=True)
+        lines = "".join(f"{1 if genuine else -1} {score:.8g}\n" for genuine, score in trials)
+        write_atomically(folder / f"scores-{group}", lines.encode())

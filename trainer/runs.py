@@ -11,6 +11,8 @@ from edge.errors import DataError
 from edge.files import write_atomically
 from edge.manifest import Calibration, ExpertCard, Origin, Record
 from export.bundle import Models, pack_bytes
+from trainer.data.model import DataSet, Protocol
+from trainer.data.read import join, read_data
 from trainer.settings import Settings
 
 _RECORD = "run.json"
@@ -21,8 +23,13 @@ class Recipe(Record, frozen=True):
     """What it takes to calibrate the run again."""
 
     data: tuple[str, ...]
-    protocol: str | None
     settings: Settings
+    protocol: str | None = None
+    images: str | None = None
+
+    def read(self) -> tuple[list[DataSet], Protocol]:
+        sets = [read_data(Path(path), self.settings.seed, Path(self.images or path)) for path in self.data]
+        return sets, join([each.protocol(self.protocol) for each in sets])
 
 
 class _Run(Record, frozen=True):

@@ -63,6 +63,8 @@ class Scored:
         allowed = _allowed(trials.claims, trials.enrolments, [each[0] for each in attempts])
         attempt, column = np.nonzero(allowed & (self.enrolled | (visitor[:, None] == claimed)))
         rows = rows[attempt]
+        if len(set(visitor[attempt] == claimed[column])) < 2:
+            raise DataError("a group needs both genuine and impostor trials: at least two people who enrol and probe")
         evidence = Evidence(
             self.scores[rows, column[:, None]], self.baselines[rows], self.quality[rows], self.usable[rows]
         )
@@ -79,20 +81,43 @@ def _allowed(claims: dict[Photo, frozenset[str]], enrolments: Sequence[Enrolment
 
 
 def score_group(bundle: Bundle, trials: Trials, group: str) -> Scored:
-    if not trials.enrolments or not trials.probes:
+    return score_groups(bundle, [trials], group)[0]
+
+
+def score_groups(bundle: Bundle, groups: Sequence[Trials], group: str, *, any_photo: bool = False) -> list[Scored]:
+    """Several protocols at once, so that a photo that they share is analysed once.
+
+    With `any_photo`, photos that a door would refuse are enrolled too, as the papers' protocols ask.
+    """
+    if not all(trials.enrolments and trials.probes for trials in groups):
         raise DataError(f"the {group} group needs both photos that enrol and photos that probe")
-    enrolled = list(in_parallel(_enroll, chunked(trials.enrolments, 8), f"enrolling {group}", bundle))
+    people: dict[str, dict[tuple[Photo, ...], None]] = {}
+    for enrolment in (each for trials in groups for each in trials.enrolments):
+        people.setdefault(enrolment.subject, {})[enrolment.photos] = None
+    chunks = [[photos for person in chunk for photos in person] for chunk in chunked(list(people.values()), 8)]
+    enrolled = list(in_parallel(_enroll, chunks, f"enrolling {group}", bundle, any_photo))
     templates = np.concatenate([part for part, _ in enrolled])
     present = ~np.isnan(templates).all(axis=1)
     skipped = {photo: why for _, faults in enrolled for photo, why in faults.items()}
     if not present.any():
         raise DataError(f"nobody in the {group} group can be enrolled; the first photo: {next(iter(skipped.values()))}")
-    chunks = [(each, _allowed(trials.claims, trials.enrolments, each) & present) for each in chunked(trials.probes, 64)]
-    parts = list(in_parallel(_score, chunks, f"scoring {group}", bundle, templates))
+
+    column_of = {photos: i for i, photos in enumerate(photos for chunk in chunks for photos in chunk)}
+    row_of = {probe: i for i, probe in enumerate(dict.fromkeys(p for trials in groups for p in trials.probes))}
+    places = [([row_of[p] for p in t.probes], [column_of[e.photos] for e in t.enrolments]) for t in groups]
+    wanted = np.zeros((len(row_of), len(column_of)), bool)
+    for trials, (rows, columns) in zip(groups, places, strict=True):
+        row, column = np.nonzero(_allowed(trials.claims, trials.enrolments, trials.probes))
+        wanted[np.take(rows, row), np.take(columns, column)] = True
+    work = list(zip(chunked(list(row_of), 64), np.split(wanted, range(64, len(wanted), 64)), strict=True))
+    parts = list(in_parallel(_score, work, f"scoring {group}", bundle, templates))
     skipped |= {photo: why for _, faults in parts for photo, why in faults.items()}
     arrays = [np.concatenate(each) for each in zip(*(arrays for arrays, _ in parts), strict=True)]
-    padded = [np.concatenate([a, np.full_like(a[:1], False if a.dtype == bool else np.nan)]) for a in arrays]
-    return Scored(trials, present, skipped, *padded)
+    scores, *rest = (np.concatenate([a, np.full_like(a[:1], False if a.dtype == bool else np.nan)]) for a in arrays)
+    return [
+        Scored(trials, present[columns], skipped, scores[[*rows, -1]][:, columns], *(a[[*rows, -1]] for a in rest))
+        for trials, (rows, columns) in zip(groups, places, strict=True)
+    ]
 
 
 def _analyze(analyzer: Analyzer, photo: Photo, faults: dict[Photo, str]) -> Sample:
@@ -106,21 +131,17 @@ def _analyze(analyzer: Analyzer, photo: Photo, faults: dict[Photo, str]) -> Samp
     return sample
 
 
-def _enroll(enrolments: Sequence[Enrolment], bundle: Bundle) -> tuple[Array, dict[Photo, str]]:
+def _enroll(enrolments: Sequence[tuple[Photo, ...]], bundle: Bundle, any_photo: bool) -> tuple[Array, dict[Photo, str]]:
     analyzer = loaded(Analyzer, bundle)
-    templates = np.full((len(enrolments), analyzer.panel.size), np.nan, np.float32)
     faults: dict[Photo, str] = {}
-    for template, enrolment in zip(templates, enrolments, strict=True):
-        good = []
-        for photo in enrolment.photos:
-            sample = _analyze(analyzer, photo, faults)
-            if sample.enrolment_fault:
-                faults.setdefault(photo, f"too poor to enrol: {sample.enrolment_fault}")
-            else:
-                good.append(sample.observations)
-        if good:
-            template[:] = analyzer.panel.enroll(good)
-    return templates, faults
+    good = {}
+    for photo in dict.fromkeys(photo for photos in enrolments for photo in photos):
+        sample = _analyze(analyzer, photo, faults)
+        if sample.face and (any_photo or not sample.enrolment_fault):
+            good[photo] = sample.observations
+        else:
+            faults.setdefault(photo, f"too poor to enrol: {sample.enrolment_fault}")
+    return np.stack([analyzer.panel.enroll([good[p] for p in photos if p in good]) for photos in enrolments]), faults
 
 
 def _score(

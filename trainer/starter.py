@@ -27,7 +27,7 @@ def main() -> None:
     args = parser.parse_args()
     settings = Settings(licence=LICENCE)
     with TemporaryDirectory() as run:
-        models = train(Recipe((str(args.data),), None, settings), DEFAULT_EXPERTS, read_yunet(args.detector), Path(run))
+        models = train(Recipe((str(args.data),), settings), DEFAULT_EXPERTS, read_yunet(args.detector), Path(run))
     offline, _ = calibrate(replace(models, yunet=None), read_data(args.data).protocol().dev, settings)
     starter = build_bundle(offline)
     write_bundle(starter, STARTER)

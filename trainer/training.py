@@ -11,12 +11,14 @@ import numpy as np
 from edge.arrays import Pack
 from edge.bundle import Bundle
 from edge.errors import DataError, PhotoError
-from edge.manifest import Origin
+from edge.manifest import ExpertCard, Origin
+from edge.vision.features import reads_colour
 from edge.vision.photos import load_reduced
 from export.bundle import Models, build_bundle
-from trainer.data.model import DataSet, Photo, Trials
+from trainer.data.model import DataSet, Photo, Protocol
 from trainer.data.read import read_landmarks
-from trainer.experts import average_face, expert_card, features_of, train_expert
+from trainer.eigenfaces import MAX_CROPS, average_face
+from trainer.experts import train_expert
 from trainer.landmarks import MAX_PHOTOS, MIN_PHOTOS, train_landmarks
 from trainer.progress import note
 from trainer.promise import require_support
@@ -24,34 +26,41 @@ from trainer.settings import Settings
 from trainer.world import gather_world
 
 
-def require_calibration_people(dev: Trials, settings: Settings) -> None:
+def require_calibration_people(protocol: Protocol, settings: Settings) -> None:
     """Refuses before the long work. Calibration checks again, on the people whose photos were usable."""
-    require_support(settings.false_accept, len(dev.people), math.comb(len(dev.people), 2))
+    people = protocol.dev.people
+    if both := people & {photo.subject for photo in protocol.world}:
+        raise DataError(f"person {min(both)} is in both world and dev: a door is calibrated on strangers to its models")
+    require_support(settings.false_accept, len(people), math.comb(len(people), 2))
 
 
 def train_models(
     sets: Sequence[DataSet],
     photos: Sequence[Photo],
-    experts: Sequence[str],
+    cards: dict[str, ExpertCard],
     yunet: bytes | None,
     settings: Settings,
     cache: Path,
+    *,
+    colour_optional: bool = False,
 ) -> tuple[Models, dict[Photo, str]]:
     """The uncalibrated models of the world photos, and the photos that had to be skipped."""
-    cards = {name: expert_card(name, settings) for name in experts}
     if not photos:
         raise DataError("the data has no world group to train on")
     landmarks, licence = _landmark_model(sets, photos, settings)
     origin = Origin(tuple(each.name for each in sets), 0, 0, settings.seed)
     models = Models(origin, {"landmarks": landmarks}, {"landmarks": licence}, yunet, {})
-    features = sorted({"pixels", *(feature for card in cards.values() for feature in features_of(card))})
+    features = sorted({"pixels/gray", *(feature for card in cards.values() for feature in card.features)})
     world = gather_world(photos, build_bundle(models), features, cache)
+    if colour_optional and not world.colour_chunks:
+        note("the world group's photos are grey: the colour systems are left out")
+        cards = {name: card for name, card in cards.items() if not reads_colour(card.features)}
 
     def rng(name: str) -> np.random.Generator:
         """An expert is the same whichever others are trained with it."""
         return np.random.default_rng([settings.seed, crc32(name.encode())])
 
-    packs = {"quality": {"average_face": average_face(world, rng("quality"))}}
+    packs = {"quality": {"average_face": average_face(world.sample(["pixels/gray"], MAX_CROPS, rng("quality")))}}
     packs |= {name: train_expert(name, card, world, settings, rng(name)) for name, card in cards.items()}
     origin = Origin(origin.data, len({each.subject for each in world.photos}), len(world.photos), settings.seed)
     licences = models.licences | dict.fromkeys(packs, settings.licence)

@@ -21,6 +21,7 @@ _WORKSTATION_COMMANDS = {
     "train": "train and calibrate models on a data set",
     "export": "write a run, or the starter models, as a bundle",
     "evaluate": "measure a bundle on a data set",
+    "study": "rerun both papers' experiments on a data set",
 }
 
 

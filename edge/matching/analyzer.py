@@ -8,7 +8,7 @@ import numpy as np
 from edge.arrays import Array
 from edge.bundle import Bundle
 from edge.errors import PhotoError
-from edge.matching.experts import Observation, Panel
+from edge.matching.experts import Observations, Panel
 from edge.vision.detectors import Cascade, Detector, YuNet
 from edge.vision.face import Face
 from edge.vision.hints import Hint, fault, likeliest_cause
@@ -28,12 +28,12 @@ class Sample:
     usable: bool = False  # good enough that a decision may stand
     quality: Quality | None = None
     face: Face | None = field(default=None, repr=False)
-    observations: tuple[Observation, ...] = field(default=(), repr=False)
+    observations: Observations = field(default=(), repr=False)
     model: str = ""
 
     @property
     def enrolment_fault(self) -> Hint | None:
-        return self.hint if self.quality is None else fault(self.quality, enrolling=True)
+        return fault(self.quality, enrolling=True) if self.quality and any(self.observations) else self.hint
 
 
 class Locator:
@@ -70,9 +70,10 @@ class Analyzer(Locator):
         if isinstance(face, Hint):
             return Sample(face)
         quality = measure(face, self._average_face)
-        flaw = fault(quality)
+        observations = self.panel.observe(face)
+        flaw = fault(quality) or (None if any(observations) else Hint.NO_COLOUR)
         hint = flaw or likeliest_cause(quality)
-        return Sample(hint, flaw is None, quality, face, self.panel.observe(face), self.model)
+        return Sample(hint, flaw is None, quality, face, observations, self.model)
 
 
 def _bgr(frame: Array) -> Array:

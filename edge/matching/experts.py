@@ -1,16 +1,17 @@
 """An expert turns a face into enrolment parameters, and scores a face against them."""
 
 from collections.abc import Sequence
+from itertools import accumulate, pairwise
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from edge.arrays import Array
 from edge.bundle import Bundle
-from edge.manifest import TreeCard
+from edge.manifest import EigenfaceCard, TreeCard
 from edge.matching.tree import Tree
 from edge.vision.face import Face
-from edge.vision.features import extract
+from edge.vision.features import extract, reads_colour
 
 
 class Observation(NamedTuple):
@@ -40,7 +41,7 @@ class TreeExpert:
         self._card = card
         self._graph = bundle.graph(name, threads)
         self._world = Tree.from_pack(card.nodes, bundle.pack(name))
-        self._features = [feature for node in card.nodes for feature in node.emits]
+        self._features = card.features
         self.size = self._world.flat_means.size
 
     def observe(self, face: Face) -> Observation:
@@ -58,24 +59,62 @@ class TreeExpert:
         return means - observation.baseline
 
 
+class VectorExpert:
+    """Its graph makes a unit vector of a face. A template is the direction of a person's mean vector."""
+
+    def __init__(self, bundle: Bundle, name: str, card: EigenfaceCard, threads: int) -> None:
+        self._graph = bundle.graph(name, threads)
+        self._features = card.features
+        self.size = self._graph.output_width
+
+    def observe(self, face: Face) -> Observation:
+        return Observation(self._graph(extract(face, self._features))[0])
+
+    def enroll(self, observations: Sequence[Observation]) -> Array:
+        total: Array = np.sum([each.values for each in observations], axis=0)
+        return total / float(np.linalg.norm(total))
+
+    def score(self, observation: Observation, templates: Array) -> Array:
+        scores: Array = templates @ observation.values
+        return scores
+
+
+Observations = tuple[Observation | None, ...]
+"""One for each expert; None where it reads colour and the picture has none."""
+
+
 class Panel:
-    """A bundle's experts. A person's template is theirs, end to end."""
+    """A bundle's experts. A person's template is theirs, end to end, and NaN where one saw no photo."""
 
     def __init__(self, bundle: Bundle, threads: int = 1) -> None:
-        self.experts: dict[str, Expert] = {
-            name: TreeExpert(bundle, name, card, threads) for name, card in bundle.manifest.experts.items()
-        }
-        self._ends = np.cumsum([expert.size for expert in self.experts.values()])
-        self.size = int(self._ends[-1])
+        cards = bundle.manifest.experts
+        self.experts: list[Expert] = [
+            TreeExpert(bundle, name, card, threads)
+            if isinstance(card, TreeCard)
+            else VectorExpert(bundle, name, card, threads)
+            for name, card in cards.items()
+        ]
+        self._colour = [reads_colour(card.features) for card in cards.values()]
+        self._parts = [slice(*ends) for ends in pairwise(accumulate((e.size for e in self.experts), initial=0))]
+        self.size = self._parts[-1].stop
 
-    def observe(self, face: Face) -> tuple[Observation, ...]:
-        return tuple(expert.observe(face) for expert in self.experts.values())
+    def observe(self, face: Face) -> Observations:
+        experts = zip(self.experts, self._colour, strict=True)
+        return tuple(None if colour and not face.coloured else expert.observe(face) for expert, colour in experts)
 
-    def enroll(self, captures: Sequence[Sequence[Observation]]) -> Array:
-        by_expert = zip(self.experts.values(), zip(*captures, strict=True), strict=True)
-        return np.concatenate([expert.enroll(seen) for expert, seen in by_expert], dtype=np.float32)
+    def enroll(self, captures: Sequence[Observations]) -> Array:
+        template = np.full(self.size, np.nan, np.float32)
+        for i, (expert, part) in enumerate(zip(self.experts, self._parts, strict=True)):
+            if seen := [observation for capture in captures if (observation := capture[i])]:
+                template[part] = expert.enroll(seen)
+        return template
 
-    def score(self, observations: Sequence[Observation], templates: Array) -> Array:
-        """(people, experts)."""
-        parts = zip(self.experts.values(), observations, self._ends, strict=True)
-        return np.stack([e.score(seen, templates[:, end - e.size : end]) for e, seen, end in parts], axis=1)
+    def score(self, observations: Observations, templates: Array) -> Array:
+        """(people, experts), NaN where an expert has no observation or no template."""
+        scores = np.full((len(templates), len(self.experts)), np.nan)
+        for i, seen in enumerate(observations):
+            own = templates[:, self._parts[i]]
+            known = ~np.isnan(own[:, 0])
+            if seen and known.any():
+                scores[known, i] = self.experts[i].score(seen, own if known.all() else own[known])
+        return scores

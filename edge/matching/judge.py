@@ -28,7 +28,7 @@ class Evidence:
 
 def claim_free(samples: list[Sample], experts: int) -> tuple[Array, Array, Array]:
     """The samples' baselines, quality and usability, a row each."""
-    baselines = [[each.baseline for each in sample.observations] or [np.nan] * experts for sample in samples]
+    baselines = [[o.baseline if o else np.nan for o in s.observations or [None] * experts] for s in samples]
     quality = [sample.quality or [np.nan] * len(Quality._fields) for sample in samples]
     return np.array(baselines), np.array(quality), np.array([sample.usable for sample in samples])
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from edge.arrays import Array, Pack
 
-_NEGLIGIBLE = -60.0  # log of a relative density; lower ones would be denormal numbers, which are slow
+NEGLIGIBLE = -60.0  # log of a relative density; lower ones would be denormal numbers, which are slow
 _BATCH = 2048  # observations at a time, so that the work stays in the processor's cache
 
 
@@ -98,7 +98,7 @@ class Tree:
         for i in reversed(range(len(self.nodes))):
             peak = below[i].max(axis=1, keepdims=True)
             below[i] -= peak
-            np.exp(np.maximum(below[i], _NEGLIGIBLE, out=below[i]), out=below[i])
+            np.exp(np.maximum(below[i], NEGLIGIBLE, out=below[i]), out=below[i])
             messages.append(below[i] @ self.tables[i].T)
             log_message = np.log(messages[-1]) + peak
             if i:

@@ -78,8 +78,7 @@ class Verifier:
         rows = []
         for sample in islice(samples, MAX_CAPTURES):
             taken.append(self._own(sample))
-            seen = sample.observations
-            rows.append(panel.score(seen, template)[0] if seen else np.full(len(panel.experts), np.nan))
+            rows.append(panel.score(sample.observations, template)[0])
             evidence = (np.array(rows), *claim_free(taken, len(panel.experts)))
             scores, reliabilities = self._judge(Evidence(*(each[None] for each in evidence)))
             score, reliability = float(scores[0, -1]), float(reliabilities[0, -1])

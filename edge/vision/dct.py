@@ -1,4 +1,4 @@
-"""The two-dimensional DCT of square blocks, as one matrix product."""
+"""The two-dimensional DCT of square blocks."""
 
 from functools import cache
 
@@ -8,16 +8,23 @@ from edge.arrays import Array
 
 
 @cache
-def dct_basis(side: int, count: int) -> Array:
-    """(side * side, count): the first coefficients of the orthonormal DCT-II, in zigzag order."""
-    frequency, position = np.ogrid[:side, :side]
+def _plan(side: int, count: int) -> tuple[Array, Array, Array]:
+    """The waves that the first coefficients need, their transpose, and where those coefficients then lie."""
+    zigzag = sorted(np.ndindex(side, side), key=lambda at: (sum(at), at[0] if sum(at) % 2 else at[1]))[:count]
+    frequency, position = np.ogrid[: np.max(zigzag) + 1, :side]
     waves = np.cos(np.pi * frequency * (position + 0.5) / side) * np.sqrt(np.where(frequency, 2, 1) / side)
-    zigzag = sorted(np.ndindex(side, side), key=lambda at: (sum(at), at[0] if sum(at) % 2 else at[1]))
-    return np.stack([np.outer(waves[v], waves[u]).ravel() for v, u in zigzag[:count]], axis=1, dtype=np.float32)
+    return waves.astype(np.float32), waves.T.astype(np.float32, order="C"), np.dot(zigzag, [len(waves), 1])
+
+
+def dct(blocks: Array, count: int) -> Array:
+    """(..., side, side) -> (blocks, count): the first coefficients of the orthonormal DCT-II, in zigzag order."""
+    left, right, zigzag = _plan(blocks.shape[-1], count)
+    coefficients: Array = (left @ blocks.astype(np.float32, copy=False) @ right).reshape(-1, len(left) ** 2)
+    return coefficients.take(zigzag, axis=1)
 
 
 def block_dct(picture: Array, side: int, step: int, count: int) -> Array:
     """(blocks, count) for the overlapping blocks of a picture, row by row."""
-    blocks = np.lib.stride_tricks.sliding_window_view(picture.astype(np.float32), (side, side))[::step, ::step]
-    coefficients: Array = blocks.reshape(-1, side * side) @ dct_basis(side, count)
-    return coefficients
+    return dct(
+        np.lib.stride_tricks.sliding_window_view(picture.astype(np.float32), (side, side))[::step, ::step], count
+    )

@@ -77,7 +77,7 @@ class Cascade(Detector):
 class YuNet(Detector):
     """Wu, Peng and Yu's detector, as `export.yunet` rewrites it: one row for each cell of three grids."""
 
-    _LOOKS = ((138, 0.0), (72, 0.3), (320, 0.0))
+    _LOOKS = ((110, 0.0), (72, 0.3), (300, 0.0))
     _MIN_SCORE = 0.6
     _SURE_SCORE = 0.75
 

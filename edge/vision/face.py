@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from edge.arrays import Array
+from edge.vision.colour import has_colour
 from edge.vision.geometry import Placement, halve
 from edge.vision.landmarks import PUPILS, LandmarkModel
 from edge.vision.region import Region
@@ -42,14 +43,19 @@ class Face:
         """In the frame's pixels, as x + iy."""
         return self.region.to_frame(self.points)
 
-    def aligned(self, picture: Array) -> Array:
-        """The 64x80 crop of the region's grey or colour pixels."""
-        placement = Placement.fitting(2 * CROP_PUPILS + (0.5 + 0.5j), self.points[PUPILS])
-        return halve(placement.cut(picture, 2 * CROP_WIDTH, 2 * CROP_HEIGHT))
-
     @cached_property
     def crop(self) -> Array:
-        return self.aligned(self.grey)
+        """64x80, grey. It is cut at twice the size and halved, so that no pixel of the region is skipped."""
+        placement = Placement.fitting(2 * CROP_PUPILS + (0.5 + 0.5j), self.points[PUPILS])
+        return halve(placement.cut(self.grey, 2 * CROP_WIDTH, 2 * CROP_HEIGHT))
+
+    @cached_property
+    def colour_crop(self) -> Array:
+        return Placement.fitting(CROP_PUPILS, self.points[PUPILS]).cut(self.region.pixels, CROP_WIDTH, CROP_HEIGHT)
+
+    @cached_property
+    def coloured(self) -> bool:
+        return has_colour(self.colour_crop)
 
     @cached_property
     def equalised(self) -> Array:

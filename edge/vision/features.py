@@ -1,25 +1,48 @@
-"""What experts read of a face, by name. Each feature is (observations, dimensions) in single precision."""
+"""What experts read of a face, by name. Each feature is (observations, dimensions) in single precision.
+
+blocks              the DCT of the equalised crop's overlapping blocks
+pixels/SPACE        the equalised crop itself, in `gray` or a colour space
+face/SPACE          the DCT of the reduced inner face
+PART/SPACE/PIXELS   the DCT of the shifted windows on a part, with the eyes that far apart
+"""
 
 from collections.abc import Iterable
 
+import cv2
 import numpy as np
 
 from edge.arrays import Array
 from edge.errors import BundleError
+from edge.vision.colour import SPACES, convert
 from edge.vision.dct import block_dct
 from edge.vision.face import Face
+from edge.vision.landmarks import PARTS
+from edge.vision.windows import inner_face, part_windows
 
 _LEVELS = np.float32(1 / 64)  # brings coefficients near 1, where single precision has room for their squares
 
 
 def extract(face: Face, names: Iterable[str]) -> Array:
     """The named features, side by side."""
-    return np.concatenate([face.once(_compute, name) for name in names], axis=1)
+    values: Array = np.concatenate([face.once(_compute, name) for name in names], axis=1) * _LEVELS
+    return values
+
+
+def reads_colour(names: Iterable[str]) -> bool:
+    return any(word in SPACES for name in names for word in name.split("/"))
 
 
 def _compute(face: Face, name: str) -> Array:
-    if name == "blocks":
-        return block_dct(face.equalised, side=12, step=4, count=45)[:, 1:] * _LEVELS
-    if name == "pixels":
-        return face.equalised.reshape(1, -1) * _LEVELS
+    match name.split("/"):
+        case ["blocks"]:
+            return block_dct(face.equalised, side=12, step=4, count=45)[:, 1:]
+        case ["pixels", "gray"]:
+            return face.equalised.reshape(1, -1)
+        case ["pixels", space] if space in SPACES:
+            planes = cv2.split(convert(face.colour_crop, space))
+            return np.reshape([cv2.equalizeHist(plane) for plane in planes], (1, -1))
+        case ["face", space] if space in SPACES:
+            return inner_face(face, space)
+        case [part, space, pixels] if part in PARTS and space in ("gray", *SPACES) and pixels.isdecimal():
+            return np.asarray(face.once(part_windows, (space, int(pixels)))[list(PARTS).index(part)])
     raise BundleError(f"the bundle asks for an unknown feature, {name!r}")

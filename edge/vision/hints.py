@@ -16,6 +16,7 @@ class Hint(StrEnum):
     TOO_BRIGHT = "too bright"
     UNEVEN_LIGHT = "uneven light"
     BLURRED = "blurred"
+    NO_COLOUR = "no colour"
 
     @property
     def advice(self) -> str:
@@ -32,6 +33,7 @@ _ADVICE = {
     Hint.TOO_BRIGHT: "step out of the glare",
     Hint.UNEVEN_LIGHT: "turn toward the light",
     Hint.BLURRED: "hold still",
+    Hint.NO_COLOUR: "these models need a colour picture",
 }
 
 

@@ -40,7 +40,7 @@ class Stage:
     patch: int
 
 
-STAGES = (Stage(True, True, 20), Stage(False, True, 16), Stage(True, True, 12), Stage(False, False, 16))
+STAGES = (Stage(True, True, 20), Stage(True, True, 12), Stage(False, False, 16))
 
 
 def gradient_histograms(patch: int, cells: int = 4, bins: int = 8) -> cv2.HOGDescriptor:

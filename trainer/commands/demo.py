@@ -57,7 +57,7 @@ def _prepare(out: Path) -> Trials:
         f"the demo's target is a looser {target:.1%}.",
         flush=True,
     )
-    recipe = Recipe((str((out / "orl").resolve()),), None, Settings(false_accept=target))
+    recipe = Recipe((str((out / "orl").resolve()),), Settings(false_accept=target))
     models = train(recipe, DEFAULT_EXPERTS, None, out / "run")
     write_bundle(build_bundle(models), out / "demo.bundle")
     assert models.calibration

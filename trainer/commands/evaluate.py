@@ -7,32 +7,38 @@ import msgspec
 
 from edge.bundle import Bundle
 from edge.files import write_atomically
+from trainer.commands.options import add_data_options
 from trainer.data.read import read_data
 from trainer.evaluation import evaluate
-from trainer.results import write_scores
+from trainer.report.evaluation import evaluation_page
+from trainer.report.page import write_page
+from trainer.results import write_bob_scores, write_scores
 from trainer.sheets import list_skipped
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", type=Path, metavar="DATA")
     parser.add_argument("--bundle", type=Path, metavar="FILE", help="default: the starter models")
-    parser.add_argument("--protocol", help="default: P, or the data's first")
+    add_data_options(parser)
     parser.add_argument("--out", required=True, type=Path, metavar="DIR")
 
 
 def run(args: argparse.Namespace) -> int:
     bundle = Bundle.read(args.bundle)
-    data = read_data(args.data, bundle.manifest.origin.seed)
+    data = read_data(args.data, bundle.manifest.origin.seed, args.images)
     args.out.mkdir(parents=True, exist_ok=True)
     evaluation = evaluate(bundle, data, args.protocol)
     summary = evaluation.summary
     list_skipped(args.out, evaluation.scored.skipped)
     write_scores(args.out / "scores.csv", evaluation)
+    dev = {"dev": evaluation.dev[1].first} if evaluation.dev else {}
+    write_bob_scores(args.out, dev | {"eval": evaluation.captures.first})
+    write_page(args.out / "report.html", evaluation_page(evaluation, bundle))
     write_atomically(args.out / "summary.json", msgspec.json.format(msgspec.json.encode(summary)))
     print(
         f"per attempt: {summary.false_accepts.rate:.3%} false accepts, {summary.false_rejects.rate:.1%} false rejects"
     )
     if summary.equal_error:
         print(f"one capture, at dev's equal-error threshold: HTER {summary.equal_error.hter:.1%}")
-    print(f"wrote {args.out}")
+    print(f"wrote {args.out / 'report.html'}")
     return 0

@@ -10,7 +10,6 @@ from export.bundle import build_bundle, write_bundle
 from export.starter import starter_bundle
 from trainer.calibration import calibrate
 from trainer.commands.options import add_detector_option, describe_calibration, read_detector
-from trainer.data.read import join, read_data
 from trainer.progress import note
 from trainer.runs import read_run
 
@@ -41,7 +40,5 @@ def _from_run(folder: Path, detector: str | None) -> Bundle:
         note("the run was calibrated with the other detector: calibrating again")
         if missing := [path for path in recipe.data if not Path(path).is_dir()]:
             raise DataError(f"another detector needs the run's data, and {missing[0]} is gone")
-        sets = [read_data(Path(path), recipe.settings.seed) for path in recipe.data]
-        dev = join([each.protocol(recipe.protocol) for each in sets]).dev
-        models, _ = calibrate(replace(models, yunet=yunet), dev, recipe.settings)
+        models, _ = calibrate(replace(models, yunet=yunet), recipe.read()[1].dev, recipe.settings)
     return build_bundle(models)

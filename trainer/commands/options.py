@@ -20,6 +20,11 @@ def add_config_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--config", type=Path, metavar="TOML", help="training settings")
 
 
+def add_data_options(parser: argparse.ArgumentParser, protocol: str = "default: P, or the data's first") -> None:
+    parser.add_argument("--protocol", help=protocol)
+    parser.add_argument("--images", type=Path, metavar="DIR", help="where the photos of Bob's lists are")
+
+
 def read_detector(choice: str) -> bytes | None:
     return None if choice == "cascade" else read_yunet(choice)
 

@@ -8,9 +8,15 @@ import msgspec
 
 from export.bundle import Models
 from trainer.calibration import calibrate
-from trainer.commands.options import add_config_option, add_detector_option, describe_calibration, read_detector, share
-from trainer.data.read import join, read_data
-from trainer.experts import DEFAULT_EXPERTS
+from trainer.commands.options import (
+    add_config_option,
+    add_data_options,
+    add_detector_option,
+    describe_calibration,
+    read_detector,
+    share,
+)
+from trainer.experts import DEFAULT_EXPERTS, expert_card
 from trainer.runs import Recipe, write_run
 from trainer.settings import load_settings
 from trainer.sheets import list_skipped
@@ -23,7 +29,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", required=True, type=Path, metavar="RUN")
     parser.add_argument("--experts", default=",".join(DEFAULT_EXPERTS), metavar="a,b", help="default: %(default)s")
     parser.add_argument("--false-accept", type=share, metavar="SHARE", help="per attempt; default: 0.1%%")
-    parser.add_argument("--protocol", help="default: P, or the data's first")
+    add_data_options(parser)
     add_detector_option(parser, "cascade")
     add_config_option(parser)
 
@@ -31,7 +37,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     settings = load_settings(args.config)
     settings = msgspec.structs.replace(settings, false_accept=args.false_accept or settings.false_accept)
-    recipe = Recipe(tuple(dict.fromkeys(str(path.resolve()) for path in args.data)), args.protocol, settings)
+    data = tuple(dict.fromkeys(str(path.resolve()) for path in args.data))
+    recipe = Recipe(data, settings, args.protocol, args.images and str(args.images.resolve()))
     experts = [name.strip().lower() for name in args.experts.split(",")]
     models = train(recipe, experts, read_detector(args.detector), args.out)
     assert models.calibration
@@ -46,11 +53,11 @@ def run(args: argparse.Namespace) -> int:
 
 def train(recipe: Recipe, experts: Sequence[str], yunet: bytes | None, out: Path) -> Models:
     settings = recipe.settings
-    sets = [read_data(Path(path), settings.seed) for path in recipe.data]
-    protocol = join([each.protocol(recipe.protocol) for each in sets])
-    require_calibration_people(protocol.dev, settings)
+    cards = {name: expert_card(name, settings) for name in experts}
+    sets, protocol = recipe.read()
+    require_calibration_people(protocol, settings)
     with feature_cache(out) as cache:
-        models, skipped = train_models(sets, protocol.world, experts, yunet, settings, cache)
+        models, skipped = train_models(sets, protocol.world, cards, yunet, settings, cache)
     models, skipped_dev = calibrate(models, protocol.dev, settings)
     list_skipped(out, skipped | skipped_dev)
     write_run(out, models, recipe)

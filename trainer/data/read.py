@@ -9,6 +9,7 @@ import numpy as np
 from edge.arrays import Array
 from edge.errors import DataError
 from edge.vision.landmarks import POINTS, PUPILS
+from trainer.data.bob import protocol_folders, read_bob
 from trainer.data.folders import read_folders
 from trainer.data.listed import read_listed
 from trainer.data.model import DataSet, Enrolment, Photo, Protocol, Trials
@@ -18,10 +19,14 @@ from trainer.progress import note
 _MUCT_POINTS = 76
 
 
-def read_data(root: Path, seed: int = 0) -> DataSet:
+def read_data(root: Path, seed: int = 0, images: Path | None = None) -> DataSet:
     if not root.is_dir():
         raise DataError(f"there is no data set folder {root}")
-    return read_listed(root) if (root / "faces.csv").exists() else read_folders(root, seed)
+    if (root / "faces.csv").exists():
+        return read_listed(root)
+    if protocols := protocol_folders(root):
+        return read_bob(root, protocols, images or root)
+    return read_folders(root, seed)
 
 
 def read_landmarks(root: Path) -> dict[Path, Array]:

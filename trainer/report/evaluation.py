@@ -1,0 +1,99 @@
+"""The report of one bundle."""
+
+from edge.bundle import Bundle
+from edge.manifest import TreeCard
+from trainer.evaluation import Evaluation, Rate, Summary
+from trainer.metrics import error_against_discards, mix_weights
+from trainer.report import plots
+from trainer.report.page import Cell, Figure, Page, Section, Table, percent, span
+from trainer.report.study import CAVEAT
+
+
+def evaluation_page(evaluation: Evaluation, bundle: Bundle) -> Page:
+    summary, manifest = evaluation.summary, bundle.manifest
+    lead = (
+        f"{', '.join(manifest.experts)} with the {manifest.detector} detector, trained on "
+        f"{', '.join(manifest.origin.data)}, and measured on the {summary.people} people of the eval group under "
+        f"protocol {summary.protocol}. An attempt is up to three captures. Intervals are 95%, from resampling "
+        f"people. {CAVEAT}"
+    )
+    sections = [_at_the_door(summary, bundle), _choosing(summary), _scores(evaluation), _models(bundle)]
+    return Page(f"A bundle on {summary.data}", lead, sections)
+
+
+def _rate(rate: Rate, digits: int) -> Cell:
+    return Cell(
+        f"{percent(rate.rate, digits)}%", f"{span(rate.by_people, digits)}; {rate.count:,} of {rate.of:,}", True
+    )
+
+
+def _at_the_door(summary: Summary, bundle: Bundle) -> Section:
+    assert bundle.manifest.calibration
+    promise = bundle.manifest.calibration.promise
+    rows: list[tuple[str, str | Cell]] = [
+        ("Impostors let in, per attempt", _rate(summary.false_accepts, 3)),
+        ("The bundle's target", Cell(f"{100 * promise.target:g}%", f"calibrated on {promise.people} people")),
+        ("Genuine people turned away, per attempt", _rate(summary.false_rejects, 1)),
+        ("Captures in a genuine attempt", f"{summary.captures:.2f}"),
+    ]
+    if hter := summary.equal_error:
+        rows.append(
+            ("HTER of one capture, at dev's equal-error threshold", Cell(f"{hter.hter:.2%}", span(hter.by_people, 2)))
+        )
+    rows += [
+        (f"Pupil error, {name}", Cell(f"{error:.1%}", "of the eye distance"))
+        for name, error in summary.pupil_error.items()
+    ]
+    caption = f"With the bundle's threshold {summary.threshold:.3g} and T_R {summary.t_r:.2f}"
+    return Section("At the door", tables=[Table(caption, ("Measure", "Result"), rows)])
+
+
+def _choosing(summary: Summary) -> Section:
+    rows = [
+        (
+            Cell(f"{each.t_r:.2f}", "the bundle's" * (each.t_r == summary.t_r), each.t_r == summary.t_r),
+            *(percent(each.recaptures), percent(each.false_rejects), percent(each.false_accepts, 3)),
+        )
+        for each in summary.trade_off
+    ]
+    recaptures = [100 * each.recaptures for each in summary.trade_off]
+    chosen = next(each for each in summary.trade_off if each.t_r == summary.t_r)
+    figures = []
+    for field in ("false_rejects", "false_accepts"):
+        name = field.replace("_", " ")
+        curve = {name: (recaptures, [100 * getattr(each, field) for each in summary.trade_off])}
+        mark = 100 * chosen.recaptures, 100 * getattr(chosen, field)
+        plot = plots.lines(curve, "genuine captures asked for again, %", f"{name} per attempt, %", "o", mark)
+        figures.append(Figure(f"{name.capitalize()} against recaptures, as T_R rises.", plot))
+    text = (
+        "A higher T_R asks again more often. That gives a genuine person with a poor first capture another try, until "
+        "it is so high that three captures in a row fall short. Pick the row whose recaptures your people will "
+        "put up with. The false-accept target holds for every row."
+    )
+    header = ("T_R", "Recaptures, %", "False rejects, %", "False accepts, %")
+    return Section("Choosing T_R", text, [Table("Errors per attempt", header, rows)], figures)
+
+
+def _scores(evaluation: Evaluation) -> Section:
+    judged, threshold = evaluation.captures, evaluation.summary.threshold
+    systems = {"eval": judged.first} | ({"dev": evaluation.dev[1].first} if evaluation.dev else {})
+    genuine = judged.claims.genuine
+    correct = (judged.first.scores >= threshold) == genuine
+    discarded, error = 100 * error_against_discards(judged.reliabilities[:, 0], correct, mix_weights(genuine, 0.5))
+    plot = plots.lines({"R": (discarded, error)}, "least reliable discarded, %", "error, %")
+    figures = [
+        Figure("DET curves of one capture.", plots.det(systems)),
+        Figure("Scores on eval, and the bundle's threshold.", plots.histograms(judged.first, threshold)),
+        Figure("Error of the decisions that are kept, with genuine and impostor trials weighted equally.", plot),
+    ]
+    return Section("Scores", figures=figures)
+
+
+def _models(bundle: Bundle) -> Section:
+    figures = [
+        Figure(name, plots.network(card.nodes), wide=True)
+        for name, card in bundle.manifest.experts.items()
+        if isinstance(card, TreeCard) and len(card.nodes) > 1
+    ]
+    figures.append(Figure("The bundle's average face.", plots.picture(bundle.pack("quality")["average_face"])))
+    return Section("Models", figures=figures)
