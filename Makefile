@@ -16,10 +16,10 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# make starter DATA=path/to/door DETECTOR=path/to/yunet.onnx
+# make starter DATA=path/to/door EMBEDDING=path/to/dlib_face_recognition_resnet_model_v1.dat [DETECTOR=yunet.onnx]
 DETECTOR ?= yunet
 starter: $(VENV)/.dev
-	$(BIN)/python -m trainer.starter "$(DATA)" --detector "$(DETECTOR)"
+	$(BIN)/python -m trainer.starter "$(DATA)" --detector "$(DETECTOR)" --embedding "$(EMBEDDING)"
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)

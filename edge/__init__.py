@@ -1,6 +1,6 @@
 """Face verification at the door."""
 
-from edge.errors import BundleError, EnrolmentError, FacelatchError, PhotoError, UnknownPersonError
+from edge.errors import BundleError, EnrolmentError, EnrolmentWarning, FacelatchError, PhotoError, UnknownPersonError
 from edge.matching.analyzer import Sample
 from edge.matching.policy import Decision, Outcome
 from edge.matching.verifier import Verifier
@@ -11,6 +11,7 @@ __all__ = [
     "BundleError",
     "Decision",
     "EnrolmentError",
+    "EnrolmentWarning",
     "FacelatchError",
     "Hint",
     "Outcome",

@@ -81,7 +81,9 @@ class Bundle:
         """Names all that a template depends on. A new threshold or detector keeps the name."""
         makers = {"landmarks", *self.manifest.experts}
         hashes = {name: file.sha256 for name, file in self.manifest.files.items() if Path(name).stem in makers}
-        return sha256(msgspec.json.encode([list(self.manifest.experts.items()), hashes], order="sorted"))
+        return sha256(
+            msgspec.json.encode([list(self.manifest.experts.items()), self.manifest.embedding, hashes], order="sorted")
+        )
 
 
 def sha256(content: bytes) -> str:

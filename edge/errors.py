@@ -17,6 +17,14 @@ class EnrolmentError(FacelatchError):
     """The photos or the name cannot be enrolled."""
 
 
+class EnrolmentDoubtError(EnrolmentError):
+    """A strict enrolment met a face that has another name, or a photo of somebody else."""
+
+
+class EnrolmentWarning(UserWarning):
+    """The same doubts, where the enrolment went ahead."""
+
+
 class UnknownPersonError(FacelatchError):
     """Nobody is enrolled under the claimed name."""
 

@@ -9,7 +9,8 @@ from edge.matching.tree import Node
 FORMAT = 1
 
 Share = Annotated[float, Meta(ge=0, le=1)]
-Evidence = Literal["E1", "E2", "E3", "E4"]
+PaperForm = Literal["E1", "E2", "E3", "E4"]
+Reliability = Literal["calibrated", PaperForm]
 
 
 class Record(Struct, frozen=True, forbid_unknown_fields=True):
@@ -28,13 +29,32 @@ class TreeCard(Record, tag="tree", frozen=True):
         return tuple(feature for node in self.nodes for feature in node.emits)
 
 
-class EigenfaceCard(Record, tag="eigenfaces", frozen=True):
-    """Principal components of each channel, compared by correlation."""
+class VectorCard(Record, tag="vector", frozen=True):
+    """A graph makes a unit vector of the features, and vectors are compared by their dot product."""
 
     features: tuple[str, ...]
 
 
-ExpertCard = TreeCard | EigenfaceCard
+ExpertCard = TreeCard | VectorCard
+
+Side = Annotated[int, Meta(ge=16, le=1024)]
+Landmark = Literal[
+    "left_pupil", "right_pupil", "left_eye_outer", "left_eye_inner", "right_eye_inner", "right_eye_outer",
+    "nose_tip", "nose_base", "left_mouth_corner", "right_mouth_corner",
+]  # fmt: skip
+
+
+class EmbeddingCard(Record, frozen=True):
+    """How to feed somebody else's network: (pixels - mean) / scale, of a face aligned by a similarity."""
+
+    licence: str
+    size: tuple[Side, Side]  # width, height
+    alignment: dict[Landmark, tuple[float, float]]  # left and right are the picture's
+    channels: Literal["RGB", "BGR"]
+    mean: tuple[float, float, float]
+    scale: Annotated[float, Meta(gt=0)]
+    layout: Literal["NCHW", "NHWC"] = "NCHW"
+    sha256: str = ""  # of the published file
 
 
 class Promise(Record, frozen=True):
@@ -61,8 +81,8 @@ class Calibration(Record, frozen=True):
     threshold: float
     t_r: Share
     recapture_rate: Share  # what `t_r` was chosen for
-    reliability: Evidence
-    components: tuple[int, int]  # of the mixtures for correct and for wrong decisions
+    reliability: Reliability
+    cohort: int  # people that a score is normalised against, at most; 0 for a paper's system by itself
     promise: Promise
     curve: tuple[TradeOff, ...]
 
@@ -85,6 +105,7 @@ class Manifest(Record, frozen=True):
     format: int
     detector: Literal["cascade", "yunet"]
     experts: dict[str, ExpertCard]
+    embedding: EmbeddingCard | None
     origin: Origin
     calibration: Calibration | None
     files: dict[str, File]

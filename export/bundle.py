@@ -2,7 +2,8 @@
 
 import io
 import zipfile
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import msgspec
@@ -14,9 +15,11 @@ from edge.files import write_atomically
 from edge.manifest import FORMAT, Calibration, ExpertCard, File, Manifest, Origin, TreeCard
 from edge.matching.tree import Tree
 from export import yunet
-from export.mixtures import mixture_graph
+from export.compensated import compensated_graph
+from export.eigenfaces import eigenface_graph
+from export.embeddings import Embedding
+from export.reliability import logistic_graph, mixture_graph
 from export.trees import check_tree, tree_graph
-from export.vectors import eigenface_graph
 
 
 @dataclass(frozen=True)
@@ -27,30 +30,55 @@ class Models:
     packs: dict[str, Pack]
     licences: dict[str, str]  # of the packs
     yunet: bytes | None  # the published file; None for the cascade
+    embedding: Embedding | None
     experts: dict[str, ExpertCard]
     calibration: Calibration | None = None
+
+    def only(self, experts: Sequence[str]) -> "Models":
+        """With just those experts, and not calibrated."""
+        kept = {"landmarks", "quality", *experts}
+        return replace(
+            self,
+            packs={name: pack for name, pack in self.packs.items() if name in kept},
+            licences={name: licence for name, licence in self.licences.items() if name in kept},
+            embedding=self.embedding if "embedding" in experts else None,
+            experts={name: self.experts[name] for name in experts},
+            calibration=None,
+        )
 
 
 def build_bundle(models: Models) -> Bundle:
     files = {f"{name}.npz": (pack_bytes(pack), models.licences[name]) for name, pack in models.packs.items()}
     if models.yunet:
         files["yunet.onnx"] = yunet.yunet_graph(models.yunet), yunet.LICENCE
+    if models.embedding:
+        files["network.onnx"] = models.embedding.graph, models.embedding.card.licence
     for name, card in models.experts.items():
         if isinstance(card, TreeCard):
             tree = Tree.from_pack(card.nodes, models.packs[name])
             graph = tree_graph(tree)
             check_tree(name, graph, tree)
         else:
-            graph = eigenface_graph(name, models.packs[name])
+            graph = (compensated_graph if "nuisance" in models.packs[name] else eigenface_graph)(
+                name, models.packs[name]
+            )
             del files[f"{name}.npz"]  # the door needs the graph alone
         files[f"{name}.onnx"] = graph, models.licences[name]
-    if models.calibration:
+    if models.calibration and models.calibration.reliability == "calibrated":
+        files["reliability.onnx"] = logistic_graph(models.packs["reliability"]), files.pop("reliability.npz")[1]
+    elif models.calibration:
         for name in ("correct", "wrong"):
             graph = mixture_graph(name, models.packs["reliability"])
             files[f"reliability-{name}.onnx"] = graph, models.licences["reliability"]
     listed = {name: File(sha256(content), licence) for name, (content, licence) in files.items()}
     manifest = Manifest(
-        FORMAT, "yunet" if models.yunet else "cascade", models.experts, models.origin, models.calibration, listed
+        FORMAT,
+        "yunet" if models.yunet else "cascade",
+        models.experts,
+        models.embedding.card if models.embedding else None,
+        models.origin,
+        models.calibration,
+        listed,
     )
     return Bundle(manifest, {name: content for name, (content, _) in files.items()})
 

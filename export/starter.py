@@ -10,22 +10,35 @@ from pathlib import Path
 import msgspec
 
 from edge.bundle import MANIFEST, STARTER, Bundle, sha256
+from edge.errors import BundleError
 from edge.files import write_atomically
 from edge.manifest import File, Manifest
 from export.bundle import zip_bytes
+from export.embeddings import DLIB, read_embedding, read_weights
 from export.yunet import yunet_graph
 
-_OUTSIDE = ("yunet.onnx",)
+_OUTSIDE = ("yunet.onnx", "network.onnx")
 
 
-def starter_bundle(yunet: bytes | None) -> Bundle:
+def _variant(yunet: bool, embedding: bool) -> Path:
+    return STARTER.with_name(f"{'yunet' if yunet else 'cascade'}{'-dlib' * embedding}.variant")
+
+
+def starter_bundle(yunet: bytes | None, embedding: str | None) -> Bundle:
     starter = Bundle.read()
-    if yunet is None:
+    outside = {"yunet.onnx": yunet_graph(yunet)} if yunet else {}
+    if embedding:
+        if embedding == "sface" or sha256(read_weights(Path(embedding))) != DLIB.sha256:
+            raise BundleError(
+                f"the starter is calibrated only for dlib_face_recognition_resnet_model_v1.dat, unpacked, and "
+                f"{embedding} is not that file: calibrate it with facelatch train DATA --embedding {embedding}"
+            )
+        outside["network.onnx"] = read_embedding(embedding).graph
+    if not outside:
         return starter
-    with zipfile.ZipFile(STARTER.with_name("yunet.variant")) as variant:
+    with zipfile.ZipFile(_variant(bool(yunet), bool(embedding))) as variant:
         own = {name: variant.read(name) for name in variant.namelist()}
     manifest = msgspec.json.decode(own[MANIFEST], type=Manifest)
-    outside = {"yunet.onnx": yunet_graph(yunet)}
     # Another release of onnx may write the same graph in other bytes.
     listed = {name: File(sha256(content), manifest.files[name].licence) for name, content in outside.items()}
     manifest = msgspec.structs.replace(manifest, files=manifest.files | listed)
@@ -33,7 +46,8 @@ def starter_bundle(yunet: bytes | None) -> Bundle:
     return Bundle(manifest, {name: files[name] for name in manifest.files})
 
 
-def write_variant(bundle: Bundle, starter: Bundle, folder: Path) -> None:
+def write_variant(bundle: Bundle, starter: Bundle) -> None:
     own = {n: content for n, content in bundle.files.items() if n not in _OUTSIDE and starter.files.get(n) != content}
     files = {MANIFEST: msgspec.json.encode(bundle.manifest), **own}
-    write_atomically(folder / f"{bundle.manifest.detector}.variant", zip_bytes(files, zipfile.ZIP_DEFLATED))
+    path = _variant(bundle.manifest.detector == "yunet", bundle.manifest.embedding is not None)
+    write_atomically(path, zip_bytes(files, zipfile.ZIP_DEFLATED))

@@ -7,32 +7,38 @@ import numpy as np
 from edge.arrays import Array
 from edge.bundle import Bundle
 from edge.manifest import TradeOff
-from edge.matching.judge import Judge
-from edge.matching.policy import settle
+from edge.matching.judge import Judge, Verdicts
+from edge.matching.policy import settle, stands
 from edge.vision.landmarks import PUPILS
 from trainer.calibration import T_R_STEPS, trade_off
-from trainer.data.model import DataSet
+from trainer.claims import Claims, Scored
+from trainer.data.model import DataSet, Trials
 from trainer.data.read import read_landmarks
 from trainer.experiments import Hter, System, measure_hter
-from trainer.metrics import Resampler, interval
-from trainer.scoring import Claims, Scored, score_group
+from trainer.metrics import Resampler, interval, threshold_at
+from trainer.scoring import score_groups
+from trainer.trust import Trust, measure_trust
+
+_MOST_VALUES = 30  # of a column; its rarer ones share a row
 
 
 @dataclass(frozen=True)
 class Judged:
-    """Claims, with the score and R after each of their captures."""
-
     claims: Claims
-    scores: Array
-    reliabilities: Array
+    verdicts: Verdicts
 
     @classmethod
     def by(cls, judge: Judge, claims: Claims) -> "Judged":
-        return cls(claims, *judge(claims.evidence))
+        return cls(claims, judge(claims.evidence))
 
     @property
     def first(self) -> System:
-        return System(self.claims, self.scores[:, 0])
+        return System(self.claims, self.verdicts.scores[:, 0])
+
+    @property
+    def best(self) -> System:
+        """The highest score on which each attempt could have been accepted."""
+        return System(self.claims, np.where(self.verdicts.usable, self.verdicts.scores, -np.inf).max(axis=1))
 
 
 @dataclass(frozen=True)
@@ -49,16 +55,28 @@ class Rate:
 
 
 @dataclass(frozen=True)
+class Errors:
+    """Per attempt, with the bundle's threshold and T_R."""
+
+    false_accepts: Rate
+    false_rejects: Rate
+    recaptures: Rate  # of genuine first captures
+    captures: float  # in a genuine attempt, on average
+
+
+@dataclass(frozen=True)
 class Summary:
     data: str
     protocol: str
     people: int
     threshold: float
     t_r: float
-    false_accepts: Rate  # per attempt, with the bundle's threshold and T_R
-    false_rejects: Rate
-    captures: float  # in a genuine attempt, on average
+    errors: Errors
+    breakdown: dict[str, dict[str, Errors]]  # by column of the attempt's first capture, and its value
+    false_rejects_at: dict[str, Rate]  # per attempt, with the threshold put on eval at that false-accept rate
     equal_error: Hter | None  # one capture, with the threshold of dev; None without a dev group
+    reliability: Trust
+    reliability_at_equal_error: Trust | None
     pupil_error: dict[str, float]  # as a share of the eye distance, by condition
     trade_off: list[TradeOff]
 
@@ -69,45 +87,79 @@ class Evaluation:
     scored: Scored
     captures: Judged
     attempts: Judged
-    dev: tuple[Scored, Judged] | None
+    dev: Judged | None
 
 
 def evaluate(bundle: Bundle, data: DataSet, protocol_name: str | None) -> Evaluation:
     judge, protocol = Judge(bundle), data.protocol(protocol_name)
-    threshold, t_r = judge.calibration.threshold, judge.calibration.t_r
-    scored = score_group(bundle, protocol.eval, "eval")
-    captures, attempts = Judged.by(judge, scored.captures()), Judged.by(judge, scored.attempts())
-    dev = equal_error = None
+    threshold, t_r, cohort = judge.calibration.threshold, judge.calibration.t_r, judge.calibration.cohort
+    (scored,) = score_groups(bundle, [protocol.eval], "eval", cohort=cohort)
+    captures, attempts = Judged.by(judge, scored.captures(judge)), Judged.by(judge, scored.attempts(judge))
+    dev = equal_error = trust = None
     if len(protocol.dev.people) > 1:
-        scored_dev = score_group(bundle, protocol.dev, "dev")
-        dev = scored_dev, Judged.by(judge, scored_dev.captures())
-        equal_error = measure_hter(captures.first, dev[1].first.threshold())
-    claims = attempts.claims
-    accepted, taken = settle(attempts.scores, attempts.reliabilities, threshold, t_r)
-    people = Resampler.of(claims.visitor, claims.claimed)
+        dev = Judged.by(judge, score_groups(bundle, [protocol.dev], "dev", cohort=cohort)[0].captures(judge))
+        equal_error = measure_hter(captures.first, dev.first.threshold())
+    teacher = (dev or captures).first
+    if equal_error and judge.calibration.reliability == "calibrated":
+        at_equal_error = judge(captures.claims.evidence, equal_error.threshold).reliabilities[:, 0]
+        trust = measure_trust(captures.first, at_equal_error, equal_error.threshold, teacher)
+    people = Resampler.of(attempts.claims.visitor, attempts.claims.claimed)
+    best, genuine = attempts.best, attempts.claims.genuine
+    accepted, taken = settle(attempts.verdicts, threshold, t_r)
+    asked_again = ~stands(attempts.verdicts, t_r)[:, 0]
+
+    def errors(among: Array) -> Errors:
+        own = genuine & among
+        rejects, recaptures = (Rate.measure(people, each, own) for each in (~accepted, asked_again))
+        return Errors(
+            Rate.measure(people, accepted, ~genuine & among),
+            rejects,
+            recaptures,
+            int(taken[own].sum()) / max(rejects.of, 1),
+        )
+
+    first = attempts.claims.probes[:, 0]
     summary = Summary(
         data=data.name,
         protocol=data.protocol_name(protocol_name),
         people=len(protocol.eval.people),
         threshold=threshold,
         t_r=t_r,
-        false_accepts=Rate.measure(people, accepted, ~claims.genuine),
-        false_rejects=Rate.measure(people, ~accepted, claims.genuine),
-        captures=float(taken[claims.genuine].mean()),
+        errors=errors(np.ones(len(genuine), bool)),
+        breakdown={
+            column: {str(value): errors(values[first] == value) for value in np.unique(values)}
+            for column, values in _columns(protocol.eval).items()
+        },
+        false_rejects_at={
+            f"{far:.2%}": Rate.measure(people, best.scores < threshold_at(best.impostor, far), genuine)
+            for far in (1e-3, 1e-4)
+        },
         equal_error=equal_error,
+        reliability=measure_trust(captures.first, captures.verdicts.reliabilities[:, 0], threshold, teacher),
+        reliability_at_equal_error=trust,
         pupil_error=_pupil_errors(data, scored),
         trade_off=[
-            trade_off(claims, attempts.scores, attempts.reliabilities, threshold, each)
-            for each in sorted({*T_R_STEPS, t_r})
+            trade_off(attempts.claims, attempts.verdicts, threshold, each) for each in sorted({*T_R_STEPS, t_r})
         ],
     )
     return Evaluation(summary, scored, captures, attempts, dev)
 
 
+def _columns(trials: Trials) -> dict[str, Array]:
+    """Each probe's condition, and its cell in each further column."""
+    rows = [{"condition": probe.condition, **dict(probe.columns)} for probe in trials.probes]
+    names = dict.fromkeys(name for row in rows for name in row)
+    columns = {name: np.array([row.get(name, "").casefold() or "(empty)" for row in rows]) for name in names}
+    for name, values in columns.items():
+        kinds, counts = np.unique(values, return_counts=True)
+        columns[name] = np.where(np.isin(values, kinds[np.argsort(-counts)[:_MOST_VALUES]]), values, "(others)")
+    return columns
+
+
 def _pupil_errors(data: DataSet, scored: Scored) -> dict[str, float]:
     """`x-degraded.jpg` was made from `x-controlled.jpg`, and has its landmarks."""
     shapes = read_landmarks(data.root)
-    errors: dict[str, list[float]] = {}
+    errors: dict[str, list[float]] = {"all": []}
     for probe, pupils in zip(scored.trials.probes, scored.pupils, strict=False):
         original = probe.path.with_name(probe.path.name.replace(f"-{probe.condition}.", "-controlled."))
         shape = shapes.get(probe.path, shapes.get(original))
@@ -115,4 +167,4 @@ def _pupil_errors(data: DataSet, scored: Scored) -> dict[str, float]:
             truth = shape[PUPILS]
             for condition in (probe.condition, "all"):
                 errors.setdefault(condition, []).append(abs(pupils - truth).mean() / abs(truth[1] - truth[0]))
-    return {condition: float(np.mean(each)) for condition, each in errors.items()}
+    return {condition: float(np.mean(each)) for condition, each in errors.items() if each}

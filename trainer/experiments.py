@@ -7,15 +7,15 @@ import numpy as np
 
 from edge.arrays import Array
 from edge.graph import Graph
-from edge.manifest import Evidence
+from edge.manifest import PaperForm
 from edge.matching.reliability import PaperReliability, paper_evidence
-from export.mixtures import mixture_graph
+from export.reliability import mixture_graph
 from trainer.calibration import T_R_STEPS
+from trainer.claims import Claims
 from trainer.metrics import Resampler, equal_error_threshold, hter_interval, interval, mix_weights
 from trainer.reliability import fit_mixtures
-from trainer.scoring import Claims
 
-FORMS: tuple[Evidence, ...] = get_args(Evidence)
+FORMS: tuple[PaperForm, ...] = get_args(PaperForm)
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class System:
     def threshold(self) -> float:
         return equal_error_threshold(self.genuine, self.impostor)
 
-    def evidence(self, form: Evidence, threshold: float) -> tuple[Array, Array]:
+    def evidence(self, form: PaperForm, threshold: float) -> tuple[Array, Array]:
         """Which claims had a face, and their evidence."""
         scored, seen = np.isfinite(self.scores), self.claims.evidence
         baselines, quality = seen.baselines[scored, 0, self.expert], seen.quality[scored, 0]
@@ -85,7 +85,7 @@ class Gain:
     pm_d: float
 
 
-def paper_reliabilities(teacher: System, judged: System, form: Evidence, seed: int) -> tuple[Array, Array]:
+def paper_reliabilities(teacher: System, judged: System, form: PaperForm, seed: int) -> tuple[Array, Array]:
     """R and the truth of each decision in one group, by the threshold and the mixtures of the other."""
     threshold = teacher.threshold()
     scored, evidence = teacher.evidence(form, threshold)

@@ -1,20 +1,23 @@
 """The experts by name, and how each is trained on the world group."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import reduce
 from itertools import islice
 from operator import add
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from joblib import Parallel, delayed
 from numpy.random import Generator
 from threadpoolctl import threadpool_limits
 
-from edge.arrays import Pack
+from edge.arrays import Array, Pack
 from edge.errors import DataError
-from edge.manifest import EigenfaceCard, ExpertCard, TreeCard
+from edge.manifest import ExpertCard, TreeCard, VectorCard
 from edge.matching.tree import Node, Statistics, Tree
+from export.compensated import mixture_nodes, supervector
+from trainer.compensation import train_compensation
 from trainer.eigenfaces import MAX_CROPS, train_eigenfaces
 from trainer.em import improve, initial_tree
 from trainer.networks import STRUCTURES, network
@@ -24,7 +27,21 @@ from trainer.world import World, read_chunk
 
 _EIGENFACES = ("pca-gray", "pca-hsv")
 PAPER_EXPERTS = ("gmm", *STRUCTURES, *_EIGENFACES)
-DEFAULT_EXPERTS = ("gmm",)
+DEFAULT_EXPERTS = ("gradients",)
+
+
+class _Compensated(NamedTuple):
+    feature: str
+    kept: int  # dimensions of each patch
+    directions: int  # of the whole face, damped
+
+
+_COMPENSATED = {
+    "gradients": _Compensated("gradients", 48, 256),
+    "gmm-isv": _Compensated("placed-blocks", 12, 200),
+    "embedding": _Compensated("embedding", 512, 8),
+}
+_ISV_COMPONENTS = 192
 _CONVERGED = 1e-3  # gain of the mean log-likelihood in a pass
 
 
@@ -35,15 +52,42 @@ def expert_card(name: str, settings: Settings) -> ExpertCard:
     if name in STRUCTURES:
         return TreeCard(network(name, networks), networks.relevance, networks.iterations)
     if name in _EIGENFACES:
-        return EigenfaceCard((f"pixels/{name.removeprefix('pca-')}",))
-    raise DataError(f"there is no expert {name!r}; there are {', '.join(PAPER_EXPERTS)}")
+        return VectorCard((f"pixels/{name.removeprefix('pca-')}",))
+    if name in _COMPENSATED:
+        return VectorCard((_COMPENSATED[name].feature,))
+    raise DataError(f"there is no expert {name!r}; there are {', '.join([*PAPER_EXPERTS, *_COMPENSATED])}")
+
+
+def is_fused(experts: Collection[str]) -> bool:
+    """A paper's system by itself stays as it was published."""
+    return len(experts) > 1 or not set(experts) <= set(PAPER_EXPERTS)
+
+
+def varied_features(experts: Collection[str]) -> list[str]:
+    """Those that are also needed of mirrored and simulated captures."""
+    return [_COMPENSATED[name].feature for name in experts if name in _COMPENSATED]
 
 
 def train_expert(name: str, card: ExpertCard, world: World, settings: Settings, rng: Generator) -> Pack:
-    if isinstance(card, EigenfaceCard):
+    if name in _COMPENSATED:
+        return _train_compensated(name, world, settings, rng)
+    if isinstance(card, VectorCard):
         return train_eigenfaces(world.sample(card.features, MAX_CROPS, rng))
     passes = settings.gmm.passes if name == "gmm" else settings.networks.passes
     return train_tree(name, card.nodes, world, passes, rng).to_pack()
+
+
+def _train_compensated(name: str, world: World, settings: Settings, rng: Generator) -> Pack:
+    feature, kept, directions = _COMPENSATED[name]
+    mixture = (
+        train_tree(name, mixture_nodes(_ISV_COMPONENTS), world, settings.gmm.passes, rng) if name == "gmm-isv" else None
+    )
+
+    def batches() -> Iterator[tuple[Array, Array]]:
+        for features, people in progress(world.varied(feature), f"compensating {name}", len(world.chunks), "chunk"):
+            yield np.array([supervector(mixture, each) for each in features]) if mixture else features, people
+
+    return train_compensation(batches, 2 * len(world.people), kept, directions) | (mixture.to_pack() if mixture else {})
 
 
 def train_tree(name: str, nodes: Sequence[Node], world: World, passes: int, rng: Generator) -> Tree:

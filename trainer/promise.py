@@ -4,17 +4,19 @@ import math
 from bisect import bisect_left
 
 import numpy as np
+from scipy.stats import t as student
 
 from edge.arrays import Array
 from edge.errors import DataError
 from edge.manifest import Promise
 from edge.matching.policy import MAX_CAPTURES
+from trainer.claims import Claims
 from trainer.metrics import Resampler
-from trainer.scoring import Claims
 
 # Resampling cannot show a look-alike that the group does not hold, so a small group would support any
 # target. 50 people are the fewest for 0.1%, and the scale follows the number of pairs.
 _REFERENCE_PEOPLE, _REFERENCE_TARGET = 50, 0.001
+_TAIL_FREEDOM = 35
 
 
 def supported_target(pairs: int) -> float:
@@ -39,26 +41,48 @@ def require_support(target: float, people: int, pairs: int) -> None:
         )
 
 
-def safe_threshold(claims: Claims, scores: Array, target: float, seed: int) -> tuple[float, Promise]:
-    """The lowest threshold whose 95% upper bound meets the target.
+def least_normalised_threshold(target: float) -> float:
+    """Where impostors with a Student's tail meet the target, three captures counted.
 
-    An impostor's attempt counts as accepted if any of its captures reaches the threshold. T_R only ever
-    takes accepts away from that, so the bound holds for every T_R.
+    Fifty people may hold no look-alikes at all, and the next fifty may.
     """
-    impostor = ~claims.genuine & claims.evidence.scored.any(axis=1)
-    visitor, claimed, best = claims.visitor[impostor], claims.claimed[impostor], scores.max(axis=1)[impostor]
-    people = len(np.union1d(visitor, claimed))
-    pairs = len(np.unique(np.sort([visitor, claimed], axis=0), axis=1).T)
-    require_support(target, people, pairs)
-    # Where the data has fewer captures than the door allows, the missing ones could each be an accept too.
-    shortfall = MAX_CAPTURES / (claims.probes[impostor] >= 0).sum(axis=1).mean()
-    resampler = Resampler.of(visitor, claimed, seed)
-    attempts = np.maximum(resampler.total(np.ones(len(best), bool)), 1)
+    return float(student.isf(target / MAX_CAPTURES, _TAIL_FREEDOM))
 
-    def bound(threshold: float) -> float:
-        return float(shortfall * np.quantile(resampler.total(best >= threshold) / attempts, 0.95))
 
-    candidates = np.nextafter(np.unique(best), np.inf)
-    threshold = float(candidates[bisect_left(candidates, True, key=lambda each: bound(each) <= target)])
-    measured = float((best >= threshold).mean())
-    return threshold, Promise(target, bound(threshold), measured, people, pairs, len(best))
+class _Impostors:
+    """An attempt counts as accepted if its score reaches the threshold after any capture.
+
+    T_R only ever takes accepts away from that, so a bound on it holds for every T_R.
+    """
+
+    def __init__(self, claims: Claims, scores: Array, seed: int) -> None:
+        chosen = ~claims.genuine & np.isfinite(scores).any(axis=1)
+        visitor, claimed, self.best = claims.visitor[chosen], claims.claimed[chosen], scores.max(axis=1)[chosen]
+        self.people = len(np.union1d(visitor, claimed))
+        self.pairs = len(np.unique(np.minimum(visitor, claimed) * 2**31 + np.maximum(visitor, claimed)))
+        if not self.pairs:
+            raise DataError("the dev group has no usable impostor attempts")
+        # Where the data has fewer captures than the door allows, each missing one could be an accept too.
+        self._shortfall = MAX_CAPTURES / (claims.probes[chosen] >= 0).sum(axis=1).mean()
+        self._resampler = Resampler.of(visitor, claimed, seed)
+        self._attempts = np.maximum(self._resampler.total(np.ones(len(self.best), bool)), 1)
+
+    def bound(self, threshold: float) -> float:
+        rates = self._resampler.total(self.best >= threshold) / self._attempts
+        return float(self._shortfall * np.quantile(rates, 0.95))
+
+
+def safe_threshold(claims: Claims, scores: Array, target: float, seed: int) -> float:
+    """The lowest threshold whose 95% upper bound meets the target."""
+    impostors = _Impostors(claims, scores, seed)
+    candidates = np.nextafter(np.unique(impostors.best), np.inf)
+    return float(candidates[bisect_left(candidates, True, key=lambda each: impostors.bound(each) <= target)])
+
+
+def promise_at(claims: Claims, scores: Array, threshold: float, target: float, seed: int) -> Promise:
+    impostors = _Impostors(claims, scores, seed)
+    require_support(target, impostors.people, impostors.pairs)
+    measured = float((impostors.best >= threshold).mean())
+    # Resampling no errors gives a bound of zero. Three errors in so many attempts is the least that is honest.
+    bound = max(impostors.bound(threshold), min(3 / len(impostors.best), target))
+    return Promise(target, bound, measured, impostors.people, impostors.pairs, len(impostors.best))

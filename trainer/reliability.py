@@ -1,19 +1,23 @@
-"""Fits Kryszczuk and Drygajlo's two mixtures, of the evidence for correct and for wrong decisions."""
+"""Fits the reliability models: Kryszczuk and Drygajlo's two mixtures, and the calibrated probability."""
 
 import warnings
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
 from sklearn.mixture import GaussianMixture
 
 from edge.arrays import Array, Pack
 from edge.errors import DataError
-from export.mixtures import mixture_pack
-from trainer.metrics import BANCA_GENUINE_SHARE
+from export.reliability import mixture_pack
+from trainer.metrics import BANCA_GENUINE_SHARE, mix_weights
+from trainer.progress import note
 
 COMPONENTS = 12
 _TRIALS_A_COMPONENT = 25
 _MAX_GENUINE = 5000
+_MAX_IMPOSTORS = 100_000
+_LOOSENESS = 300  # of the logistic weights; with almost no errors to learn from, they would grow without end
 
 
 def fit_mixtures(evidence: Array, correct: Array, genuine: Array, seed: int) -> Pack:
@@ -29,7 +33,22 @@ def fit_mixtures(evidence: Array, correct: Array, genuine: Array, seed: int) -> 
         if len(x) < 2:
             raise DataError(f"the group has too few {name} decisions to learn reliability from: add probes")
         components = int(np.clip(len(x) // _TRIALS_A_COMPONENT, 1, COMPONENTS))
+        if components < COMPONENTS:
+            note(f"{len(x)} {name} decisions support {components} of the reliability mixture's {COMPONENTS} components")
         mixture = GaussianMixture(components, covariance_type="diag", reg_covar=1e-3, random_state=seed)
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             pack |= mixture_pack(name, mixture.fit(x))
     return pack
+
+
+def fit_logistic(clues: Array, scored: Array, genuine: Array, seed: int) -> Pack:
+    """P(genuine) after each capture of the attempts, were genuine people and impostors equally common."""
+    x, y = clues[scored], np.broadcast_to(genuine[:, None], scored.shape)[scored]
+    impostors = np.random.default_rng(seed).permutation(np.flatnonzero(~y))[:_MAX_IMPOSTORS]
+    drawn = np.concatenate([np.flatnonzero(y), impostors])
+    centre, spread = x[drawn].mean(axis=0), x[drawn].std(axis=0) + 1e-6
+    spread[0] *= 0.1  # the score itself is hardly held back
+    model = LogisticRegression(C=_LOOSENESS, max_iter=1000, tol=1e-6)
+    model.fit((x[drawn] - centre) / spread, y[drawn], sample_weight=mix_weights(y[drawn], 0.5))
+    weights = model.coef_ / spread
+    return {"weights": weights, "intercept": model.intercept_ - weights @ centre}

@@ -9,14 +9,15 @@ import numpy as np
 from edge.bundle import sha256
 from edge.errors import DataError
 from edge.files import write_atomically
-from edge.manifest import Calibration, ExpertCard, Origin, Record
+from edge.manifest import Calibration, EmbeddingCard, ExpertCard, Origin, Record
 from export.bundle import Models, pack_bytes
+from export.embeddings import Embedding
 from trainer.data.model import DataSet, Protocol
 from trainer.data.read import join, read_data
 from trainer.settings import Settings
 
 _RECORD = "run.json"
-_YUNET = "yunet.onnx"
+_YUNET, _NETWORK = "yunet.onnx", "network.onnx"
 
 
 class Recipe(Record, frozen=True):
@@ -36,6 +37,7 @@ class _Run(Record, frozen=True):
     recipe: Recipe
     origin: Origin
     experts: dict[str, ExpertCard]
+    embedding: EmbeddingCard | None
     calibration: Calibration | None
     licences: dict[str, str]
     checksums: dict[str, str]
@@ -44,8 +46,10 @@ class _Run(Record, frozen=True):
 def write_run(folder: Path, models: Models, recipe: Recipe) -> None:
     files = {f"{name}.npz": pack_bytes(pack) for name, pack in models.packs.items()}
     files |= {_YUNET: models.yunet} if models.yunet else {}
+    files |= {_NETWORK: models.embedding.graph} if models.embedding else {}
+    card = models.embedding.card if models.embedding else None
     checksums = {name: sha256(content) for name, content in files.items()}
-    run = _Run(recipe, models.origin, models.experts, models.calibration, models.licences, checksums)
+    run = _Run(recipe, models.origin, models.experts, card, models.calibration, models.licences, checksums)
     for name, content in (files | {_RECORD: msgspec.json.format(msgspec.json.encode(run))}).items():
         write_atomically(folder / name, content)
 
@@ -62,4 +66,7 @@ def read_run(folder: Path) -> tuple[Models, Recipe]:
         if sha256(content) != run.checksums[name]:
             raise DataError(f"{folder / name} is damaged: it does not match its checksum in {_RECORD}")
     packs = {name: dict(np.load(io.BytesIO(files[f"{name}.npz"]))) for name in run.licences}
-    return Models(run.origin, packs, run.licences, files.get(_YUNET), run.experts, run.calibration), run.recipe
+    embedding = Embedding(run.embedding, files[_NETWORK]) if run.embedding else None
+    return Models(
+        run.origin, packs, run.licences, files.get(_YUNET), embedding, run.experts, run.calibration
+    ), run.recipe

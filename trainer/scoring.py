@@ -1,7 +1,6 @@
 """Enrols a group and scores its probes, through the exported graphs, exactly as a door would."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,82 +8,17 @@ from edge.arrays import Array
 from edge.bundle import Bundle
 from edge.errors import DataError, PhotoError
 from edge.matching.analyzer import Analyzer, Sample
-from edge.matching.judge import Evidence, claim_free
-from edge.matching.policy import MAX_CAPTURES
+from edge.matching.judge import claim_free
 from edge.vision.hints import Hint
 from edge.vision.landmarks import PUPILS
-from trainer.data.model import Enrolment, Photo, Trials
+from trainer.claims import Scored, allowed_claims, cohorts
+from trainer.data.model import Photo, Trials
 from trainer.workers import chunked, in_parallel, loaded, locate
 
 
-@dataclass(frozen=True)
-class Claims:
-    """Attempts of one or more captures, each against one enrolment."""
-
-    evidence: Evidence
-    probes: Array  # (claims, captures) indices into the probes; -1 past the end of a short attempt
-    enrolments: Array
-    visitor: Array  # people are numbered
-    claimed: Array
-
-    @property
-    def genuine(self) -> Array:
-        genuine: Array = self.visitor == self.claimed
-        return genuine
-
-
-@dataclass(frozen=True)
-class Scored:
-    """A row for each probe, and a last one for a capture that was never taken."""
-
-    trials: Trials
-    enrolled: Array  # for each enrolment, whether any of its photos was good enough
-    skipped: dict[Photo, str]
-    scores: Array  # (probes + 1, enrolments, experts)
-    baselines: Array
-    quality: Array
-    usable: Array
-    pupils: Array  # (probes + 1, 2)
-
-    def captures(self) -> Claims:
-        return self._claims([(probe,) for probe in self.trials.probes], 1)
-
-    def attempts(self) -> Claims:
-        return self._claims(self.trials.attempts, MAX_CAPTURES)
-
-    def _claims(self, attempts: Sequence[tuple[Photo, ...]], width: int) -> Claims:
-        trials = self.trials
-        index = {probe: i for i, probe in enumerate(trials.probes)}
-        number = {person: i for i, person in enumerate(sorted(trials.people))}
-        rows = np.array([[index[p] for p in each] + [-1] * (width - len(each)) for each in attempts])
-        visitor = np.array([number[each[0].subject] for each in attempts])
-        claimed = np.array([number[each.subject] for each in trials.enrolments])
-        # Whoever could not enrol is turned away, but nobody can pose as them.
-        allowed = _allowed(trials.claims, trials.enrolments, [each[0] for each in attempts])
-        attempt, column = np.nonzero(allowed & (self.enrolled | (visitor[:, None] == claimed)))
-        rows = rows[attempt]
-        if len(set(visitor[attempt] == claimed[column])) < 2:
-            raise DataError("a group needs both genuine and impostor trials: at least two people who enrol and probe")
-        evidence = Evidence(
-            self.scores[rows, column[:, None]], self.baselines[rows], self.quality[rows], self.usable[rows]
-        )
-        return Claims(evidence, rows, column, visitor[attempt], claimed[column])
-
-
-def _allowed(claims: dict[Photo, frozenset[str]], enrolments: Sequence[Enrolment], probes: Sequence[Photo]) -> Array:
-    """(probes, enrolments)."""
-    allowed = np.ones((len(probes), len(enrolments)), bool)
-    for row, probe in zip(allowed, probes, strict=True):
-        if probe in claims:
-            row[:] = [each.name in claims[probe] for each in enrolments]
-    return allowed
-
-
-def score_group(bundle: Bundle, trials: Trials, group: str) -> Scored:
-    return score_groups(bundle, [trials], group)[0]
-
-
-def score_groups(bundle: Bundle, groups: Sequence[Trials], group: str, *, any_photo: bool = False) -> list[Scored]:
+def score_groups(
+    bundle: Bundle, groups: Sequence[Trials], group: str, *, cohort: int = 0, any_photo: bool = False
+) -> list[Scored]:
     """Several protocols at once, so that a photo that they share is analysed once.
 
     With `any_photo`, photos that a door would refuse are enrolled too, as the papers' protocols ask.
@@ -106,8 +40,9 @@ def score_groups(bundle: Bundle, groups: Sequence[Trials], group: str, *, any_ph
     row_of = {probe: i for i, probe in enumerate(dict.fromkeys(p for trials in groups for p in trials.probes))}
     places = [([row_of[p] for p in t.probes], [column_of[e.photos] for e in t.enrolments]) for t in groups]
     wanted = np.zeros((len(row_of), len(column_of)), bool)
-    for trials, (rows, columns) in zip(groups, places, strict=True):
-        row, column = np.nonzero(_allowed(trials.claims, trials.enrolments, trials.probes))
+    members = [cohorts(trials, present[columns], cohort) for trials, (_, columns) in zip(groups, places, strict=True)]
+    for trials, (rows, columns), others in zip(groups, places, members, strict=True):
+        row, column = np.nonzero(allowed_claims(trials, trials.probes) | others)
         wanted[np.take(rows, row), np.take(columns, column)] = True
     work = list(zip(chunked(list(row_of), 64), np.split(wanted, range(64, len(wanted), 64)), strict=True))
     parts = list(in_parallel(_score, work, f"scoring {group}", bundle, templates))
@@ -115,8 +50,10 @@ def score_groups(bundle: Bundle, groups: Sequence[Trials], group: str, *, any_ph
     arrays = [np.concatenate(each) for each in zip(*(arrays for arrays, _ in parts), strict=True)]
     scores, *rest = (np.concatenate([a, np.full_like(a[:1], False if a.dtype == bool else np.nan)]) for a in arrays)
     return [
-        Scored(trials, present[columns], skipped, scores[[*rows, -1]][:, columns], *(a[[*rows, -1]] for a in rest))
-        for trials, (rows, columns) in zip(groups, places, strict=True)
+        Scored(
+            trials, present[columns], others, skipped, scores[[*rows, -1]][:, columns], *(a[[*rows, -1]] for a in rest)
+        )
+        for trials, (rows, columns), others in zip(groups, places, members, strict=True)
     ]
 
 

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
-from edge.manifest import Evidence, Record
+from edge.manifest import Record, Reliability
 from edge.settings import read_settings
 
 States = Annotated[int, Meta(ge=1, le=256)]
@@ -33,8 +33,8 @@ class Networks(Record, frozen=True):
 class Settings(Record, frozen=True):
     seed: Annotated[int, Meta(ge=0, lt=2**31)] = 0
     false_accept: Annotated[float, Meta(gt=0, le=0.5)] = 0.001
-    recapture_rate: Annotated[float, Meta(ge=0, lt=1)] = 0.2
-    reliability: Evidence = "E2"
+    recapture_rate: Annotated[float, Meta(ge=0, lt=1)] = 0.15
+    reliability: Reliability = "calibrated"
     licence: str = "the terms of the training data"
     gmm: Gmm = msgspec.field(default_factory=Gmm)
     networks: Networks = msgspec.field(default_factory=Networks)

@@ -1,4 +1,4 @@
-"""Rebuilds the starter models: python -m trainer.starter DOOR_SET --detector yunet"""
+"""Rebuilds the starter models: python -m trainer.starter DOOR_SET --embedding FILE"""
 
 import argparse
 from dataclasses import replace
@@ -7,12 +7,12 @@ from tempfile import TemporaryDirectory
 
 from edge.bundle import STARTER
 from export.bundle import build_bundle, write_bundle
+from export.embeddings import read_embedding
 from export.starter import write_variant
 from export.yunet import read_yunet
 from trainer.calibration import calibrate
 from trainer.commands.options import describe_calibration
 from trainer.commands.train import train
-from trainer.data.read import read_data
 from trainer.experts import DEFAULT_EXPERTS
 from trainer.runs import Recipe
 from trainer.settings import Settings
@@ -24,17 +24,24 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--detector", default="yunet", metavar="yunet|FILE")
+    parser.add_argument("--embedding", required=True, metavar="FILE", help="dlib's ResNet file")
     args = parser.parse_args()
-    settings = Settings(licence=LICENCE)
+    recipe = Recipe((str(args.data),), Settings(licence=LICENCE))
+    yunet, dev = read_yunet(args.detector), recipe.read()[1].dev
     with TemporaryDirectory() as run:
-        models = train(Recipe((str(args.data),), settings), DEFAULT_EXPERTS, read_yunet(args.detector), Path(run))
-    offline, _ = calibrate(replace(models, yunet=None), read_data(args.data).protocol().dev, settings)
-    starter = build_bundle(offline)
+        door = train(recipe, [*DEFAULT_EXPERTS, "embedding"], Path(run), yunet, read_embedding(args.embedding))
+    plain = door.only(DEFAULT_EXPERTS)
+    others = (replace(plain, yunet=None), plain, replace(door, yunet=None))
+    starter, *variants = (
+        build_bundle(each) for each in (*(calibrate(m, dev, recipe.settings)[0] for m in others), door)
+    )
     write_bundle(starter, STARTER)
-    write_variant(build_bundle(models), starter, STARTER.parent)
-    for each in (offline, models):
-        assert each.calibration
-        print(describe_calibration(each.calibration))
+    for variant in variants:
+        write_variant(variant, starter)
+    for bundle in (starter, *variants):
+        assert bundle.manifest.calibration
+        print(bundle.manifest.detector, *bundle.manifest.experts)
+        print(describe_calibration(bundle.manifest.calibration))
 
 
 if __name__ == "__main__":

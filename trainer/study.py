@@ -64,7 +64,7 @@ def run_study(
     for world in dict.fromkeys(tuple(data.protocols[name].world) for name in protocols):
         names = [name for name in protocols if tuple(data.protocols[name].world) == world]
         with feature_cache(out) as cache:
-            models, faults = train_models([data], world, cards, yunet, settings, cache, colour_optional=True)
+            models, faults = train_models([data], world, cards, yunet, None, settings, cache, colour_optional=True)
         bundle = build_bundle(models)
         dev = score_groups(bundle, [data.protocols[name].dev for name in names], "dev", any_photo=True)
         held_out = score_groups(bundle, [data.protocols[name].eval for name in names], "eval", any_photo=True)

@@ -15,10 +15,11 @@ from edge.manifest import ExpertCard, Origin
 from edge.vision.features import reads_colour
 from edge.vision.photos import load_reduced
 from export.bundle import Models, build_bundle
+from export.embeddings import Embedding
 from trainer.data.model import DataSet, Photo, Protocol
 from trainer.data.read import read_landmarks
 from trainer.eigenfaces import MAX_CROPS, average_face
-from trainer.experts import train_expert
+from trainer.experts import train_expert, varied_features
 from trainer.landmarks import MAX_PHOTOS, MIN_PHOTOS, train_landmarks
 from trainer.progress import note
 from trainer.promise import require_support
@@ -39,6 +40,7 @@ def train_models(
     photos: Sequence[Photo],
     cards: dict[str, ExpertCard],
     yunet: bytes | None,
+    embedding: Embedding | None,
     settings: Settings,
     cache: Path,
     *,
@@ -49,9 +51,9 @@ def train_models(
         raise DataError("the data has no world group to train on")
     landmarks, licence = _landmark_model(sets, photos, settings)
     origin = Origin(tuple(each.name for each in sets), 0, 0, settings.seed)
-    models = Models(origin, {"landmarks": landmarks}, {"landmarks": licence}, yunet, {})
+    models = Models(origin, {"landmarks": landmarks}, {"landmarks": licence}, yunet, embedding, {})
     features = sorted({"pixels/gray", *(feature for card in cards.values() for feature in card.features)})
-    world = gather_world(photos, build_bundle(models), features, cache)
+    world = gather_world(photos, build_bundle(models), features, varied_features(cards), cache)
     if colour_optional and not world.colour_chunks:
         note("the world group's photos are grey: the colour systems are left out")
         cards = {name: card for name, card in cards.items() if not reads_colour(card.features)}

@@ -53,9 +53,11 @@ def locate(locator: Locator, photo: Photo) -> Face | Hint:
     return spoilt(locator, face, photo, photo.spoilt) if photo.spoilt and isinstance(face, Face) else face
 
 
-def spoilt(locator: Locator, face: Face, photo: Photo, seed: int) -> Face:
+def spoilt(locator: Locator, face: Face, photo: Photo, *seeds: int) -> Face:
     """A simulated poor capture of the face, with its landmarks found again from a simulated detection."""
-    rng = np.random.default_rng([seed, crc32(photo.name.encode(errors="replace"))])
-    region = face.region
-    pixels = spoil(region.pixels, eye_distance(region.eyes), rng)
-    return Face.fit(Region(pixels, jitter(region.eyes, rng, 0.3), region.origin, region.step), locator.landmarks)
+    rng = np.random.default_rng([*seeds, crc32(photo.name.encode(errors="replace"))])
+    pixels, eyes = face.region.pixels, face.region.eyes
+    scale = rng.uniform(20, 60) / eye_distance(eyes)
+    if rng.random() < 0.3 and scale < 1:  # further from the camera
+        pixels, eyes = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA), eyes * scale
+    return Face.fit(Region(spoil(pixels, eye_distance(eyes), rng), jitter(eyes, rng, 0.3)), locator.landmarks)

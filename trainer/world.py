@@ -5,8 +5,10 @@ import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
+import cv2
 import numpy as np
 from numpy.random import Generator
 
@@ -16,11 +18,13 @@ from edge.errors import DataError, FacelatchError, PhotoError
 from edge.files import write_atomically
 from edge.matching.analyzer import Locator
 from edge.vision.face import Face
-from edge.vision.features import extract, reads_colour
+from edge.vision.features import Extractor, reads_colour
+from edge.vision.region import Region
 from trainer.data.model import Photo
-from trainer.workers import chunked, in_parallel, loaded, locate
+from trainer.workers import chunked, in_parallel, loaded, locate, spoilt
 
 _CHUNK = 48
+_SPOILT_COPIES = 3  # of a photo, and as many of its mirror image
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,17 @@ class World:
 
     def stream(self, names: Sequence[str]) -> Iterator[Array]:
         return (read_chunk(chunk, names) for chunk in self.chunks_with(names))
+
+    @cached_property
+    def people(self) -> Array:
+        return np.unique([photo.subject for photo in self.photos])
+
+    def varied(self, name: str) -> Iterator[tuple[Array, Array]]:
+        """Features of the photos and their copies, and whose each is. A mirror image counts as another person."""
+        for chunk in self.chunks:
+            with np.load(chunk) as arrays:
+                features, person = arrays[f"varied {name}"], np.searchsorted(self.people, arrays["subjects"])
+            yield features, (2 * person[:, None] + [0, 1]).repeat(1 + _SPOILT_COPIES)
 
     def sample(self, names: Sequence[str], limit: int, rng: Generator) -> Array:
         """About `limit` observations, drawn evenly from all the chunks."""
@@ -64,11 +79,13 @@ def feature_cache(out: Path) -> Iterator[Path]:
     shutil.rmtree(cache)
 
 
-def gather_world(photos: Sequence[Photo], bundle: Bundle, names: Sequence[str], cache: Path) -> World:
+def gather_world(
+    photos: Sequence[Photo], bundle: Bundle, names: Sequence[str], varied: Sequence[str], cache: Path
+) -> World:
     chunks, colour_chunks, kept = [], [], []
     skipped: dict[Photo, str] = {}
     parts = chunked(photos, _CHUNK)
-    results = in_parallel(_gather, parts, "world features", bundle, names, cache)
+    results = in_parallel(_gather, parts, "world features", bundle, names, varied, cache)
     for part, path in zip(parts, results, strict=True):
         with np.load(path) as stored:
             faults = stored["faults"].tolist()
@@ -81,12 +98,28 @@ def gather_world(photos: Sequence[Photo], bundle: Bundle, names: Sequence[str], 
     return World(chunks, colour_chunks, kept, skipped)
 
 
-def _gather(photos: Sequence[Photo], bundle: Bundle, names: Sequence[str], cache: Path) -> Path:
+class _Reader(Locator):
+    def __init__(self, bundle: Bundle) -> None:
+        super().__init__(bundle)
+        self.extract = Extractor(bundle)
+
+
+def _copies(locator: Locator, face: Face, photo: Photo, seed: int) -> Iterator[Face]:
+    """The face and its mirror image, which turns to the other side, each followed by simulated poor captures."""
+    pixels, eyes = face.region.pixels, face.region.eyes
+    mirrored = Face.fit(Region(cv2.flip(pixels, 1), pixels.shape[1] - 1 - eyes[::-1].conj()), locator.landmarks)
+    for side, original in enumerate((face, mirrored)):
+        yield original
+        yield from (spoilt(locator, original, photo, seed, side, copy) for copy in range(_SPOILT_COPIES))
+
+
+def _gather(photos: Sequence[Photo], bundle: Bundle, names: Sequence[str], varied: Sequence[str], cache: Path) -> Path:
     """An interrupted run finds its finished chunks again, unless a photo or a model has changed."""
     stamps = [(s.st_size, s.st_mtime_ns) for s in (each.path.stat() for each in photos if each.path.exists())]
-    path = cache / f"{sha256(repr((photos, stamps, bundle.manifest.files, names)).encode())}.npz"
+    inputs = photos, stamps, bundle.manifest.files, names, varied, bundle.manifest.origin.seed
+    path = cache / f"{sha256(repr(inputs).encode())}.npz"
     if not path.exists():
-        locator = loaded(Locator, bundle)
+        locator = loaded(_Reader, bundle)
         found: list[Face | str] = []
         for photo in photos:
             try:
@@ -94,7 +127,14 @@ def _gather(photos: Sequence[Photo], bundle: Bundle, names: Sequence[str], cache
             except PhotoError as error:
                 found.append(str(error))
         faces = [each for each in found if isinstance(each, Face)]
-        arrays = {name: np.concatenate([extract(face, [name]) for face in faces]) for name in names if faces}
+        arrays = {name: np.concatenate([locator.extract(face, [name]) for face in faces]) for name in names if faces}
+        if faces and varied:
+            seed = bundle.manifest.origin.seed
+            pairs = [(face, photo) for face, photo in zip(found, photos, strict=True) if isinstance(face, Face)]
+            copies = (copy for face, photo in pairs for copy in _copies(locator, face, photo, seed))
+            rows = [[locator.extract(copy, [name]) for name in varied] for copy in copies]
+            arrays |= {f"varied {name}": np.array([row[i] for row in rows]) for i, name in enumerate(varied)}
+            arrays["subjects"] = np.array([photo.subject for _, photo in pairs])
         arrays["coloured"] = np.array([face.coloured for face in faces], bool)
         arrays["faults"] = np.array(["" if isinstance(each, Face) else str(each) for each in found])
         np.savez(buffer := io.BytesIO(), allow_pickle=False, **arrays)

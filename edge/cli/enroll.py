@@ -2,12 +2,13 @@
 
 import argparse
 import sys
+import warnings
 from contextlib import closing
 from itertools import islice
 
 from edge.cli.options import add_door_options, open_verifier
 from edge.devices.frames import captures
-from edge.errors import EnrolmentError
+from edge.errors import EnrolmentDoubtError, EnrolmentError, EnrolmentWarning
 from edge.matching.analyzer import Sample
 from edge.matching.verifier import MAX_ENROLMENT_PHOTOS, Verifier
 from edge.vision.photos import load_photo
@@ -19,6 +20,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("person", metavar="PERSON")
     parser.add_argument("photos", nargs="*", metavar="PHOTO", help="five or so, from slightly different angles")
     parser.add_argument("--camera", nargs="?", const="0", metavar="N", help="take the photos with this camera")
+    parser.add_argument("--force", action="store_true", help="enrol a face that has another name; leave out odd photos")
     add_door_options(parser)
 
 
@@ -28,7 +30,13 @@ def run(args: argparse.Namespace) -> int:
     with open_verifier(args) as verifier:
         paths = args.photos[: MAX_ENROLMENT_PHOTOS + 1]
         samples = [verifier.analyze(load_photo(path)) for path in paths] or _guided(verifier, args.camera)
-        used = verifier.enroll(args.person, samples)
+        try:
+            with warnings.catch_warnings(record=True, action="always", category=EnrolmentWarning) as doubts:
+                used = verifier.enroll(args.person, samples, strict=not args.force)
+        except EnrolmentDoubtError as error:
+            raise EnrolmentError(f"{error}; if that is as it should be, add --force") from error
+    for doubt in doubts:
+        print(doubt.message, file=sys.stderr)
     for path, sample in zip(paths, samples, strict=False):
         if sample.enrolment_fault:
             print(f"skipped {path}: {sample.enrolment_fault}", file=sys.stderr)

@@ -8,10 +8,10 @@ import numpy as np
 
 from edge.arrays import Array
 from edge.bundle import Bundle
-from edge.manifest import EigenfaceCard, TreeCard
+from edge.manifest import TreeCard
 from edge.matching.tree import Tree
 from edge.vision.face import Face
-from edge.vision.features import extract, reads_colour
+from edge.vision.features import Extractor, reads_colour
 
 
 class Observation(NamedTuple):
@@ -22,7 +22,7 @@ class Observation(NamedTuple):
 class Expert(Protocol):
     size: int  # of a template
 
-    def observe(self, face: Face) -> Observation:
+    def observe(self, features: Array) -> Observation:
         """All the work that needs no claim."""
 
     def enroll(self, observations: Sequence[Observation]) -> Array:
@@ -41,12 +41,10 @@ class TreeExpert:
         self._card = card
         self._graph = bundle.graph(name, threads)
         self._world = Tree.from_pack(card.nodes, bundle.pack(name))
-        self._features = card.features
         self.size = self._world.flat_means.size
 
-    def observe(self, face: Face) -> Observation:
-        values = extract(face, self._features)
-        return Observation(values, float(self._graph(values, self._world.flat_means[None]).mean()))
+    def observe(self, features: Array) -> Observation:
+        return Observation(features, float(self._graph(features, self._world.flat_means[None]).mean()))
 
     def enroll(self, observations: Sequence[Observation]) -> Array:
         values = np.concatenate([each.values for each in observations])
@@ -62,13 +60,12 @@ class TreeExpert:
 class VectorExpert:
     """Its graph makes a unit vector of a face. A template is the direction of a person's mean vector."""
 
-    def __init__(self, bundle: Bundle, name: str, card: EigenfaceCard, threads: int) -> None:
+    def __init__(self, bundle: Bundle, name: str, threads: int) -> None:
         self._graph = bundle.graph(name, threads)
-        self._features = card.features
         self.size = self._graph.output_width
 
-    def observe(self, face: Face) -> Observation:
-        return Observation(self._graph(extract(face, self._features))[0])
+    def observe(self, features: Array) -> Observation:
+        return Observation(self._graph(features)[0])
 
     def enroll(self, observations: Sequence[Observation]) -> Array:
         total: Array = np.sum([each.values for each in observations], axis=0)
@@ -91,16 +88,19 @@ class Panel:
         self.experts: list[Expert] = [
             TreeExpert(bundle, name, card, threads)
             if isinstance(card, TreeCard)
-            else VectorExpert(bundle, name, card, threads)
+            else VectorExpert(bundle, name, threads)
             for name, card in cards.items()
         ]
-        self._colour = [reads_colour(card.features) for card in cards.values()]
+        self._extract = Extractor(bundle, threads)
+        self._reads = [(card.features, reads_colour(card.features)) for card in cards.values()]
         self._parts = [slice(*ends) for ends in pairwise(accumulate((e.size for e in self.experts), initial=0))]
         self.size = self._parts[-1].stop
 
     def observe(self, face: Face) -> Observations:
-        experts = zip(self.experts, self._colour, strict=True)
-        return tuple(None if colour and not face.coloured else expert.observe(face) for expert, colour in experts)
+        return tuple(
+            None if colour and not face.coloured else expert.observe(self._extract(face, features))
+            for expert, (features, colour) in zip(self.experts, self._reads, strict=True)
+        )
 
     def enroll(self, captures: Sequence[Observations]) -> Array:
         template = np.full(self.size, np.nan, np.float32)

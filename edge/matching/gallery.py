@@ -1,18 +1,43 @@
 """Where a Verifier keeps the people it has enrolled."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
 from typing import Protocol
+
+import numpy as np
 
 from edge.arrays import Array
 from edge.vision.region import Region
 
+BLOCK = 256
+
+
+@dataclass(frozen=True)
+class Enrolled:
+    """What an enrolment gives."""
+
+    model: str
+    template: Array
+    regions: Sequence[Region]
+    same_face_as: str | None  # somebody enrolled earlier who has this face
+
 
 class Gallery(Protocol):
-    def enroll(self, person: str, model: str, template: Array, regions: Sequence[Region]) -> None:
+    def version(self) -> object:
+        """Changes whenever anybody is enrolled or removed."""
+
+    def enroll(self, person: str, enrolled: Enrolled) -> None:
         """Replaces all the face data that is kept of the person."""
 
     def template(self, person: str, model: str) -> Array | None:
         """The person's template, only if that model made it."""
+
+    def templates(self, model: str) -> Iterator[tuple[list[str], Array]]:
+        """Names and templates of everybody, a block at a time."""
+
+    def lacking(self, model: str) -> list[str]:
+        """Those who have regions, and no template of that model."""
 
     def regions(self, person: str) -> list[Region]:
         """What was kept of the enrolment photos; nothing for an unknown person."""
@@ -20,21 +45,52 @@ class Gallery(Protocol):
     def add_template(self, person: str, model: str, template: Array) -> None:
         """Keeps another model's template of an enrolled person."""
 
+    def cohort(self, size: int) -> list[str]:
+        """The people enrolled last, without those whose face was enrolled before under another name."""
+
+    def same_face_as(self, person: str) -> str | None: ...
+
 
 class MemoryGallery:
     """Lasts as long as its Verifier, which never changes its model, so it keeps no pictures."""
 
     def __init__(self) -> None:
-        self._templates: dict[tuple[str, str], Array] = {}
+        self._blocks: list[tuple[list[str], Array]] = []
+        self._rows: dict[str, Array] = {}
+        self._same_face: dict[str, str | None] = {}
+        self._changes = 0
 
-    def enroll(self, person: str, model: str, template: Array, regions: Sequence[Region]) -> None:
-        self.add_template(person, model, template)
+    def version(self) -> object:
+        return self._changes
+
+    def enroll(self, person: str, enrolled: Enrolled) -> None:
+        if person not in self._rows:
+            if len(self._rows) % BLOCK == 0:
+                self._blocks.append(([], np.empty((BLOCK, len(enrolled.template)), np.float32)))
+            names, block = self._blocks[-1]
+            self._rows[person] = block[len(names)]
+            names.append(person)
+        self.add_template(person, enrolled.model, enrolled.template)
+        self._same_face[person] = enrolled.same_face_as
+        self._changes += 1
 
     def template(self, person: str, model: str) -> Array | None:
-        return self._templates.get((person, model))
+        return self._rows.get(person)
+
+    def templates(self, model: str) -> Iterator[tuple[list[str], Array]]:
+        return ((names, block[: len(names)]) for names, block in self._blocks)
+
+    def lacking(self, model: str) -> list[str]:
+        return []
 
     def regions(self, person: str) -> list[Region]:
         return []
 
     def add_template(self, person: str, model: str, template: Array) -> None:
-        self._templates[person, model] = template
+        self._rows[person][:] = template
+
+    def cohort(self, size: int) -> list[str]:
+        return list(islice((name for name in reversed(self._rows) if self._same_face[name] is None), size))
+
+    def same_face_as(self, person: str) -> str | None:
+        return self._same_face.get(person)

@@ -1,6 +1,7 @@
 """From the experts' scores to one score and its reliability, for one attempt or a million at once."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,22 +9,32 @@ from edge.arrays import Array
 from edge.bundle import Bundle
 from edge.errors import BundleError
 from edge.matching.analyzer import Sample
+from edge.matching.conditions import Conditions
+from edge.matching.fusion import Fusion, normalise
 from edge.matching.reliability import PaperReliability, paper_evidence
 from edge.vision.quality import Quality
+
+_UNSURE = 0.5
+_SCORE_REACH = 12  # past this many standard deviations a score says no more
 
 
 @dataclass(frozen=True)
 class Evidence:
     """Each array starts (attempts, captures). Where there was no face, the numbers are NaN."""
 
+    own: Array  # each capture's score by itself
     scores: Array  # by expert
     baselines: Array  # by expert
     quality: Array  # by field of Quality
     usable: Array
 
-    @property
-    def scored(self) -> Array:
-        return np.asarray(~np.isnan(self.scores).all(axis=-1))
+
+class Verdicts(NamedTuple):
+    """Each array is (attempts, captures): where the attempt stands after that capture."""
+
+    scores: Array  # minus infinity while there has been nothing to score
+    reliabilities: Array
+    usable: Array  # if not, no decision stands, whatever T_R is
 
 
 def claim_free(samples: list[Sample], experts: int) -> tuple[Array, Array, Array]:
@@ -33,25 +44,69 @@ def claim_free(samples: list[Sample], experts: int) -> tuple[Array, Array, Array
     return np.array(baselines), np.array(quality), np.array([sample.usable for sample in samples])
 
 
-def door_scores(evidence: Evidence) -> Array:
-    """(attempts, captures): what is compared with the threshold after each capture."""
-    return np.where(evidence.scored, evidence.scores[..., 0], -np.inf)
+class Scorer:
+    """A paper's system stands alone, as it was published. Any other is fused, normalised and combined."""
+
+    def __init__(self, conditions: Conditions, fusion: Fusion | None) -> None:
+        self.conditions, self.fusion = conditions, fusion
+
+    def raw(self, scores: Array, quality: Array) -> Array:
+        """(captures, people) from scores (captures, people, experts)."""
+        return self.fusion.fuse(scores, self.conditions.standard(quality)) if self.fusion else scores[..., 0]
+
+    def own(self, raw: Array, cohort: Array, in_cohort: Array | bool = False) -> Array:
+        return normalise(raw, cohort, in_cohort) if self.fusion else raw
+
+    def combine(self, evidence: Evidence) -> tuple[Array, Array, Array]:
+        """After each capture: the attempt's score, whether it may stand, and what calibrated R is made from.
+
+        The score is a weighted mean, so the same picture shown three times gains nothing.
+        """
+        scored = ~np.isnan(evidence.own)
+        usable = evidence.usable & scored & self.conditions.familiar(evidence.quality)
+        conditions, own = self.conditions.standard(evidence.quality), np.where(scored, evidence.own, 0)
+        if not self.fusion:
+            clues = np.concatenate([own[..., None], conditions], axis=-1)
+            return np.where(scored, own, -np.inf), usable, clues
+        worth = self.fusion.worth(conditions)
+        disagreement = self.fusion.disagreement(evidence.scores, conditions)
+        each = np.concatenate([own[..., None], worth[..., None], disagreement[..., None], conditions], axis=-1)
+        weights = np.where(usable, worth**2, 0)[..., None]
+        means = np.where(usable[..., None], (weights * each).cumsum(axis=1) / (weights.cumsum(axis=1) + 1e-12), each)
+        score, expected = np.minimum(means[..., :1], _SCORE_REACH), means[..., 1:2]
+        further = [score * expected, expected**2, usable.cumsum(axis=1)[..., None] > 1]
+        return (
+            np.where(scored, means[..., 0], -np.inf),
+            usable,
+            np.concatenate([score, means[..., 1:], *further], axis=-1),
+        )
 
 
-class Judge:
+class Judge(Scorer):
     def __init__(self, bundle: Bundle) -> None:
         if bundle.manifest.calibration is None:
             raise BundleError("the bundle has not been calibrated")
         self.calibration = bundle.manifest.calibration
-        graphs = bundle.graph("reliability-correct"), bundle.graph("reliability-wrong")
-        self._reliability = PaperReliability(bundle.pack("reliability"), *graphs)
+        fusion = Fusion(bundle.pack("fusion")) if self.calibration.cohort else None
+        super().__init__(Conditions(bundle.pack("conditions")), fusion)
+        if self.calibration.reliability == "calibrated":
+            self._genuine = bundle.graph("reliability")
+        else:
+            graphs = bundle.graph("reliability-correct"), bundle.graph("reliability-wrong")
+            self._paper = PaperReliability(bundle.pack("reliability"), *graphs)
 
-    def __call__(self, evidence: Evidence) -> tuple[Array, Array]:
-        """Scores and reliabilities, both (attempts, captures)."""
-        scores, usable = door_scores(evidence), evidence.usable & evidence.scored
+    def __call__(self, evidence: Evidence, threshold: float | None = None) -> Verdicts:
+        """The reliabilities are those of the decisions at `threshold`, by default the bundle's."""
+        form = self.calibration.reliability
+        threshold = self.calibration.threshold if threshold is None else threshold
+        scores, usable, clues = self.combine(evidence)
+        if form == "calibrated":
+            genuine = self._genuine(clues.reshape(-1, clues.shape[-1]).astype(np.float32))[:, 1].reshape(scores.shape)
+            right = np.where(scores >= threshold, genuine, 1 - genuine).astype(np.float64)
+            doubtful = np.where(np.isfinite(scores), np.minimum(right, _UNSURE), _UNSURE)
+            return Verdicts(scores, np.where(usable, right, doubtful), usable)
         reliabilities = np.zeros(scores.shape)
         if usable.any():
             seen = scores[usable], evidence.baselines[usable][:, 0], evidence.quality[usable]
-            form, threshold = self.calibration.reliability, self.calibration.threshold
-            reliabilities[usable] = self._reliability(paper_evidence(form, *seen, threshold))
-        return scores, reliabilities
+            reliabilities[usable] = self._paper(paper_evidence(form, *seen, threshold))
+        return Verdicts(scores, reliabilities, usable)

@@ -6,6 +6,7 @@ from enum import StrEnum
 import numpy as np
 
 from edge.arrays import Array
+from edge.matching.judge import Verdicts
 from edge.vision.hints import Hint
 
 MAX_CAPTURES = 3
@@ -26,14 +27,15 @@ class Decision:
     captures: int
 
 
-def stands(reliabilities: Array, t_r: float) -> Array:
-    """An unusable capture has R = 0, and does not stand even when T_R is 0."""
-    return (reliabilities >= t_r) & (reliabilities > 0)
+def stands(verdicts: Verdicts, t_r: float) -> Array:
+    """(attempts, captures): whether the decision after that capture is final."""
+    final: Array = verdicts.usable & (verdicts.reliabilities >= t_r)
+    return final
 
 
-def settle(scores: Array, reliabilities: Array, threshold: float, t_r: float) -> tuple[Array, Array]:
-    """For attempts (attempts, captures): whether each is accepted, and the captures that it takes."""
-    final = stands(reliabilities, t_r)
-    last = np.where(final.any(axis=1), final.argmax(axis=1), scores.shape[1] - 1)
-    rows = np.arange(len(scores))
-    return final[rows, last] & (scores[rows, last] >= threshold), last + 1
+def settle(verdicts: Verdicts, threshold: float, t_r: float) -> tuple[Array, Array]:
+    """For each attempt: whether it is accepted, and the captures that it takes."""
+    final = stands(verdicts, t_r)
+    last = np.where(final.any(axis=1), final.argmax(axis=1), final.shape[1] - 1)
+    rows = np.arange(len(final))
+    return final[rows, last] & (verdicts.scores[rows, last] >= threshold), last + 1

@@ -4,14 +4,14 @@ import numpy as np
 
 from edge.arrays import Array, Pack
 from edge.graph import Graph
-from edge.manifest import Evidence
+from edge.manifest import PaperForm
 
 
 def sigmoid(log_odds: Array) -> Array:
     return np.exp(-np.logaddexp(0, -log_odds))
 
 
-def paper_evidence(form: Evidence, scores: Array, baselines: Array, quality: Array, threshold: float) -> Array:
+def paper_evidence(form: PaperForm, scores: Array, baselines: Array, quality: Array, threshold: float) -> Array:
     """(trials, n): QM1 to QMn for the form En. `quality` has a `Quality` in each row."""
     measures = [abs(scores - threshold), scores + 2 * baselines, quality[:, 0], quality[:, 1]]
     return np.stack(measures[: int(form[1])], axis=1)

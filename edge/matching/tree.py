@@ -75,7 +75,7 @@ class Tree:
         return np.concatenate([mean.ravel() for mean in self.means], dtype=np.float32)
 
     @cached_property
-    def _kernels(self) -> list[tuple[Array, Array]]:
+    def kernels(self) -> list[tuple[Array, Array]]:
         """log N(x; mean, variance) = [x, x^2] @ weights + offset."""
         return [
             (np.hstack([m / v, -0.5 / v]).T.copy(), -0.5 * (m**2 / v + np.log(2 * np.pi * v)).sum(axis=1))
@@ -93,7 +93,7 @@ class Tree:
     def _upward(self, x: Array) -> tuple[Array, list[Array], list[Array], list[Array]]:
         """Log-likelihoods, and by node: [x, x^2], scaled p(all below | state), p(all below | parent's)."""
         powers = [np.hstack([x[:, part], x[:, part] ** 2]) for part in self.columns]
-        below = [each @ weights + offset for each, (weights, offset) in zip(powers, self._kernels, strict=True)]
+        below = [each @ weights + offset for each, (weights, offset) in zip(powers, self.kernels, strict=True)]
         messages = []
         for i in reversed(range(len(self.nodes))):
             peak = below[i].max(axis=1, keepdims=True)

@@ -1,6 +1,7 @@
 """The door's decisions, from Python."""
 
-from collections.abc import Iterable, Sequence
+import warnings
+from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 
@@ -8,13 +9,13 @@ import numpy as np
 
 from edge.arrays import Array
 from edge.bundle import Bundle
-from edge.errors import EnrolmentError, FacelatchError, UnknownPersonError
+from edge.errors import EnrolmentDoubtError, EnrolmentError, EnrolmentWarning, FacelatchError
 from edge.matching.analyzer import Analyzer, Sample
-from edge.matching.gallery import Gallery, MemoryGallery
+from edge.matching.gallery import Enrolled, Gallery, MemoryGallery
 from edge.matching.judge import Evidence, Judge, claim_free
+from edge.matching.matcher import Matcher
 from edge.matching.policy import MAX_CAPTURES, Decision, Outcome, stands
 from edge.names import clean_name
-from edge.vision.face import Face
 
 MAX_ENROLMENT_PHOTOS = 100
 
@@ -27,6 +28,7 @@ class Verifier:
         self._judge = Judge(bundle)
         self._analyzer = Analyzer(bundle, threads)
         self._gallery = MemoryGallery() if gallery is None else gallery
+        self._matcher = Matcher(self._analyzer, self._judge, self._gallery)
         self.threshold = self._judge.calibration.threshold
         self.t_r = self._judge.calibration.t_r if t_r is None else t_r
 
@@ -57,32 +59,48 @@ class Verifier:
         """All the work on a BGR uint8 frame that needs no claim."""
         return self._analyzer.analyze(frame)
 
-    def enroll(self, person: str, samples: Iterable[Sample]) -> int:
-        """Enrols from the samples that are good enough, in place of any earlier ones, and counts them."""
+    def enroll(self, person: str, samples: Iterable[Sample], *, strict: bool = False) -> int:
+        """Enrols from the samples that are good enough, in place of any earlier ones, and counts them.
+
+        A face that another name has, or a minority of photos of somebody else (which are left out), gives an
+        EnrolmentWarning, or with `strict` an error.
+        """
         person, given = clean_name(person), list(islice(samples, MAX_ENROLMENT_PHOTOS + 1))
         if len(given) > MAX_ENROLMENT_PHOTOS:
             raise EnrolmentError(f"an enrolment takes at most {MAX_ENROLMENT_PHOTOS} photos")
-        good = [self._own(sample) for sample in given if sample.enrolment_fault is None]
+        numbers = [number for number, sample in enumerate(given, 1) if sample.enrolment_fault is None]
+        good = [given[number - 1] for number in numbers]
         if not good:
             causes = ", ".join(dict.fromkeys(str(sample.enrolment_fault) for sample in given))
             raise EnrolmentError(f"no photo is good enough to enrol {person}: {causes or 'none was given'}")
+        tied = self._matcher.largest_likeness(good)
+        if len(tied) < len(good):
+            apart = ", ".join(str(number) for index, number in enumerate(numbers) if index not in tied)
+            doubt = f"the photos seem to show different people: photo {numbers[tied[0]]} is unlike photo {apart}"
+            if 2 * len(tied) <= len(good):
+                raise EnrolmentError(doubt)
+            _raise_or_warn(doubt, strict)
+            good = [good[index] for index in tied]
+        template, other = self._matcher.make_template(good), self._matcher.same_face(person, good)
+        if other:
+            _raise_or_warn(f"the face of {person!r} is already enrolled as {other!r}", strict)
         regions = [sample.face.region for sample in good if sample.face]
-        self._gallery.enroll(person, self.bundle.model, self._make_template(good), regions)
+        self._gallery.enroll(person, Enrolled(self.bundle.model, template, regions, other))
         return len(good)
 
     def verify(self, person: str, samples: Iterable[Sample]) -> Decision:
         """One attempt. It takes no sample after the first final decision, and never more than three."""
-        template = self._template(clean_name(person))[None]
-        panel = self._analyzer.panel
-        taken: list[Sample] = []
-        rows = []
+        person = clean_name(person)
+        template, namesake = self._matcher.template(person), self._gallery.same_face_as(person)
+        taken, scored = [], []
         for sample in islice(samples, MAX_CAPTURES):
-            taken.append(self._own(sample))
-            rows.append(panel.score(sample.observations, template)[0])
-            evidence = (np.array(rows), *claim_free(taken, len(panel.experts)))
-            scores, reliabilities = self._judge(Evidence(*(each[None] for each in evidence)))
-            score, reliability = float(scores[0, -1]), float(reliabilities[0, -1])
-            if stands(reliabilities, self.t_r)[0, -1]:
+            taken.append(sample)
+            scored.append(self._matcher.score(sample, template, person, namesake))
+            own, by_expert = (np.array(each) for each in zip(*scored, strict=True))
+            evidence = own, by_expert, *claim_free(taken, by_expert.shape[1])
+            verdicts = self._judge(Evidence(*(each[None] for each in evidence)))
+            score, reliability = float(verdicts.scores[0, -1]), float(verdicts.reliabilities[0, -1])
+            if stands(verdicts, self.t_r)[0, -1]:
                 outcome = Outcome.ACCEPT if score >= self.threshold else Outcome.REJECT
                 return Decision(outcome, score, reliability, None, len(taken))
         if not taken:
@@ -90,21 +108,8 @@ class Verifier:
         outcome = Outcome.REJECT if len(taken) == MAX_CAPTURES else Outcome.RECAPTURE
         return Decision(outcome, score, reliability, taken[-1].hint, len(taken))
 
-    def _own(self, sample: Sample) -> Sample:
-        if sample.observations and sample.model != self.bundle.model:
-            raise FacelatchError("the sample was analyzed with another bundle's models")
-        return sample
 
-    def _make_template(self, samples: Sequence[Sample]) -> Array:
-        return self._analyzer.panel.enroll([sample.observations for sample in samples])
-
-    def _template(self, person: str) -> Array:
-        """Another model's template is never scored: this one makes its own from the kept regions."""
-        template = self._gallery.template(person, self.bundle.model)
-        if template is None:
-            faces = [Face.fit(region, self._analyzer.landmarks) for region in self._gallery.regions(person)]
-            if not faces:
-                raise UnknownPersonError(f"nobody is enrolled as {person!r}")
-            template = self._make_template([self._analyzer.describe(face) for face in faces])
-            self._gallery.add_template(person, self.bundle.model, template)
-        return template
+def _raise_or_warn(doubt: str, strict: bool) -> None:
+    if strict:
+        raise EnrolmentDoubtError(doubt)
+    warnings.warn(doubt, EnrolmentWarning, stacklevel=3)

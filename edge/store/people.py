@@ -1,7 +1,7 @@
 """The enrolled people, in SQLite."""
 
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -10,12 +10,13 @@ import numpy as np
 
 from edge.arrays import Array
 from edge.errors import StoreError
+from edge.matching.gallery import BLOCK, Enrolled
 from edge.vision.region import Region
 
 FORMAT = 1
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS people (name TEXT PRIMARY KEY);
+CREATE TABLE IF NOT EXISTS people (name TEXT PRIMARY KEY, same_face_as TEXT);
 CREATE TABLE IF NOT EXISTS regions (
     person TEXT NOT NULL REFERENCES people ON DELETE CASCADE, png BLOB NOT NULL, eyes BLOB NOT NULL
 );
@@ -56,11 +57,12 @@ class People:
         except sqlite3.Error as error:
             raise StoreError(f"cannot use {self._path}: {error}") from error
 
-    def enroll(self, person: str, model: str, template: Array, regions: Sequence[Region]) -> None:
+    def enroll(self, person: str, enrolled: Enrolled) -> None:
+        model, template, regions = enrolled.model, enrolled.template, enrolled.regions
         rows = [(person, cv2.imencode(".png", each.pixels)[1].tobytes(), each.eyes.tobytes()) for each in regions]
         with self._transaction() as db:
             db.execute("DELETE FROM people WHERE name = ?", (person,))
-            db.execute("INSERT INTO people VALUES (?)", (person,))
+            db.execute("INSERT INTO people VALUES (?, ?)", (person, enrolled.same_face_as))
             db.executemany("INSERT INTO regions VALUES (?, ?, ?)", rows)
             db.execute("INSERT INTO templates VALUES (?, ?, ?)", (person, model, template.tobytes()))
 
@@ -81,3 +83,26 @@ class People:
     def add_template(self, person: str, model: str, template: Array) -> None:
         with self._transaction() as db:
             db.execute("INSERT OR REPLACE INTO templates VALUES (?, ?, ?)", (person, model, template.tobytes()))
+
+    def version(self) -> object:
+        with self._transaction() as db:
+            return db.execute("PRAGMA data_version").fetchone(), db.total_changes
+
+    def templates(self, model: str) -> Iterator[tuple[list[str], Array]]:
+        with self._transaction() as db:
+            cursor = db.execute("SELECT person, template FROM templates WHERE model = ?", (model,))
+            while rows := cursor.fetchmany(BLOCK):
+                yield [row[0] for row in rows], np.array([np.frombuffer(row[1], np.float32) for row in rows])
+
+    def lacking(self, model: str) -> list[str]:
+        return self._names("SELECT name FROM people EXCEPT SELECT person FROM templates WHERE model = ?", model)
+
+    def cohort(self, size: int) -> list[str]:
+        return self._names("SELECT name FROM people WHERE same_face_as IS NULL ORDER BY rowid DESC LIMIT ?", size)
+
+    def same_face_as(self, person: str) -> str | None:
+        return next(iter(self._names("SELECT same_face_as FROM people WHERE name = ?", person)), None)
+
+    def _names(self, query: str, parameter: object) -> list[str]:
+        with self._transaction() as db:
+            return [name for (name,) in db.execute(query, (parameter,))]

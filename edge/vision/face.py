@@ -26,7 +26,7 @@ class Face:
     grey: Array  # the region's pixels
     points: Array  # landmarks in the region
     misfit: float  # their expected error, in eye distances
-    scale: float  # region pixels to one of the landmark model's chip; turning the head changes it little
+    upright: Placement  # of the landmark model's chip; turning the head changes its scale little
     _memo: dict[Hashable, Array] = field(default_factory=dict, repr=False)
 
     @classmethod
@@ -36,7 +36,7 @@ class Face:
         points, misfit = model.fit(grey, region.eyes)
         if exact_eyes:
             points[PUPILS] = region.eyes
-        return cls(region, grey, points, misfit, abs(Placement.fitting(model.mean, points).scale))
+        return cls(region, grey, points, misfit, Placement.fitting(model.mean, points))
 
     @property
     def landmarks(self) -> Array:

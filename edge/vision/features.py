@@ -4,28 +4,40 @@ blocks              the DCT of the equalised crop's overlapping blocks
 pixels/SPACE        the equalised crop itself, in `gray` or a colour space
 face/SPACE          the DCT of the reduced inner face
 PART/SPACE/PIXELS   the DCT of the shifted windows on a part, with the eyes that far apart
+gradients           gradient histograms at the landmarks
+placed-blocks       blocks with the light evened out, and their places
+embedding           the output of the bundle's outside network
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import cv2
 import numpy as np
 
 from edge.arrays import Array
+from edge.bundle import Bundle
 from edge.errors import BundleError
 from edge.vision.colour import SPACES, convert
 from edge.vision.dct import block_dct
+from edge.vision.embedding import Embedder
 from edge.vision.face import Face
 from edge.vision.landmarks import PARTS
+from edge.vision.textures import gradients, placed_blocks
 from edge.vision.windows import inner_face, part_windows
 
 _LEVELS = np.float32(1 / 64)  # brings coefficients near 1, where single precision has room for their squares
 
 
-def extract(face: Face, names: Iterable[str]) -> Array:
-    """The named features, side by side."""
-    values: Array = np.concatenate([face.once(_compute, name) for name in names], axis=1) * _LEVELS
-    return values
+class Extractor:
+    def __init__(self, bundle: Bundle, threads: int = 1) -> None:
+        card = bundle.manifest.embedding
+        self._embed = Embedder(card, bundle.graph("network", threads)) if card else None
+
+    def __call__(self, face: Face, names: Sequence[str]) -> Array:
+        """The named features, side by side."""
+        if self._embed and list(names) == ["embedding"]:
+            return self._embed(face)
+        return np.concatenate([face.once(_compute, name) for name in names], axis=1)
 
 
 def reads_colour(names: Iterable[str]) -> bool:
@@ -33,6 +45,15 @@ def reads_colour(names: Iterable[str]) -> bool:
 
 
 def _compute(face: Face, name: str) -> Array:
+    match name.split("/"):
+        case ["gradients"]:
+            return gradients(face)
+        case ["placed-blocks"]:
+            return placed_blocks(face)
+    return np.asarray(_papers_feature(face, name) * _LEVELS)
+
+
+def _papers_feature(face: Face, name: str) -> Array:
     match name.split("/"):
         case ["blocks"]:
             return block_dct(face.equalised, side=12, step=4, count=45)[:, 1:]

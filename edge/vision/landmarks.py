@@ -22,6 +22,18 @@ PARTS = {
     "nose": [39, 41, 43, 67],
     "mouth": [48, 51, 54, 57],
 }
+NAMED = {
+    "left_pupil": 31,
+    "right_pupil": 36,
+    "left_eye_outer": 27,
+    "left_eye_inner": 29,
+    "right_eye_inner": 34,
+    "right_eye_outer": 32,
+    "nose_tip": 67,
+    "nose_base": 41,
+    "left_mouth_corner": 48,
+    "right_mouth_corner": 54,
+}
 INNER = np.arange(15, POINTS)  # all but the jaw line
 
 CHIP = 128
@@ -43,10 +55,14 @@ class Stage:
 STAGES = (Stage(True, True, 20), Stage(True, True, 12), Stage(False, False, 16))
 
 
-def gradient_histograms(patch: int, cells: int = 4, bins: int = 8) -> cv2.HOGDescriptor:
+_CELLS, _BINS = 4, 8
+PATCH_DIMENSIONS = _CELLS * _CELLS * _BINS
+
+
+def gradient_histograms(patch: int) -> cv2.HOGDescriptor:
     """One block of signed gradient histograms, of the square root of the pixels."""
-    size, cell = (patch, patch), (patch // cells, patch // cells)
-    return cv2.HOGDescriptor(size, size, size, cell, bins, 1, patch, cv2.HOGDESCRIPTOR_L2HYS, 0.2, True, 1, True)
+    size, cell = (patch, patch), (patch // _CELLS, patch // _CELLS)
+    return cv2.HOGDescriptor(size, size, size, cell, _BINS, 1, patch, cv2.HOGDESCRIPTOR_L2HYS, 0.2, True, 1, True)
 
 
 def histograms_at(hog: cv2.HOGDescriptor, picture: Array, points: Array) -> tuple[Array, Array]:

@@ -33,7 +33,7 @@ def measure(face: Face, average_face: Array) -> Quality:
     inner = face.crop[8:68, 8:56]
     left, right = cv2.mean(inner[:, :24])[0], cv2.mean(inner[:, 24:])[0]
     level = max((left + right) / 2, 1)
-    size = face.scale * eye_distance(CHIP_PUPILS)
+    size = abs(face.upright.scale) * eye_distance(CHIP_PUPILS)
     return Quality(
         likeness=correlation(face.equalised, average_face),
         sharpness=sharpness(face.equalised),

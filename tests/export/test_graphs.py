@@ -8,7 +8,7 @@ import export.bundle
 from edge import BundleError, Verifier, load_photo
 from edge.graph import Graph
 from edge.matching.tree import Node, Tree
-from export.mixtures import mixture_graph, mixture_pack
+from export.reliability import mixture_graph, mixture_pack
 from export.trees import tree_graph
 from export.yunet import read_yunet, yunet_graph
 from trainer.runs import read_run

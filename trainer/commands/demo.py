@@ -58,7 +58,7 @@ def _prepare(out: Path) -> Trials:
         flush=True,
     )
     recipe = Recipe((str((out / "orl").resolve()),), Settings(false_accept=target))
-    models = train(recipe, DEFAULT_EXPERTS, None, out / "run")
+    models = train(recipe, DEFAULT_EXPERTS, out / "run")
     write_bundle(build_bundle(models), out / "demo.bundle")
     assert models.calibration
     print(describe_calibration(models.calibration))

@@ -28,16 +28,14 @@ def run(args: argparse.Namespace) -> int:
     data = read_data(args.data, bundle.manifest.origin.seed, args.images)
     args.out.mkdir(parents=True, exist_ok=True)
     evaluation = evaluate(bundle, data, args.protocol)
-    summary = evaluation.summary
+    summary, errors = evaluation.summary, evaluation.summary.errors
     list_skipped(args.out, evaluation.scored.skipped)
     write_scores(args.out / "scores.csv", evaluation)
-    dev = {"dev": evaluation.dev[1].first} if evaluation.dev else {}
+    dev = {"dev": evaluation.dev.first} if evaluation.dev else {}
     write_bob_scores(args.out, dev | {"eval": evaluation.captures.first})
     write_page(args.out / "report.html", evaluation_page(evaluation, bundle))
     write_atomically(args.out / "summary.json", msgspec.json.format(msgspec.json.encode(summary)))
-    print(
-        f"per attempt: {summary.false_accepts.rate:.3%} false accepts, {summary.false_rejects.rate:.1%} false rejects"
-    )
+    print(f"per attempt: {errors.false_accepts.rate:.3%} false accepts, {errors.false_rejects.rate:.1%} false rejects")
     if summary.equal_error:
         print(f"one capture, at dev's equal-error threshold: HTER {summary.equal_error.hter:.1%}")
     print(f"wrote {args.out / 'report.html'}")

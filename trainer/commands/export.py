@@ -7,6 +7,7 @@ from pathlib import Path
 from edge.bundle import Bundle
 from edge.errors import DataError
 from export.bundle import build_bundle, write_bundle
+from export.embeddings import read_embedding
 from export.starter import starter_bundle
 from trainer.calibration import calibrate
 from trainer.commands.options import add_detector_option, describe_calibration, read_detector
@@ -18,13 +19,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("source", metavar="RUN|starter")
     parser.add_argument("--out", required=True, type=Path, metavar="FILE")
     add_detector_option(parser, None)
+    parser.add_argument("--embedding", metavar="FILE", help="with starter: dlib's ResNet file")
 
 
 def run(args: argparse.Namespace) -> int:
     if args.source == "starter":
-        bundle = starter_bundle(read_detector(args.detector or "cascade"))
+        bundle = starter_bundle(read_detector(args.detector or "cascade"), args.embedding)
     else:
-        bundle = _from_run(Path(args.source), args.detector)
+        bundle = _from_run(Path(args.source), args.detector, args.embedding)
     write_bundle(bundle, args.out)
     manifest = bundle.manifest
     assert manifest.calibration
@@ -33,8 +35,10 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _from_run(folder: Path, detector: str | None) -> Bundle:
+def _from_run(folder: Path, detector: str | None, embedding: str | None) -> Bundle:
     models, recipe = read_run(folder)
+    if embedding and (not models.embedding or models.embedding.card.sha256 != read_embedding(embedding).card.sha256):
+        raise DataError(f"the run was not trained with {embedding}: give --embedding to facelatch train")
     yunet = models.yunet if detector is None else read_detector(detector)
     if yunet != models.yunet:
         note("the run was calibrated with the other detector: calibrating again")

@@ -6,7 +6,9 @@ from pathlib import Path
 
 import msgspec
 
+from edge.errors import DataError
 from export.bundle import Models
+from export.embeddings import Embedding, read_embedding
 from trainer.calibration import calibrate
 from trainer.commands.options import (
     add_config_option,
@@ -16,7 +18,7 @@ from trainer.commands.options import (
     read_detector,
     share,
 )
-from trainer.experts import DEFAULT_EXPERTS, expert_card
+from trainer.experts import DEFAULT_EXPERTS, expert_card, is_fused
 from trainer.runs import Recipe, write_run
 from trainer.settings import load_settings
 from trainer.sheets import list_skipped
@@ -27,7 +29,8 @@ from trainer.world import feature_cache
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", nargs="+", type=Path, metavar="DATA")
     parser.add_argument("--out", required=True, type=Path, metavar="RUN")
-    parser.add_argument("--experts", default=",".join(DEFAULT_EXPERTS), metavar="a,b", help="default: %(default)s")
+    parser.add_argument("--experts", metavar="a,b", help=f"default: {','.join(DEFAULT_EXPERTS)}, and any embedding")
+    parser.add_argument("--embedding", metavar="FILE|sface", help="dlib's ResNet file, or an ONNX file with a card")
     parser.add_argument("--false-accept", type=share, metavar="SHARE", help="per attempt; default: 0.1%%")
     add_data_options(parser)
     add_detector_option(parser, "cascade")
@@ -39,8 +42,11 @@ def run(args: argparse.Namespace) -> int:
     settings = msgspec.structs.replace(settings, false_accept=args.false_accept or settings.false_accept)
     data = tuple(dict.fromkeys(str(path.resolve()) for path in args.data))
     recipe = Recipe(data, settings, args.protocol, args.images and str(args.images.resolve()))
-    experts = [name.strip().lower() for name in args.experts.split(",")]
-    models = train(recipe, experts, read_detector(args.detector), args.out)
+    experts = args.experts.lower().replace(",", " ").split() if args.experts else list(DEFAULT_EXPERTS)
+    embedding = read_embedding(args.embedding) if args.embedding else None
+    models = train(
+        recipe, [*experts, *["embedding"] * bool(embedding)], args.out, read_detector(args.detector), embedding
+    )
     assert models.calibration
     print(
         f"trained {', '.join(models.experts)} on {models.origin.world_photos} photos "
@@ -51,13 +57,19 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def train(recipe: Recipe, experts: Sequence[str], yunet: bytes | None, out: Path) -> Models:
+def train(
+    recipe: Recipe, experts: Sequence[str], out: Path, yunet: bytes | None = None, embedding: Embedding | None = None
+) -> Models:
     settings = recipe.settings
     cards = {name: expert_card(name, settings) for name in experts}
+    if not cards or ("embedding" in cards and not embedding):
+        raise DataError("--experts needs at least one name, and the embedding expert needs --embedding FILE")
+    if is_fused(cards) and settings.reliability != "calibrated":
+        raise DataError(f"the reliability {settings.reliability} is for one of the papers' experts by itself")
     sets, protocol = recipe.read()
     require_calibration_people(protocol, settings)
     with feature_cache(out) as cache:
-        models, skipped = train_models(sets, protocol.world, cards, yunet, settings, cache)
+        models, skipped = train_models(sets, protocol.world, cards, yunet, embedding, settings, cache)
     models, skipped_dev = calibrate(models, protocol.dev, settings)
     list_skipped(out, skipped | skipped_dev)
     write_run(out, models, recipe)

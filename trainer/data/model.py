@@ -1,6 +1,6 @@
 """What a data set is, whichever way it was stored."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,6 +17,7 @@ class Photo:
     condition: str = "controlled"
     columns: tuple[tuple[str, str], ...] = ()  # any further ones of its row
     eyes: tuple[complex, complex] | None = None  # supplied pupils, the picture's left one first
+    site: int = 0  # which of several joined data sets it is from
     spoilt: int = 0  # above 0, the seed of a simulated poor capture of the photo
 
 
@@ -25,6 +26,10 @@ class Enrolment:
     name: str
     subject: str
     photos: tuple[Photo, ...]
+
+    @property
+    def site(self) -> int:
+        return self.photos[0].site
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,13 @@ class Trials:
     @property
     def people(self) -> set[str]:
         return {each.subject for each in self.enrolments} | {each.subject for each in self.probes}
+
+    @property
+    def smallest_site(self) -> int:
+        """The people enrolled at it."""
+        return min(
+            Counter(site for site, _ in {(each.site, each.subject) for each in self.enrolments}).values(), default=0
+        )
 
 
 @dataclass(frozen=True)

@@ -45,7 +45,7 @@ def read_landmarks(root: Path) -> dict[Path, Array]:
 
 
 def join(protocols: Sequence[Protocol]) -> Protocol:
-    """People of different sets are different people, and never claim each other: that would be too easy."""
+    """People of different sets are different people, at different sites."""
     if len(protocols) == 1:
         return protocols[0]
     world = [_tagged(photo, i) for i, each in enumerate(protocols) for photo in each.world]
@@ -53,18 +53,17 @@ def join(protocols: Sequence[Protocol]) -> Protocol:
 
 
 def _tagged(photo: Photo, index: int) -> Photo:
-    return replace(photo, subject=f"{index}/{photo.subject}")
+    return replace(photo, subject=f"{index}/{photo.subject}", site=index)
 
 
 def _joined(groups: list[Trials]) -> Trials:
-    enrolments, attempts, claims = [], [], {}
+    enrolments, attempts = [], []
+    claims: dict[Photo, frozenset[str]] = {}
     for i, trials in enumerate(groups):
-        everyone = frozenset(f"{i}/{each.name}" for each in trials.enrolments)
         for each in trials.enrolments:
             photos = tuple(_tagged(photo, i) for photo in each.photos)
             enrolments.append(Enrolment(f"{i}/{each.name}", f"{i}/{each.subject}", photos))
         attempts += [tuple(_tagged(photo, i) for photo in attempt) for attempt in trials.attempts]
-        for probe in trials.probes:
-            listed = trials.claims.get(probe)
-            claims[_tagged(probe, i)] = everyone if listed is None else frozenset(f"{i}/{n}" for n in listed)
-    return Trials(enrolments, list(claims), attempts, claims)
+        claims |= {_tagged(probe, i): frozenset(f"{i}/{n}" for n in names) for probe, names in trials.claims.items()}
+    probes = [_tagged(probe, i) for i, trials in enumerate(groups) for probe in trials.probes]
+    return Trials(enrolments, probes, attempts, claims)

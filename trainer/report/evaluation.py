@@ -17,7 +17,14 @@ def evaluation_page(evaluation: Evaluation, bundle: Bundle) -> Page:
         f"protocol {summary.protocol}. An attempt is up to three captures. Intervals are 95%, from resampling "
         f"people. {CAVEAT}"
     )
-    sections = [_at_the_door(summary, bundle), _choosing(summary), _scores(evaluation), _models(bundle)]
+    sections = [
+        _at_the_door(summary, bundle),
+        _breakdown(summary),
+        _choosing(summary),
+        _trust(summary),
+        _scores(evaluation),
+        _models(bundle),
+    ]
     return Page(f"A bundle on {summary.data}", lead, sections)
 
 
@@ -31,10 +38,14 @@ def _at_the_door(summary: Summary, bundle: Bundle) -> Section:
     assert bundle.manifest.calibration
     promise = bundle.manifest.calibration.promise
     rows: list[tuple[str, str | Cell]] = [
-        ("Impostors let in, per attempt", _rate(summary.false_accepts, 3)),
+        ("Impostors let in, per attempt", _rate(summary.errors.false_accepts, 3)),
         ("The bundle's target", Cell(f"{100 * promise.target:g}%", f"calibrated on {promise.people} people")),
-        ("Genuine people turned away, per attempt", _rate(summary.false_rejects, 1)),
-        ("Captures in a genuine attempt", f"{summary.captures:.2f}"),
+        ("Genuine people turned away, per attempt", _rate(summary.errors.false_rejects, 1)),
+        ("Captures in a genuine attempt", f"{summary.errors.captures:.2f}"),
+    ]
+    rows += [
+        (f"Turned away with the threshold put on eval at {far} false accepts", _rate(rate, 1))
+        for far, rate in summary.false_rejects_at.items()
     ]
     if hter := summary.equal_error:
         rows.append(
@@ -46,6 +57,50 @@ def _at_the_door(summary: Summary, bundle: Bundle) -> Section:
     ]
     caption = f"With the bundle's threshold {summary.threshold:.3g} and T_R {summary.t_r:.2f}"
     return Section("At the door", tables=[Table(caption, ("Measure", "Result"), rows)])
+
+
+def _breakdown(summary: Summary) -> Section:
+    header = ("False accepts", "False rejects", "Asked again", "Captures")
+    tables = []
+    for column, values in summary.breakdown.items():
+        rows = [
+            (
+                value,
+                _rate(e.false_accepts, 3),
+                _rate(e.false_rejects, 1),
+                percent(e.recaptures.rate) + "%",
+                f"{e.captures:.2f}",
+            )
+            for value, e in values.items()
+        ]
+        tables.append(Table(f"By {column}", (column, *header), rows))
+    return Section("Where it errs", "An attempt is counted under its first capture.", tables)
+
+
+def _trust(summary: Summary) -> Section:
+    trusts = {"the bundle's threshold": summary.reliability}
+    if summary.reliability_at_equal_error:
+        trusts["dev's equal-error threshold"] = summary.reliability_at_equal_error
+    rows = [("Expected calibration error", *(f"{each.calibration_error:.4f}" for each in trusts.values()))]
+    for share in summary.reliability.errors_removed:
+        rows.append(
+            (
+                f"Errors removed with the least reliable {share}",
+                *(f"{e.errors_removed[share]:.0%}" for e in trusts.values()),
+            )
+        )
+    for field, label in (("log_loss", "Log loss"), ("discard_area", "Mean error against discards")):
+        for name in summary.reliability.forecasts:
+            found = (each.forecasts.get(name) for each in trusts.values())
+            rows.append((f"{label}: {name}", *(f"{getattr(each, field):.4f}" if each else "" for each in found)))
+    said, right, _ = zip(*summary.reliability.bins, strict=True)
+    plot = plots.lines({"measured": (said, right), "ideal": ([0, 1], [0, 1])}, "R", "share that was right", "o")
+    text = (
+        "A calibrated R is the chance that the decision is right, were genuine people and impostors equally common. "
+        "The papers' forms of R only rank decisions. The bins far below 1 hold few decisions, and scatter."
+    )
+    table = Table("One capture", ("Measure", *(f"At {name}" for name in trusts)), rows)
+    return Section("Can R be believed?", text, [table], [Figure("R against what happened, in ten bins.", plot)])
 
 
 def _choosing(summary: Summary) -> Section:
@@ -76,10 +131,12 @@ def _choosing(summary: Summary) -> Section:
 
 def _scores(evaluation: Evaluation) -> Section:
     judged, threshold = evaluation.captures, evaluation.summary.threshold
-    systems = {"eval": judged.first} | ({"dev": evaluation.dev[1].first} if evaluation.dev else {})
+    systems = {"eval": judged.first} | ({"dev": evaluation.dev.first} if evaluation.dev else {})
     genuine = judged.claims.genuine
     correct = (judged.first.scores >= threshold) == genuine
-    discarded, error = 100 * error_against_discards(judged.reliabilities[:, 0], correct, mix_weights(genuine, 0.5))
+    discarded, error = 100 * error_against_discards(
+        judged.verdicts.reliabilities[:, 0], correct, mix_weights(genuine, 0.5)
+    )
     plot = plots.lines({"R": (discarded, error)}, "least reliable discarded, %", "error, %")
     figures = [
         Figure("DET curves of one capture.", plots.det(systems)),

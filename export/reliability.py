@@ -1,7 +1,8 @@
-"""The reliability mixtures, from scikit-learn through skl2onnx."""
+"""The reliability models, from scikit-learn through skl2onnx."""
 
 import numpy as np
 from skl2onnx import to_onnx
+from sklearn.linear_model import LogisticRegression
 from sklearn.mixture import GaussianMixture
 
 from edge.arrays import Pack
@@ -29,4 +30,15 @@ def mixture_graph(name: str, pack: Pack) -> bytes:
     model = to_onnx(mixture, x[:1], name=name, options={"score_samples": True}, target_opset=OPSET)
     graph = bytes(model.SerializeToString())
     require_close(f"the {name} mixture", Graph(graph)(x)[:, 0], mixture.score_samples(x.astype(np.float64)))
+    return graph
+
+
+def logistic_graph(pack: Pack) -> bytes:
+    """(trials, clues) -> (trials, 2): the probabilities of an impostor and of the claimed person."""
+    model = LogisticRegression()
+    model.coef_, model.intercept_, model.classes_ = pack["weights"], pack["intercept"], np.array([0, 1])
+    x = np.random.default_rng(0).normal(size=(256, pack["weights"].shape[1])).astype(np.float32)
+    converted = to_onnx(model, x[:1], name="reliability", options={"zipmap": False}, target_opset=OPSET)
+    graph = bytes(converted.SerializeToString())
+    require_close("the reliability model", Graph(graph)(x), model.predict_proba(x.astype(np.float64)))
     return graph

@@ -1,4 +1,4 @@
-"""The graphs of experts that make a unit vector of a face."""
+"""The graph of an eigenface expert."""
 
 import numpy as np
 
@@ -25,20 +25,17 @@ def unit(vectors: Array) -> Array:
     return normalised
 
 
-def finish_with_projection(b: Builder, x: str, pack: Pack) -> bytes:
+def eigenface_graph(name: str, pack: Pack) -> bytes:
+    mean = np.concatenate([centre for centre, _ in branches(pack)])
+    b = Builder(name)
+    x = b.input("pixels", [1, len(mean)])
     outputs, start = [], 0
     for centre, axes in branches(pack):
         part = b("Sub", b("Slice", x, [start], [start + len(centre)], [1]), centre)
         outputs.append(b("LpNormalization", b("MatMul", part, axes)))
         start += len(centre)
     width = sum(axes.shape[1] for _, axes in branches(pack))
-    return b.finish(b("LpNormalization", b("Concat", *outputs, axis=1)), [1, width])
-
-
-def eigenface_graph(name: str, pack: Pack) -> bytes:
-    centre = np.concatenate([centre for centre, _ in branches(pack)])
-    b = Builder(name)
-    graph = finish_with_projection(b, b.input("pixels", [1, len(centre)]), pack)
-    x = np.random.default_rng(0).normal(centre, 1, (1, len(centre))).astype(np.float32)
-    require_close(name, Graph(graph)(x), project(pack, x))
+    graph = b.finish(b("LpNormalization", b("Concat", *outputs, axis=1)), [1, width])
+    pixels = np.random.default_rng(0).normal(mean, 1, (1, len(mean))).astype(np.float32)
+    require_close(name, Graph(graph)(pixels), project(pack, pixels))
     return graph

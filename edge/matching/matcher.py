@@ -1,0 +1,96 @@
+"""Scores samples against the people of a gallery."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from edge.arrays import Array
+from edge.errors import FacelatchError, UnknownPersonError
+from edge.matching.analyzer import Analyzer, Sample
+from edge.matching.gallery import Gallery
+from edge.matching.judge import Judge
+from edge.vision.face import Face
+
+# Fused scores before normalisation, in standard deviations of the calibration impostors.
+_ONE_PERSON = 4.5  # two photos that score less are not shown to be of one person
+_ONE_FACE = 8.0  # more than strangers reach even at another site, so that a large gallery raises no false alarms
+
+
+class Matcher:
+    def __init__(self, analyzer: Analyzer, judge: Judge, gallery: Gallery) -> None:
+        self._analyzer, self._panel, self._judge, self._gallery = analyzer, analyzer.panel, judge, gallery
+        self._version: object = None
+        self._cohort: tuple[list[str], Array]
+
+    def check(self, sample: Sample) -> Sample:
+        if sample.observations and sample.model != self._analyzer.model:
+            raise FacelatchError("the sample was analyzed with another bundle's models")
+        return sample
+
+    def make_template(self, samples: Sequence[Sample]) -> Array:
+        return self._panel.enroll([self.check(sample).observations for sample in samples])
+
+    def template(self, person: str) -> Array:
+        """Another model's template is never scored: this one makes its own from the kept regions."""
+        template = self._gallery.template(person, self._analyzer.model)
+        if template is None:
+            faces = [Face.fit(region, self._analyzer.landmarks) for region in self._gallery.regions(person)]
+            if not faces:
+                raise UnknownPersonError(f"nobody is enrolled as {person!r}")
+            template = self.make_template([self._analyzer.describe(face) for face in faces])
+            self._gallery.add_template(person, self._analyzer.model, template)
+        return template
+
+    def cohort(self) -> tuple[list[str], Array]:
+        version = self._gallery.version()
+        if version != self._version:
+            names = self._gallery.cohort(self._judge.calibration.cohort)
+            templates = np.array([self.template(name) for name in names], np.float32).reshape(-1, self._panel.size)
+            self._version, self._cohort = version, (names, templates)
+        return self._cohort
+
+    def score(self, sample: Sample, template: Array, *not_cohort: str | None) -> tuple[float, Array]:
+        """The capture's own score against the template, and each expert's."""
+        names, cohort = self.cohort()
+        scores = np.concatenate(
+            [self._panel.score(self.check(sample).observations, t) for t in (template[None], cohort)]
+        )
+        if sample.quality is None:
+            return np.nan, scores[0]
+        raw = self._judge.raw(scores[None], np.array([sample.quality]))
+        others = raw[:, 1:][:, [name not in not_cohort for name in names]]
+        return float(self._judge.own(raw[:, :1], others)[0, 0]), scores[0]
+
+    def _raw(self, sample: Sample, templates: Array) -> Array:
+        raw = self._judge.raw(self._panel.score(sample.observations, templates)[None], np.array([sample.quality]))
+        return np.where(np.isnan(raw[0]), -np.inf, raw[0])
+
+    def largest_likeness(self, samples: Sequence[Sample]) -> list[int]:
+        """The largest group of photos that a chain of likenesses ties together. A paper's system cannot tell."""
+        if not self._judge.fusion or len(samples) == 1:
+            return list(range(len(samples)))
+        singles = np.stack([self.make_template([sample]) for sample in samples])
+        alike = np.array([self._raw(sample, singles) >= _ONE_PERSON for sample in samples])
+        tied = alike | alike.T | np.eye(len(samples), dtype=bool)
+        for _ in range(len(samples).bit_length()):
+            tied = tied @ tied
+        return [int(index) for index in np.flatnonzero(tied[tied.sum(axis=1).argmax()])]
+
+    def same_face(self, person: str, samples: Sequence[Sample]) -> str | None:
+        """Who else is enrolled with this face."""
+        if not self._judge.fusion:
+            return None
+        for name in self._gallery.lacking(self._analyzer.model):
+            self.template(name)
+        frontal = min(samples, key=lambda sample: sample.quality.turn if sample.quality else np.inf)
+        best, found = _ONE_FACE, None
+        for names, templates in self._gallery.templates(self._analyzer.model):
+            raw = self._raw(frontal, templates)
+            for index in np.flatnonzero(raw > best):
+                if names[index] != person and raw[index] > best:
+                    best, found = raw[index], names[index]
+        if found is None:
+            return None
+        first = self._gallery.same_face_as(found) or found
+        score, _ = self.score(frontal, self.template(found), found, first, person)
+        return first if first != person and score >= self._judge.calibration.threshold else None

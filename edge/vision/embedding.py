@@ -1,0 +1,31 @@
+"""Runs any ONNX face embedding that a card describes."""
+
+import numpy as np
+
+from edge.arrays import Array
+from edge.graph import Graph
+from edge.manifest import EmbeddingCard
+from edge.vision.face import Face
+from edge.vision.geometry import Placement
+from edge.vision.landmarks import NAMED
+
+
+def network_input(card: EmbeddingCard, chip: Array) -> Array:
+    """From (height, width, 3) BGR bytes."""
+    planes = chip.transpose(2, 0, 1)[None, :: -1 if card.channels == "RGB" else 1].astype(np.float32, order="C")
+    planes -= np.array(card.mean, np.float32)[:, None, None]
+    planes /= card.scale
+    return planes if card.layout == "NCHW" else planes.transpose(0, 2, 3, 1)
+
+
+class Embedder:
+    def __init__(self, card: EmbeddingCard, graph: Graph) -> None:
+        self._card, self._graph = card, graph
+        self._landmarks = [NAMED[name] for name in card.alignment]
+        self._targets = np.array([complex(*point) for point in card.alignment.values()])
+
+    def __call__(self, face: Face) -> Array:
+        """(1, dimensions), at unit length."""
+        chip = Placement.fitting(self._targets, face.points[self._landmarks]).cut(face.region.pixels, *self._card.size)
+        vector = self._graph(network_input(self._card, chip)).reshape(1, -1)
+        return vector / float(np.linalg.norm(vector) + 1e-12)

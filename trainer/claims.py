@@ -1,0 +1,101 @@
+"""A scored group, and the claims that its probes and attempts make."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from edge.arrays import Array
+from edge.errors import DataError
+from edge.matching.judge import Evidence, Scorer
+from edge.matching.policy import MAX_CAPTURES
+from trainer.data.model import Photo, Trials
+
+
+@dataclass(frozen=True)
+class Claims:
+    """Attempts of one or more captures, each against one enrolment."""
+
+    evidence: Evidence
+    probes: Array  # (claims, captures) indices into the probes; -1 past the end of a short attempt
+    enrolments: Array
+    visitor: Array  # people are numbered
+    claimed: Array
+
+    @property
+    def genuine(self) -> Array:
+        genuine: Array = self.visitor == self.claimed
+        return genuine
+
+
+@dataclass(frozen=True)
+class Scored:
+    """A row for each probe, and a last one for a capture that was never taken."""
+
+    trials: Trials
+    enrolled: Array  # for each enrolment, whether any of its photos was good enough
+    cohorts: Array  # (probes, enrolments)
+    skipped: dict[Photo, str]
+    scores: Array  # (probes + 1, enrolments, experts)
+    baselines: Array
+    quality: Array
+    usable: Array
+    pupils: Array  # (probes + 1, 2)
+
+    def captures(self, scorer: Scorer | None = None) -> Claims:
+        return self._claims([(probe,) for probe in self.trials.probes], 1, scorer)
+
+    def attempts(self, scorer: Scorer) -> Claims:
+        return self._claims(self.trials.attempts, MAX_CAPTURES, scorer)
+
+    def own(self, scorer: Scorer | None) -> Array:
+        """(probes + 1, enrolments): each capture's score by itself. With no scorer, the first expert's."""
+        if scorer is None:
+            return self.scores[..., 0]
+        raw, members = scorer.raw(self.scores, self.quality), np.vstack([self.cohorts, self.cohorts[:1]])
+        return scorer.own(raw, np.where(members, raw, np.nan), members)
+
+    def _claims(self, attempts: Sequence[tuple[Photo, ...]], width: int, scorer: Scorer | None) -> Claims:
+        trials = self.trials
+        index = {probe: i for i, probe in enumerate(trials.probes)}
+        number = {person: i for i, person in enumerate(sorted(trials.people))}
+        rows = np.array([[index[p] for p in each] + [-1] * (width - len(each)) for each in attempts])
+        visitor = np.array([number[each[0].subject] for each in attempts])
+        claimed = np.array([number[each.subject] for each in trials.enrolments])
+        # Whoever could not enrol is turned away, but nobody can pose as them.
+        allowed = allowed_claims(trials, [each[0] for each in attempts])
+        attempt, column = np.nonzero(allowed & (self.enrolled | (visitor[:, None] == claimed)))
+        rows = rows[attempt]
+        if len(set(visitor[attempt] == claimed[column])) < 2:
+            raise DataError("a group needs both genuine and impostor trials: at least two people who enrol and probe")
+        evidence = Evidence(
+            self.own(scorer)[rows, column[:, None]],
+            self.scores[rows, column[:, None]],
+            self.baselines[rows],
+            self.quality[rows],
+            self.usable[rows],
+        )
+        return Claims(evidence, rows, column, visitor[attempt], claimed[column])
+
+
+def allowed_claims(trials: Trials, probes: Sequence[Photo]) -> Array:
+    """(probes, enrolments). Nobody claims a person of another site: that would be too easy."""
+    allowed: Array = np.array([p.site for p in probes])[:, None] == [each.site for each in trials.enrolments]
+    for row, probe in zip(allowed, probes, strict=True):
+        if probe in trials.claims:
+            row &= [each.name in trials.claims[probe] for each in trials.enrolments]
+    return allowed
+
+
+def cohorts(trials: Trials, enrolled: Array, size: int) -> Array:
+    """(probes, enrolments): who each probe is normalised against. Never the visitor, as impostors are strangers."""
+    people = {each.subject: i for i, each in enumerate(trials.enrolments) if enrolled[i]}
+    chosen = np.zeros((len(trials.probes), len(trials.enrolments)), bool)
+    for site in {probe.site for probe in trials.probes} if size else ():
+        last = [i for i in reversed(people.values()) if trials.enrolments[i].site == site][: size + 1]
+        for row, probe in zip(chosen, trials.probes, strict=True):
+            if probe.site == site:
+                row[last[:size] if people.get(probe.subject) not in last[:size] else last] = True
+                if probe.subject in people:
+                    row[people[probe.subject]] = False
+    return chosen
