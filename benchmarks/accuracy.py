@@ -33,7 +33,7 @@ def peer_scores(trials: Trials) -> Array:
     encoded = dict(zip(photos, np.concatenate(list(in_parallel(_encode, chunked(photos, 64), "peer"))), strict=True))
     templates = np.array([np.nanmean([encoded[photo] for photo in each.photos], axis=0) for each in trials.enrolments])
     distances = [np.linalg.norm(templates - encoded[probe], axis=1) for probe in trials.probes]
-    return np.nan_to_num(-np.array([*distances, np.full(len(templates), np.nan)]), nan=-np.inf)
+    return np.asarray(np.nan_to_num(-np.array([*distances, np.full(len(templates), np.nan)]), nan=-np.inf))
 
 
 def figures(dev: System, captures: System, attempts: System) -> dict[str, Figure]:

@@ -45,7 +45,8 @@ def main() -> None:
         claims = chosen.captures()
         seen = ~np.isnan(claims.evidence.own[:, 0])
         standard = conditions.standard(claims.evidence.quality[seen, 0])
-        pack = fit_weights(claims.evidence.scores[seen, 0], standard, claims.genuine[seen], settings.seed)
+        names = [CANDIDATES[index] for index in experts]
+        pack = fit_weights(names, claims.evidence.scores[seen, 0], standard, claims.genuine[seen], settings.seed)
         return System(
             claims, np.nan_to_num(chosen.captures(Scorer(conditions, Fusion(pack))).evidence.own[:, 0], nan=-np.inf)
         )

@@ -5,13 +5,14 @@ stranger who claims each of them. Attempts are three photos where a person has t
 """
 
 import argparse
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from edge import Sample, Verifier, load_photo
+from edge import EnrolmentWarning, Sample, Verifier, load_photo
 from edge.bundle import Bundle
 from edge.matching.analyzer import Analyzer
 from edge.matching.policy import MAX_CAPTURES
@@ -42,7 +43,8 @@ def visit(bundle: Bundle, people: Sequence[list[Sample]], enrolled: int) -> Site
         door = Verifier(bundle)
         chosen = np.random.default_rng(seed).permutation(len(people))[:enrolled]
         for index in chosen:
-            door.enroll(str(index), people[index][: min(len(people[index]) // 2, 5)])
+            with warnings.catch_warnings(action="ignore", category=EnrolmentWarning):
+                door.enroll(str(index), people[index][: min(len(people[index]) // 2, 5)])
         for index, photos in enumerate(people):
             probes = photos[min(len(photos) // 2, 5) :] if index in chosen else photos
             attempts = [(probes + probes)[i : i + min(len(probes), MAX_CAPTURES)] for i in range(len(probes))]

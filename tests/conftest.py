@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import HealthCheck, settings
 
+from benchmarks.peers import RESNET
 from edge import Verifier, load_photo
 from edge.cli.main import main
 from trainer.data.orl import write_orl
@@ -46,6 +47,13 @@ def yunet(shared):
 def yunet_bundle(yunet, facelatch, tmp_path_factory):
     path = tmp_path_factory.mktemp("bundles") / "yunet.bundle"
     assert facelatch("export", "starter", "--detector", yunet, "--out", path).status == 0
+    return path
+
+
+@pytest.fixture(scope="session")
+def door_bundle(yunet, facelatch, tmp_path_factory):
+    path = tmp_path_factory.mktemp("bundles") / "door.bundle"
+    assert facelatch("export", "starter", "--detector", yunet, "--embedding", RESNET, "--out", path).status == 0
     return path
 
 

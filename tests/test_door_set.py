@@ -2,6 +2,7 @@
 
 import pytest
 
+from benchmarks.sites import read_people, visit
 from edge.bundle import Bundle
 from trainer.data.read import read_data
 from trainer.evaluation import evaluate
@@ -10,18 +11,39 @@ from trainer.settings import Settings
 from trainer.study import run_study
 
 
+@pytest.fixture(scope="module", params=["starter", "yunet_bundle", "door_bundle"])
+def bundle(request):
+    return Bundle.read(None if request.param == "starter" else request.getfixturevalue(request.param))
+
+
 @pytest.fixture(scope="module")
-def evaluation(shared, yunet_bundle):
-    return evaluate(Bundle.read(yunet_bundle), read_data(shared / "data/door"), "P")
+def summary(shared, bundle):
+    return evaluate(bundle, read_data(shared / "data/door"), "P").summary
 
 
-def test_pupils_are_found(evaluation):
-    errors = evaluation.summary.pupil_error
-    assert errors["controlled"] <= 0.04 and errors["all"] <= 0.07
+def test_pupils_are_found(summary):
+    assert summary.pupil_error["controlled"] <= 0.04 and summary.pupil_error["all"] <= 0.07
 
 
-def test_the_false_accept_promise_holds(evaluation):
-    assert evaluation.summary.false_accepts.rate <= 0.001
+def test_the_door_is_safe_and_usable(summary, bundle):
+    hter, false_rejects = (0.01, 0.015) if bundle.manifest.embedding else (0.04, 0.12)
+    assert summary.errors.false_accepts.rate <= 0.001
+    assert summary.errors.false_rejects.rate <= false_rejects and summary.equal_error.hter <= hter
+    assert summary.breakdown["condition"]["controlled"].captures <= 1.15
+
+
+def test_r_means_what_it_says(summary, bundle):
+    assert summary.reliability.calibration_error <= 0.02
+    ours, *rivals = summary.reliability.forecasts.values()
+    assert all(ours.log_loss < each.log_loss and ours.discard_area < each.discard_area for each in rivals)
+    share, removed = ("5%", 0.85) if bundle.manifest.embedding else ("20%", 0.9)
+    assert summary.reliability_at_equal_error.errors_removed[share] >= removed
+
+
+def test_the_promise_travels_to_another_site(shared, door_bundle):
+    bundle = Bundle.read(door_bundle)
+    site = visit(bundle, read_people(shared / "data/london", bundle), enrolled=10)
+    assert site.strangers <= 0.001 and site.genuine_captures >= 0.85
 
 
 @pytest.fixture(scope="module")

@@ -25,6 +25,9 @@ from trainer.settings import Settings
 
 T_R_STEPS = [round(0.05 * step, 2) for step in range(20)]
 MAX_COHORT = 50
+# The better the experts, the more their false accepts come from a few look-alikes, and resampling cannot show
+# those that dev happens to lack. So a fused bundle's bound aims at this fraction of the target.
+_MARGIN = 3
 
 
 def calibrate(models: Models, dev: Trials, settings: Settings) -> tuple[Models, dict[Photo, str]]:
@@ -35,16 +38,15 @@ def calibrate(models: Models, dev: Trials, settings: Settings) -> tuple[Models, 
     varied, real, single = score_groups(build_bundle(models), groups, "dev", cohort=cohort)
     packs = {"conditions": fit_conditions(_usable(varied.quality, varied.usable))}
     if cohort:
-        packs["fusion"] = _fit_fusion(varied, Conditions(packs["conditions"]), settings.seed)
+        packs["fusion"] = _fit_fusion(list(models.experts), varied, Conditions(packs["conditions"]), settings.seed)
     scorer = Scorer(Conditions(packs["conditions"]), Fusion(packs["fusion"]) if cohort else None)
 
     # The promise has to hold for poor captures, and for people who enrolled with a single photo.
     attempts = [each.attempts(scorer) for each in (varied, real, single)]
     scores = [_standing(scorer, each) for each in attempts]
-    thresholds = [
-        safe_threshold(*each, settings.false_accept, settings.seed) for each in zip(attempts, scores, strict=True)
-    ]
-    threshold = max([*thresholds, least_normalised_threshold(settings.false_accept)] if cohort else thresholds)
+    aim = settings.false_accept / (_MARGIN if cohort else 1)
+    threshold = max(safe_threshold(*each, aim, settings.seed) for each in zip(attempts, scores, strict=True))
+    threshold = max(threshold, least_normalised_threshold(settings.false_accept)) if cohort else threshold
     promise = promise_at(attempts[1], scores[1], threshold, settings.false_accept, settings.seed)
 
     packs["reliability"] = _fit_reliability(scorer, varied, attempts[0], threshold, settings)
@@ -77,12 +79,12 @@ def _standing(scorer: Scorer, attempts: Claims) -> Array:
     return np.where(usable, scores, -np.inf)
 
 
-def _fit_fusion(scored: Scored, conditions: Conditions, seed: int) -> Pack:
+def _fit_fusion(names: list[str], scored: Scored, conditions: Conditions, seed: int) -> Pack:
     claims = scored.captures()
     seen = claims.evidence
     usable = seen.usable[:, 0] & ~np.isnan(seen.scores[:, 0]).all(axis=1)
     standard = conditions.standard(seen.quality[:, 0])
-    pack = fit_weights(seen.scores[usable, 0], standard[usable], claims.genuine[usable], seed)
+    pack = fit_weights(names, seen.scores[usable, 0], standard[usable], claims.genuine[usable], seed)
     own = scored.captures(Scorer(conditions, Fusion(pack))).evidence.own[:, 0]
     return pack | {"worth": fit_worth(own[usable & claims.genuine], standard[usable & claims.genuine])}
 

@@ -37,7 +37,7 @@ class _Compensated(NamedTuple):
 
 
 _COMPENSATED = {
-    "gradients": _Compensated("gradients", 48, 256),
+    "gradients": _Compensated("gradients", 40, 300),
     "gmm-isv": _Compensated("placed-blocks", 12, 200),
     "embedding": _Compensated("embedding", 512, 8),
 }

@@ -1,5 +1,7 @@
 """Learns on dev what a usual capture is, and how much each expert counts in each kind of capture."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy.optimize import minimize
 from sklearn.linear_model import Ridge
@@ -18,6 +20,9 @@ _IMPOSTORS = 20_000
 # Pull toward equal weights, whatever the quality. A group photographed in one sitting flatters the experts
 # that read fine texture, so dev must give strong evidence before one expert outweighs another.
 _PULL = 0.01
+# The mean and spread of strangers' scores under another camera, in standard deviations of dev's. Dev cannot
+# show them: they were chosen on the London set. An embedding has seen many cameras, and moves less.
+_ELSEWHERE, _EMBEDDING_ELSEWHERE = (3.0, 1.6), (2.0, 1.4)
 
 
 def fit_conditions(quality: Array) -> Pack:
@@ -31,7 +36,7 @@ def fit_conditions(quality: Array) -> Pack:
     return pack | {"limit": np.array(max(np.quantile(distances, _FAMILIAR), _LEAST_LIMIT))}
 
 
-def fit_weights(scores: Array, conditions: Array, genuine: Array, seed: int) -> Pack:
+def fit_weights(names: Sequence[str], scores: Array, conditions: Array, genuine: Array, seed: int) -> Pack:
     """From scores (trials, experts): the fusion with the least log loss, yet without `worth`."""
     impostors = np.random.default_rng(seed).permutation(np.flatnonzero(~genuine))[:_IMPOSTORS]
     drawn = np.concatenate([np.flatnonzero(genuine), impostors])
@@ -44,6 +49,7 @@ def fit_weights(scores: Array, conditions: Array, genuine: Array, seed: int) -> 
         "centre": centre,
         "spread": spread,
         "correlation": np.corrcoef(standard.T).reshape(experts, experts),
+        "site": np.mean([_EMBEDDING_ELSEWHERE if name == "embedding" else _ELSEWHERE for name in names], axis=0),
         "worth": np.zeros(1 + len(MEASURES)),
     }
     scores, conditions, signs = scores[drawn, None], conditions[drawn], np.where(genuine[drawn], 1, -1)

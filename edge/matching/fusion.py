@@ -4,11 +4,8 @@ import numpy as np
 
 from edge.arrays import Array, Pack
 
-# What is believed of a site before its people are known, in standard deviations of the calibration
-# impostors, and for how many people each belief counts. Under another camera strangers look more alike, so
-# the beliefs are pessimistic: a door with few people is strict, and eases as it learns its own.
-_PRIOR_MEAN, _PRIOR_MEAN_PEOPLE = 2.5, 4
-_PRIOR_SPREAD, _PRIOR_SPREAD_PEOPLE = 1.4, 15
+# For how many people the beliefs about an unknown site count: about its strangers' mean score, and their spread.
+_MEAN_PEOPLE, _SPREAD_PEOPLE = 3, 12
 _LEAST_WORTH = 0.5
 
 
@@ -18,6 +15,9 @@ class Fusion:
         self._correlation = pack["correlation"]
         self._log_weights = pack["log_weights"]  # (1 + conditions, experts)
         self._worth = pack["worth"]  # (1 + conditions,)
+        # What strangers are believed to score at a site whose people are not known yet. The belief is
+        # pessimistic, so a door with few people is strict, and eases as it learns its own.
+        self.site_mean, self.site_spread = pack["site"].tolist()
 
     def fuse(self, scores: Array, conditions: Array) -> Array:
         """(captures, people) from scores (captures, people, experts) and conditions (captures, measures).
@@ -28,6 +28,22 @@ class Fusion:
         spread = np.sqrt(((weights @ self._correlation) * weights).sum(axis=-1))
         fused: Array = (weights * standard).sum(axis=-1) / np.where(spread > 0, spread, np.nan)
         return fused
+
+    def normalise(self, fused: Array, cohort: Array, in_cohort: Array | bool = False) -> Array:
+        """T-norm: how far each score (captures, claims) stands above that capture's scores against other people.
+
+        `cohort` is (captures, people), NaN where absent. A claim that is `in_cohort` is taken out of its own.
+        """
+        own = np.where(in_cohort, fused, 0)
+        present = ~np.isnan(cohort)
+        cohort = np.where(present, cohort, 0)
+        count = present.sum(axis=1, keepdims=True) - in_cohort
+        total = cohort.sum(axis=1, keepdims=True) - own
+        squares = (cohort**2).sum(axis=1, keepdims=True) - own**2 - total**2 / np.maximum(count, 1)
+        mean = (total + self.site_mean * _MEAN_PEOPLE) / (count + _MEAN_PEOPLE)
+        variance = (squares + self.site_spread**2 * _SPREAD_PEOPLE) / (np.maximum(count - 1, 0) + _SPREAD_PEOPLE)
+        normalised: Array = (fused - mean) / np.sqrt(variance)
+        return normalised
 
     def disagreement(self, scores: Array, conditions: Array) -> Array:
         """The weighted spread of the experts' standard scores, over the last axis."""
@@ -44,20 +60,3 @@ class Fusion:
         absent = np.isnan(scores)
         weights = np.exp(self._log_weights[0] + conditions @ self._log_weights[1:])
         return np.where(absent, 0, (scores - self._centre) / self._spread), np.where(absent, 0, weights)
-
-
-def normalise(fused: Array, cohort: Array, in_cohort: Array | bool = False) -> Array:
-    """T-norm: how far each score (captures, claims) stands above that capture's scores against other people.
-
-    `cohort` is (captures, people), NaN where absent. A claim that is `in_cohort` is taken out of its own.
-    """
-    own = np.where(in_cohort, fused, 0)
-    present = ~np.isnan(cohort)
-    cohort = np.where(present, cohort, 0)
-    count = present.sum(axis=1, keepdims=True) - in_cohort
-    total = cohort.sum(axis=1, keepdims=True) - own
-    squares = (cohort**2).sum(axis=1, keepdims=True) - own**2 - total**2 / np.maximum(count, 1)
-    mean = (total + _PRIOR_MEAN * _PRIOR_MEAN_PEOPLE) / (count + _PRIOR_MEAN_PEOPLE)
-    variance = (squares + _PRIOR_SPREAD**2 * _PRIOR_SPREAD_PEOPLE) / (np.maximum(count - 1, 0) + _PRIOR_SPREAD_PEOPLE)
-    normalised: Array = (fused - mean) / np.sqrt(variance)
-    return normalised

@@ -10,7 +10,7 @@ from edge.bundle import Bundle
 from edge.errors import BundleError
 from edge.matching.analyzer import Sample
 from edge.matching.conditions import Conditions
-from edge.matching.fusion import Fusion, normalise
+from edge.matching.fusion import Fusion
 from edge.matching.reliability import PaperReliability, paper_evidence
 from edge.vision.quality import Quality
 
@@ -55,7 +55,7 @@ class Scorer:
         return self.fusion.fuse(scores, self.conditions.standard(quality)) if self.fusion else scores[..., 0]
 
     def own(self, raw: Array, cohort: Array, in_cohort: Array | bool = False) -> Array:
-        return normalise(raw, cohort, in_cohort) if self.fusion else raw
+        return self.fusion.normalise(raw, cohort, in_cohort) if self.fusion else raw
 
     def combine(self, evidence: Evidence) -> tuple[Array, Array, Array]:
         """After each capture: the attempt's score, whether it may stand, and what calibrated R is made from.

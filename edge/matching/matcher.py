@@ -11,9 +11,9 @@ from edge.matching.gallery import Gallery
 from edge.matching.judge import Judge
 from edge.vision.face import Face
 
-# Fused scores before normalisation, in standard deviations of the calibration impostors.
-_ONE_PERSON = 4.5  # two photos that score less are not shown to be of one person
-_ONE_FACE = 8.0  # more than strangers reach even at another site, so that a large gallery raises no false alarms
+_ONE_PERSON = 1.8  # the normalised score that ties one enrolment photo to others
+# A second name needs more than an accept, and more again for each tenfold of people, who bring look-alikes.
+_ONE_FACE, _ONE_FACE_PER_TENFOLD = 0.3, 0.6
 
 
 class Matcher:
@@ -49,32 +49,37 @@ class Matcher:
             self._version, self._cohort = version, (names, templates)
         return self._cohort
 
-    def score(self, sample: Sample, template: Array, *not_cohort: str | None) -> tuple[float, Array]:
-        """The capture's own score against the template, and each expert's."""
+    def score(self, sample: Sample, templates: Array, *not_cohort: str | None) -> tuple[Array, Array]:
+        """The capture's own score against each template, and each expert's."""
         names, cohort = self.cohort()
-        scores = np.concatenate(
-            [self._panel.score(self.check(sample).observations, t) for t in (template[None], cohort)]
-        )
+        seen, count = self.check(sample).observations, len(templates)
+        scores = np.concatenate([self._panel.score(seen, each) for each in (templates, cohort)])
         if sample.quality is None:
-            return np.nan, scores[0]
+            return scores[:count, 0], scores[:count]
         raw = self._judge.raw(scores[None], np.array([sample.quality]))
-        others = raw[:, 1:][:, [name not in not_cohort for name in names]]
-        return float(self._judge.own(raw[:, :1], others)[0, 0]), scores[0]
+        others = raw[:, count:][:, [name not in not_cohort for name in names]]
+        return self._judge.own(raw[:, :count], others)[0], scores[:count]
 
     def _raw(self, sample: Sample, templates: Array) -> Array:
         raw = self._judge.raw(self._panel.score(sample.observations, templates)[None], np.array([sample.quality]))
         return np.where(np.isnan(raw[0]), -np.inf, raw[0])
 
-    def largest_likeness(self, samples: Sequence[Sample]) -> list[int]:
+    def largest_likeness(self, person: str, samples: Sequence[Sample]) -> list[int]:
         """The largest group of photos that a chain of likenesses ties together. A paper's system cannot tell."""
         if not self._judge.fusion or len(samples) == 1:
             return list(range(len(samples)))
-        singles = np.stack([self.make_template([sample]) for sample in samples])
-        alike = np.array([self._raw(sample, singles) >= _ONE_PERSON for sample in samples])
-        tied = alike | alike.T | np.eye(len(samples), dtype=bool)
+
+        def alike(templates: Array) -> Array:
+            return np.array([self.score(sample, templates, person)[0] >= _ONE_PERSON for sample in samples])
+
+        links = alike(np.stack([self.make_template([sample]) for sample in samples]))
+        tied = links | links.T | np.eye(len(samples), dtype=bool)
         for _ in range(len(samples).bit_length()):
             tied = tied @ tied
-        return [int(index) for index in np.flatnonzero(tied[tied.sum(axis=1).argmax()])]
+        group = tied[tied.sum(axis=1).argmax()]
+        if not group.all():  # a photo from an odd angle may be unlike each of the others, and still like all of them
+            group |= alike(self.make_template([samples[index] for index in np.flatnonzero(group)])[None])[:, 0]
+        return [int(index) for index in np.flatnonzero(group)]
 
     def same_face(self, person: str, samples: Sequence[Sample]) -> str | None:
         """Who else is enrolled with this face."""
@@ -83,14 +88,15 @@ class Matcher:
         for name in self._gallery.lacking(self._analyzer.model):
             self.template(name)
         frontal = min(samples, key=lambda sample: sample.quality.turn if sample.quality else np.inf)
-        best, found = _ONE_FACE, None
+        best, found, people = -np.inf, None, 0
         for names, templates in self._gallery.templates(self._analyzer.model):
-            raw = self._raw(frontal, templates)
-            for index in np.flatnonzero(raw > best):
-                if names[index] != person and raw[index] > best:
-                    best, found = raw[index], names[index]
+            raw = np.where([name == person for name in names], -np.inf, self._raw(frontal, templates))
+            people += len(names)
+            if raw.max() > best:
+                best, found = raw.max(), names[raw.argmax()]
         if found is None:
             return None
         first = self._gallery.same_face_as(found) or found
-        score, _ = self.score(frontal, self.template(found), found, first, person)
-        return first if first != person and score >= self._judge.calibration.threshold else None
+        (score,), _ = self.score(frontal, self.template(found)[None], found, first, person)
+        needed = self._judge.calibration.threshold + _ONE_FACE + _ONE_FACE_PER_TENFOLD * np.log10(people)
+        return first if first != person and score >= needed else None

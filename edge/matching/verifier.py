@@ -73,7 +73,7 @@ class Verifier:
         if not good:
             causes = ", ".join(dict.fromkeys(str(sample.enrolment_fault) for sample in given))
             raise EnrolmentError(f"no photo is good enough to enrol {person}: {causes or 'none was given'}")
-        tied = self._matcher.largest_likeness(good)
+        tied = self._matcher.largest_likeness(person, good)
         if len(tied) < len(good):
             apart = ", ".join(str(number) for index, number in enumerate(numbers) if index not in tied)
             doubt = f"the photos seem to show different people: photo {numbers[tied[0]]} is unlike photo {apart}"
@@ -95,8 +95,8 @@ class Verifier:
         taken, scored = [], []
         for sample in islice(samples, MAX_CAPTURES):
             taken.append(sample)
-            scored.append(self._matcher.score(sample, template, person, namesake))
-            own, by_expert = (np.array(each) for each in zip(*scored, strict=True))
+            scored.append(self._matcher.score(sample, template[None], person, namesake))
+            own, by_expert = (np.concatenate(each) for each in zip(*scored, strict=True))
             evidence = own, by_expert, *claim_free(taken, by_expert.shape[1])
             verdicts = self._judge(Evidence(*(each[None] for each in evidence)))
             score, reliability = float(verdicts.scores[0, -1]), float(verdicts.reliabilities[0, -1])

@@ -11,7 +11,7 @@ from edge.vision.landmarks import PATCH_DIMENSIONS, cut_chip, gradient_histogram
 
 _INNER = [15, 16, 18, 21, 22, 24, 27, 29, 31, 32, 34, 36, 37, 38, 39, 41, 43, 44, 45, 48, 51, 54, 57, 67]
 _JAW, _NOSE_BASE = [1, 3, 5, 7, 9, 11, 13], 41
-_INWARD = 0.4  # the jaw's patches move toward the nose: hair, collar and wall change from day to day
+_INWARD = 0.2  # the jaw's patches move toward the nose: hair, collar and wall change from day to day
 _HISTOGRAMS = gradient_histograms(16)
 
 _BLOCK, _STEP = 16, 4
@@ -19,11 +19,12 @@ _PLACES = np.indices((17, 13), np.float32).reshape(2, -1).T / 4
 
 
 def gradients(face: Face) -> Array:
-    """(patches, 128): gradient histograms at the landmarks, with the eyes 21 pixels apart."""
-    shape = face.upright.to_crop(face.points) / 2
-    centres = np.concatenate([shape[_INNER], shape[_JAW] + _INWARD * (shape[_NOSE_BASE] - shape[_JAW])])
-    chip = halve(cut_chip(face.grey, face.upright))
-    return histograms_at(_HISTOGRAMS, chip, centres)[0].reshape(-1, PATCH_DIMENSIONS)
+    """(patches, 128): roots of gradient histograms at the landmarks, with the eyes 21 and 42 pixels apart."""
+    shape, chip = face.upright.to_crop(face.points), cut_chip(face.grey, face.upright)
+    inner, jaw = shape[_INNER], shape[_JAW] + _INWARD * (shape[_NOSE_BASE] - shape[_JAW])
+    scales = (halve(chip), np.concatenate([inner, jaw]) / 2), (chip, inner)
+    histograms = np.concatenate([histograms_at(_HISTOGRAMS, *each)[0] for each in scales])
+    return np.asarray(np.sqrt(histograms).reshape(-1, PATCH_DIMENSIONS))
 
 
 def placed_blocks(face: Face) -> Array:

@@ -30,7 +30,7 @@ def test_the_exit_status_is_the_outcome(facelatch, orl, state, wall):
 
 def test_json_holds_the_decisions_fields(facelatch, state, wall):
     decision = json.loads(facelatch("verify", "ada", wall, "--json", *state).out)
-    assert decision == {"outcome": "recapture", "score": None, "reliability": 0, "hint": "no face", "captures": 1}
+    assert decision == {"outcome": "recapture", "score": None, "reliability": 0.5, "hint": "no face", "captures": 1}
 
 
 def test_bad_input_gets_one_line(refuses, orl, state, wall, tmp_path):
@@ -78,9 +78,9 @@ def test_run_prompts_and_decides_on_a_folder_and_on_a_video(facelatch, orl, phot
         assert result.out.index("recapture: no face") < result.out.index("accept")
 
 
-@pytest.mark.parametrize("detector", ["cascade", "yunet"])
-def test_photos_as_users_bring_them_get_what_their_names_say(facelatch, shared, yunet_bundle, tmp_path, detector):
-    options = ("--state", tmp_path, *(("--bundle", yunet_bundle) if detector == "yunet" else ()))
+@pytest.mark.parametrize("bundle", ["starter", "yunet_bundle", "door_bundle"])
+def test_photos_as_users_bring_them_get_what_their_names_say(facelatch, shared, request, tmp_path, bundle):
+    options = ("--state", tmp_path, *(() if bundle == "starter" else ("--bundle", request.getfixturevalue(bundle))))
     photos = sorted((shared / "data/photos").iterdir())
     assert facelatch("enroll", "ada", shared / "data/photos/enroll.jpg", *options).status == 0
     expected = {path.name: {"error": 2, "retry": 3}.get(path.name.split("-")[0], 0) for path in photos}

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edge import EnrolmentError, FacelatchError, Hint, Outcome, PhotoError, UnknownPersonError, Verifier
+from edge.matching.judge import Verdicts
 from edge.matching.policy import settle
 
 WALL = np.full((240, 320, 3), 140, np.uint8)
@@ -22,7 +23,7 @@ def test_the_enrolled_person_is_accepted_and_another_is_not(verifier, photo):
 def test_a_frame_without_a_face_is_asked_for_again_whatever_t_r_is(verifier):
     verifier.t_r = 0
     decision = decide(verifier, WALL)
-    assert (decision.outcome, decision.hint, decision.reliability) == (Outcome.RECAPTURE, Hint.NO_FACE, 0)
+    assert (decision.outcome, decision.hint, decision.score) == (Outcome.RECAPTURE, Hint.NO_FACE, -np.inf)
 
 
 def test_a_good_capture_after_a_poor_one_is_accepted(verifier, photo):
@@ -83,6 +84,6 @@ def test_noise_of_any_shape_is_never_accepted(verifier, height, width, seed):
 @given(st.integers(0, 999), st.floats(0, 1))
 def test_no_t_r_accepts_an_attempt_whose_scores_all_miss_the_threshold(seed, t_r):
     scores, reliabilities = np.random.default_rng(seed).random((2, 50, 3))
-    accepted, taken = settle(scores, reliabilities, 0.6, t_r)
+    accepted, taken = settle(Verdicts(scores, reliabilities, np.ones((50, 3), bool)), 0.6, t_r)
     assert not (accepted & (scores.max(axis=1) < 0.6)).any()
     assert (reliabilities[accepted, taken[accepted] - 1] >= t_r).all()

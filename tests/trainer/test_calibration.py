@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 
 from edge.errors import DataError
 from edge.matching.judge import Evidence
+from trainer.claims import Claims
 from trainer.metrics import Resampler, equal_error_threshold, rates
-from trainer.promise import safe_threshold
+from trainer.promise import promise_at, safe_threshold
 from trainer.reliability import fit_mixtures
-from trainer.scoring import Claims
 
 
 def population(people, seed, captures=3, attempts=8):
@@ -18,14 +18,19 @@ def population(people, seed, captures=3, attempts=8):
     likeness = rng.normal(0, 0.5, (people, people))
     scores = (likeness + likeness.T)[visitor, claimed, None] + rng.normal(size=(len(visitor), captures))
     blank = np.zeros((*scores.shape, 1))
-    evidence = Evidence(scores[..., None], blank, blank, np.ones(scores.shape, bool))
+    evidence = Evidence(scores, scores[..., None], blank, blank, np.ones(scores.shape, bool))
     return Claims(evidence, np.zeros(scores.shape, int), claimed, visitor, claimed), scores
+
+
+def calibrated(claims, scores, target):
+    threshold = safe_threshold(claims, scores, target, seed=0)
+    return threshold, promise_at(claims, scores, threshold, target, seed=0)
 
 
 def test_the_target_holds_on_new_people():
     held = []
     for seed in range(20):
-        threshold, promise = safe_threshold(*population(50, seed), target=0.001, seed=0)
+        threshold, promise = calibrated(*population(50, seed), target=0.001)
         assert promise.measured < promise.bound <= 0.001 and (promise.people, promise.pairs) == (50, 1225)
         claims, scores = population(150, 100 + seed)
         held.append((scores.max(axis=1)[~claims.genuine] >= threshold).mean() <= 0.001)
@@ -34,12 +39,12 @@ def test_the_target_holds_on_new_people():
 
 def test_too_few_people_are_refused_with_the_target_they_support():
     with pytest.raises(DataError, match=r"at least 50 calibration people; this data has 49 .* supports 0.11%"):
-        safe_threshold(*population(49, 0), target=0.001, seed=0)
-    assert safe_threshold(*population(49, 0), target=0.0011, seed=0)[1].bound <= 0.0011
+        calibrated(*population(49, 0), target=0.001)
+    assert calibrated(*population(49, 0), target=0.0011)[1].bound <= 0.0011
 
 
 def test_single_captures_are_held_to_a_third_of_the_target():
-    assert safe_threshold(*population(30, 0, captures=1), target=0.03, seed=0)[1].measured < 0.01
+    assert calibrated(*population(30, 0, captures=1), target=0.03)[1].measured < 0.01
 
 
 @given(st.integers(0, 999))

@@ -1,8 +1,10 @@
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from edge.errors import DataError
+from trainer.claims import allowed_claims, cohorts
 from trainer.data.orl import repaired
 from trainer.data.read import join, read_data
 
@@ -63,10 +65,18 @@ def test_folders_are_split_by_person_with_a_seed(orl, tmp_path):
 def test_people_of_joined_sets_never_claim_each_other(tmp_path):
     protocol = written(tmp_path, ROWS).protocol()
     joined = join([protocol, protocol]).dev
-    assert [joined.claims[probe] for probe in joined.probes] == [{"0/007"}, {"1/007"}]
+    assert allowed_claims(joined, joined.probes).tolist() == [[True, False], [False, True]]
 
 
 def test_orl_is_repaired(orl):
     sound = (orl / "s1/1.pgm").read_bytes()
     assert repaired(sound.replace(b"\n", b"\r\n")) == repaired(sound) == sound
     assert len(list(orl.glob("s*/*.pgm"))) == 398 and not (orl / "s8/10.pgm").exists()
+
+
+@pytest.mark.parametrize("size", [3, 13])
+def test_a_visitors_own_template_is_never_in_the_cohort(orl, size):
+    dev = read_data(orl).protocol().dev
+    members = cohorts(dev, np.ones(14, bool), size)
+    own = np.equal.outer([probe.subject for probe in dev.probes], [each.subject for each in dev.enrolments])
+    assert not (members & own).any() and set(members.sum(axis=1)) == {size}

@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from benchmarks.peers import RESNET
 from edge import Verifier, load_photo
 from edge.bundle import Bundle
 from trainer.data.read import read_data
@@ -21,7 +22,7 @@ def test_the_manifest_records_the_promise_and_the_recapture_rate(demo):
     assert calibration.promise.bound <= calibration.promise.target == 0.014
     assert (calibration.promise.people, calibration.promise.pairs) == (14, 91)
     (chosen,) = (each for each in calibration.curve if each.t_r == calibration.t_r)
-    assert chosen.recaptures == pytest.approx(calibration.recapture_rate, abs=0.03)
+    assert chosen.recaptures <= calibration.recapture_rate
 
 
 def test_training_is_repeatable_lists_what_it_skips_and_keeps_no_features(facelatch, orl, tmp_path):
@@ -58,8 +59,9 @@ def test_bad_input_gets_one_line(refuses, orl, tmp_path):
     assert "false_acept" in refuses("train", orl, *out, "--config", tmp_path / "typo.toml")
 
 
-def test_evaluate_reports_the_doors_own_decisions(facelatch, demo, orl, tmp_path):
-    bundle = demo.folder / "demo.bundle"
+def test_evaluate_reports_the_doors_own_decisions(facelatch, orl, tmp_path):
+    bundle = tmp_path / "door.bundle"
+    assert facelatch("export", "starter", "--embedding", RESNET, "--out", bundle).status == 0
     assert facelatch("evaluate", orl, "--bundle", bundle, "--out", tmp_path).status == 0
     rows = list(csv.DictReader((tmp_path / "scores.csv").read_text().splitlines()))
     trials, verifier = read_data(orl).protocol().eval, Verifier.load(bundle)

@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import warnings
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
@@ -22,6 +23,8 @@ from trainer.data.model import Trials
 from trainer.data.orl import write_orl
 from trainer.data.read import read_data
 from trainer.experts import DEFAULT_EXPERTS
+from edge.errors import EnrolmentWarning
+from trainer.progress import note
 from trainer.promise import supported_target
 from trainer.runs import Recipe
 from trainer.settings import Settings
@@ -38,7 +41,10 @@ def run(args: argparse.Namespace) -> int:
         with closing(People(out / "state")) as people:
             verifier = Verifier.load(out / "demo.bundle", gallery=people)
             for each in visitors.enrolments:
-                verifier.enroll(each.name, [verifier.analyze(load_photo(photo.path)) for photo in each.photos])
+                with warnings.catch_warnings(record=True, action="always", category=EnrolmentWarning) as doubts:
+                    verifier.enroll(each.name, [verifier.analyze(load_photo(photo.path)) for photo in each.photos])
+                for doubt in doubts:
+                    note(f"enrolling {each.name}: {doubt.message}")
             print(f"\nEnrolled {', '.join(each.name for each in visitors.enrolments)}, whom training never saw.")
             _show(verifier, visitors)
     if args.out:
