@@ -3,9 +3,10 @@
 import hashlib
 import io
 import zipfile
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import IO
 
 import msgspec
 import numpy as np
@@ -18,8 +19,10 @@ from edge.manifest import FORMAT, Manifest
 STARTER = Path(__file__).parent / "starter" / "starter.bundle"
 MANIFEST = "manifest.json"
 CHECKSUM = "manifest.sha256"
+SIGNATURE = "manifest.sig"
 MAX_BYTES = 512 * 2**20  # unpacked
 MAX_FILES = 256
+_TOO_LARGE = f"is too large: the limits are {MAX_FILES} files and {MAX_BYTES >> 20} MB unpacked"
 
 
 class _Version(msgspec.Struct):
@@ -30,21 +33,33 @@ class _Version(msgspec.Struct):
 class Bundle:
     manifest: Manifest
     files: dict[str, bytes]
+    signature: bytes = b""
+    stored_text: bytes = field(default=b"", compare=False)
 
     @classmethod
     def read(cls, path: str | Path | None = None) -> "Bundle":
         """With no path, the starter."""
         path = Path(path or STARTER)
+        return cls.parse(io.BytesIO(cls.read_bytes(path)), str(path))
+
+    @staticmethod
+    def read_bytes(path: Path) -> bytes:
         try:
-            with path.open("rb") as file:
-                return cls._parse(_unzip(file))
+            if path.stat().st_size > MAX_BYTES:
+                raise BundleError(f"the bundle {path} {_TOO_LARGE}")
+            return path.read_bytes()
         except OSError as error:
             raise BundleError(f"cannot read the bundle {path}: {error.strerror}") from error
-        except BundleError as error:
-            raise BundleError(f"the bundle {path} {error}") from error
 
     @classmethod
-    def _parse(cls, files: dict[str, bytes]) -> "Bundle":
+    def parse(cls, file: IO[bytes], name: str) -> "Bundle":
+        try:
+            return cls._check(_unzip(file))
+        except BundleError as error:
+            raise BundleError(f"the bundle {name} {error}") from error
+
+    @classmethod
+    def _check(cls, files: dict[str, bytes]) -> "Bundle":
         text, checksum = files.pop(MANIFEST, None), files.pop(CHECKSUM, b"")
         if text is None:
             raise BundleError(f"is damaged, or is no bundle: it has no {MANIFEST}")
@@ -62,7 +77,17 @@ class Bundle:
                 raise BundleError(f"is damaged: {name} is missing")
             if sha256(files[name]) != entry.sha256:
                 raise BundleError(f"is damaged: {name} does not match its checksum")
-        return cls(manifest, {name: files[name] for name in manifest.files})
+        return cls(manifest, {name: files[name] for name in manifest.files}, files.get(SIGNATURE, b""), text)
+
+    @property
+    def text(self) -> bytes:
+        """Of the manifest: what the checksum and the signature cover."""
+        return self.stored_text or msgspec.json.format(msgspec.json.encode(self.manifest))
+
+    @property
+    def name(self) -> str:
+        """Stands for the bundle in the log."""
+        return sha256(self.text)[:12]
 
     def graph(self, name: str, threads: int = 1) -> Graph:
         return Graph(self._file(f"{name}.onnx"), threads)
@@ -90,7 +115,7 @@ def sha256(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def _unzip(file: io.BufferedReader) -> dict[str, bytes]:
+def _unzip(file: IO[bytes]) -> dict[str, bytes]:
     try:
         with zipfile.ZipFile(file) as archive:
             entries = archive.infolist()
@@ -98,4 +123,4 @@ def _unzip(file: io.BufferedReader) -> dict[str, bytes]:
                 return {entry.filename: archive.open(entry).read(entry.file_size + 1) for entry in entries}
     except Exception as error:  # zipfile passes on whatever its decompressors raise
         raise BundleError(f"is damaged, or is no bundle: {error}") from error
-    raise BundleError(f"is too large: the limits are {MAX_FILES} files and {MAX_BYTES >> 20} MB unpacked")
+    raise BundleError(_TOO_LARGE)

@@ -35,3 +35,7 @@ class StoreError(FacelatchError):
 
 class DataError(FacelatchError):
     """A data set, a run folder or a setting cannot be used."""
+
+
+class DeviceError(FacelatchError):
+    """A camera, a pin, a reader or a port cannot be used."""

@@ -86,6 +86,16 @@ class Calibration(Record, frozen=True):
     promise: Promise
     curve: tuple[TradeOff, ...]
 
+    def describe(self) -> str:
+        promise = self.promise
+        chosen = next(each for each in self.curve if each.t_r == self.t_r)
+        return (
+            f"false accepts per attempt: at most {promise.bound:.3%} (95% bound; target {100 * promise.target:g}%), "
+            f"from {promise.people} people and {promise.pairs} pairs\n"
+            f"T_R {self.t_r:.2f} asks again for {chosen.recaptures:.0%} of genuine captures on dev, "
+            f"where {chosen.false_rejects:.1%} of genuine attempts are rejected"
+        )
+
 
 class Origin(Record, frozen=True):
     data: tuple[str, ...]  # folder names

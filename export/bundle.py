@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import msgspec
 import numpy as np
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from edge.arrays import Pack
-from edge.bundle import CHECKSUM, MANIFEST, Bundle, sha256
+from edge.bundle import CHECKSUM, MANIFEST, SIGNATURE, Bundle, sha256
 from edge.files import write_atomically
 from edge.manifest import FORMAT, Calibration, ExpertCard, File, Manifest, Origin, TreeCard
 from edge.matching.tree import Tree
@@ -36,7 +36,7 @@ class Models:
 
     def only(self, experts: Sequence[str]) -> "Models":
         """With just those experts, and not calibrated."""
-        kept = {"landmarks", "quality", *experts}
+        kept = {"landmarks", "turn", "quality", *experts}
         return replace(
             self,
             packs={name: pack for name, pack in self.packs.items() if name in kept},
@@ -83,9 +83,9 @@ def build_bundle(models: Models) -> Bundle:
     return Bundle(manifest, {name: content for name, (content, _) in files.items()})
 
 
-def write_bundle(bundle: Bundle, path: Path) -> None:
-    manifest = msgspec.json.format(msgspec.json.encode(bundle.manifest))
-    files = {MANIFEST: manifest, CHECKSUM: sha256(manifest).encode(), **bundle.files}
+def write_bundle(bundle: Bundle, path: Path, key: Ed25519PrivateKey | None = None) -> None:
+    files = {MANIFEST: bundle.text, CHECKSUM: sha256(bundle.text).encode(), **bundle.files}
+    files |= {SIGNATURE: key.sign(bundle.text)} if key else {}
     write_atomically(path, zip_bytes(files, zipfile.ZIP_DEFLATED))
 
 

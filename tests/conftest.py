@@ -1,14 +1,22 @@
 import contextlib
 import io
+import socket
+import time
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes
+from cryptography.hazmat.primitives import serialization as pem
+from cryptography.hazmat.primitives.asymmetric import ec
 from hypothesis import HealthCheck, settings
 
 from benchmarks.peers import RESNET
 from edge import Verifier, load_photo
 from edge.cli.main import main
+from edge.store.state import Store
 from trainer.data.orl import write_orl
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
@@ -114,3 +122,48 @@ def gmm_run(facelatch, orl, tmp_path_factory):
     result = facelatch("train", orl, "--experts", "gmm", "--config", folder / "paper.toml", "--out", folder / "run")
     assert result.status == 0, result.err
     return folder / "run"
+
+
+@pytest.fixture(scope="session")
+def eventually():
+    """Waits for another thread or process."""
+
+    def wait(condition):
+        deadline = time.monotonic() + 20
+        while not (result := condition()):
+            assert time.monotonic() < deadline, "it never happened"
+            time.sleep(0.01)
+        return result
+
+    return wait
+
+
+@pytest.fixture
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+@pytest.fixture(scope="session")
+def certificate(tmp_path_factory):
+    """Self-signed, for localhost."""
+    key, name = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string("CN=localhost")
+    now = datetime.now(UTC)
+    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now - timedelta(1), now + timedelta(1))
+    signed = builder.add_extension(x509.SubjectAlternativeName([x509.DNSName("localhost")]), False).sign(
+        key, hashes.SHA256()
+    )
+    folder = tmp_path_factory.mktemp("tls")
+    (folder / "crt").write_bytes(signed.public_bytes(pem.Encoding.PEM))
+    (folder / "key").write_bytes(key.private_bytes(pem.Encoding.PEM, pem.PrivateFormat.PKCS8, pem.NoEncryption()))
+    return SimpleNamespace(crt=folder / "crt", key=folder / "key")
+
+
+@pytest.fixture
+def store(tmp_path, photo):
+    """Ada, with the badge 1001, and three colleagues."""
+    with Store(tmp_path / "state") as store:
+        verifier = Verifier.load(gallery=store.faces)
+        for number, (name, person) in enumerate({"ada": 5, "bo": 12, "cy": 21, "di": 24}.items(), 1001):
+            store.enroll(verifier, name, [verifier.analyze(photo(person, 1))], str(number))
+        yield store

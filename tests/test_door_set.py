@@ -2,8 +2,12 @@
 
 import pytest
 
+from benchmarks.liveness import measure
 from benchmarks.sites import read_people, visit
+from edge import Verifier
 from edge.bundle import Bundle
+from edge.devices.feeds import replay
+from edge.door.config import CameraSettings
 from trainer.data.read import read_data
 from trainer.evaluation import evaluate
 from trainer.experts import expert_card
@@ -66,3 +70,18 @@ def test_reliability_halves_the_gmms_error(study):
 def test_a_network_beats_both_eigenface_systems(study, protocol, target):
     hter = {system: result.hter.hter for system, result in study.results[protocol].items()}
     assert hter["local-gray"] <= min(target, hter["pca-gray"], hter["pca-hsv"])
+
+
+def test_a_head_turn_passes_and_a_print_does_not(shared, yunet_bundle):
+    found = measure(Bundle.read(yunet_bundle), shared / "data/door", "eval")
+    shares = {kind: count / of for kind, (count, of) in found.items()}
+    assert shares["turns"] >= 0.9 and shares["prints"] <= 0.01
+    assert shares["changes of face"] == shares["turns taken for the other side"] == 0
+
+
+def test_talking_is_no_head_turn(shared, bundle):
+    verifier = Verifier(bundle)
+    for clip in (shared / "data/clips").iterdir():
+        feed = replay(CameraSettings(str(clip)))
+        samples = [verifier.analyze(frame.pixels) for frame in iter(lambda feed=feed: feed.next(-1), None)]
+        assert sum(each.usable for each in samples) > 60 and verifier.head_turn(samples) is None

@@ -33,7 +33,7 @@ _MARGIN = 3
 def calibrate(models: Models, dev: Trials, settings: Settings) -> tuple[Models, dict[Photo, str]]:
     """The calibrated models, and the photos that had to be skipped."""
     models = models.only(list(models.experts))
-    cohort = min(MAX_COHORT, dev.smallest_site - 1) if is_fused(models.experts) else 0
+    cohort = min(MAX_COHORT, dev.largest_site - 1) if is_fused(models.experts) else 0
     groups = [_with_poor_captures(dev), dev, _from_one_photo(dev)]
     varied, real, single = score_groups(build_bundle(models), groups, "dev", cohort=cohort)
     packs = {"conditions": fit_conditions(_usable(varied.quality, varied.usable))}

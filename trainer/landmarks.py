@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 import cv2
 import numpy as np
@@ -52,20 +53,16 @@ def train_landmarks(photos: Iterable[Array], shapes: Array, rng: Generator) -> P
             for each in examples:
                 each.placement, _ = upright(mean, each.points)
         rows = (observe(cut_chip(e.grey, e.placement), e.placement.to_crop(e.points)) for e in examples)
-        first = next(rows)
-        seen = np.empty((len(examples), len(first)), np.float32)
-        seen[0] = first
-        for position, row in enumerate(rows, 1):
-            seen[position] = row
+        seen = stacked(rows, len(examples))
         truth = np.array([each.placement.to_crop(each.truth) for each in examples])
-        gram = _ridge_gram(seen)
-        regressor = _regress(gram, seen, ((truth - mean) @ modes.conj().T).real)
+        gram = ridge_gram(seen)
+        regressor = regress(gram, seen, ((truth - mean) @ modes.conj().T).real)
         fitted = mean + (seen @ regressor.T.astype(np.float32)) @ modes
         for each, shape in zip(examples, fitted, strict=True):
             each.points = each.placement.to_picture(shape)
         pack[f"stage{index}"] = regressor
     error = abs(fitted - truth)[:, INNER].mean(axis=1) / eye_distance(CHIP_PUPILS)
-    return pack | {"misfit": _regress(gram, seen, np.log(error))}
+    return pack | {"misfit": regress(gram, seen, np.log(error))}
 
 
 def _mirrored(shape: Array, last_column: float) -> Array:
@@ -111,7 +108,13 @@ def _modes(mean: Array, shapes: Array) -> Array:
     return np.ascontiguousarray(orthonormal).view(np.complex128)
 
 
-def _ridge_gram(seen: Array) -> Array:
+def stacked(rows: Iterator[Array], count: int) -> Array:
+    """Without a second copy of them all."""
+    first = next(rows)
+    return np.fromiter(chain([first], rows), np.dtype((np.float32, len(first))), count)
+
+
+def ridge_gram(seen: Array) -> Array:
     # Single precision is summed in blocks: the anchors' positions are large and nearly collinear.
     blocks = np.array_split(seen, max(len(seen) // 2000, 1))
     gram: Array = np.eye(seen.shape[1]) * _RIDGE * len(seen)
@@ -121,6 +124,6 @@ def _ridge_gram(seen: Array) -> Array:
     return gram
 
 
-def _regress(gram: Array, seen: Array, targets: Array) -> Array:
+def regress(gram: Array, seen: Array, targets: Array) -> Array:
     weights: Array = solve(gram, seen.T @ targets.astype(np.float32), assume_a="pos").T.astype(np.float16)
     return weights

@@ -11,7 +11,6 @@ from export.embeddings import read_embedding
 from export.starter import write_variant
 from export.yunet import read_yunet
 from trainer.calibration import calibrate
-from trainer.commands.options import describe_calibration
 from trainer.commands.train import train
 from trainer.experts import DEFAULT_EXPERTS
 from trainer.runs import Recipe
@@ -41,7 +40,7 @@ def main() -> None:
     for bundle in (starter, *variants):
         assert bundle.manifest.calibration
         print(bundle.manifest.detector, *bundle.manifest.experts)
-        print(describe_calibration(bundle.manifest.calibration))
+        print(bundle.manifest.calibration.describe())
 
 
 if __name__ == "__main__":

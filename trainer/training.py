@@ -13,6 +13,7 @@ from edge.bundle import Bundle
 from edge.errors import DataError, PhotoError
 from edge.manifest import ExpertCard, Origin
 from edge.vision.features import reads_colour
+from edge.vision.landmarks import LandmarkModel
 from edge.vision.photos import load_reduced
 from export.bundle import Models, build_bundle
 from export.embeddings import Embedding
@@ -24,6 +25,7 @@ from trainer.landmarks import MAX_PHOTOS, MIN_PHOTOS, train_landmarks
 from trainer.progress import note
 from trainer.promise import require_support
 from trainer.settings import Settings
+from trainer.turns import train_turn
 from trainer.world import gather_world
 
 
@@ -51,7 +53,7 @@ def train_models(
         raise DataError("the data has no world group to train on")
     landmarks, licence = _landmark_model(sets, photos, settings)
     origin = Origin(tuple(each.name for each in sets), 0, 0, settings.seed)
-    models = Models(origin, {"landmarks": landmarks}, {"landmarks": licence}, yunet, embedding, {})
+    models = Models(origin, landmarks, dict.fromkeys(landmarks, licence), yunet, embedding, {})
     features = sorted({"pixels/gray", *(feature for card in cards.values() for feature in card.features)})
     world = gather_world(photos, build_bundle(models), features, varied_features(cards), cache)
     if colour_optional and not world.colour_chunks:
@@ -69,7 +71,9 @@ def train_models(
     return replace(models, origin=origin, packs=models.packs | packs, licences=licences, experts=cards), world.skipped
 
 
-def _landmark_model(sets: Sequence[DataSet], photos: Sequence[Photo], settings: Settings) -> tuple[Pack, str]:
+def _landmark_model(
+    sets: Sequence[DataSet], photos: Sequence[Photo], settings: Settings
+) -> tuple[dict[str, Pack], str]:
     rng = np.random.default_rng(settings.seed)
     marked = {path: shape for each in sets for path, shape in read_landmarks(each.root).items()}
     paths = [photo.path for photo in photos if photo.path in marked]
@@ -80,8 +84,10 @@ def _landmark_model(sets: Sequence[DataSet], photos: Sequence[Photo], settings: 
         except PhotoError:
             continue  # listed among the skipped when its features are gathered
     if len(shapes) >= MIN_PHOTOS:
-        pictures = (load_reduced(path)[0] for path in shapes)
-        return train_landmarks(pictures, np.array(list(shapes.values())), rng), settings.licence
+        points = np.array(list(shapes.values()))
+        landmarks = train_landmarks((load_reduced(path)[0] for path in shapes), points, rng)
+        turn = train_turn((load_reduced(path)[0] for path in shapes), points, LandmarkModel(landmarks), rng)
+        return {"landmarks": landmarks, "turn": turn}, settings.licence
     note(f"using the starter's landmark model: training one needs landmarks.csv for {MIN_PHOTOS} world photos")
     starter = Bundle.read()
-    return starter.pack("landmarks"), starter.manifest.files["landmarks.npz"].licence
+    return {name: starter.pack(name) for name in ("landmarks", "turn")}, starter.manifest.files["landmarks.npz"].licence

@@ -4,22 +4,24 @@ import argparse
 import sys
 import warnings
 from contextlib import closing
-from itertools import islice
 
-from edge.cli.options import add_door_options, open_verifier
-from edge.devices.frames import captures
-from edge.errors import EnrolmentDoubtError, EnrolmentError, EnrolmentWarning
+import msgspec
+
+from edge.cli.options import add_door_options, config_of, state_of, verifier_of
+from edge.errors import DeviceError, EnrolmentDoubtError, EnrolmentError, EnrolmentWarning
 from edge.matching.analyzer import Sample
 from edge.matching.verifier import MAX_ENROLMENT_PHOTOS, Verifier
+from edge.store.state import Store
 from edge.vision.photos import load_photo
-
-_CAMERA_PHOTOS, _CAMERA_TRIES = 5, 30
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("person", metavar="PERSON")
     parser.add_argument("photos", nargs="*", metavar="PHOTO", help="five or so, from slightly different angles")
-    parser.add_argument("--camera", nargs="?", const="0", metavar="N", help="take the photos with this camera")
+    parser.add_argument("--camera", nargs="?", const="", metavar="N", help="take the photos; default: the config's")
+    parser.add_argument("--badge", help="the badge or number that the person will claim with")
+    parser.add_argument("--consent", metavar="HOW", help="how they agreed, such as 'signed form 12'")
+    parser.add_argument("--training", action="store_true", help="with --consent: they also agree to train models")
     parser.add_argument("--force", action="store_true", help="enrol a face that has another name; leave out odd photos")
     add_door_options(parser)
 
@@ -27,12 +29,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if bool(args.photos) == (args.camera is not None):
         raise EnrolmentError("give either photos or --camera")
-    with open_verifier(args) as verifier:
-        paths = args.photos[: MAX_ENROLMENT_PHOTOS + 1]
-        samples = [verifier.analyze(load_photo(path)) for path in paths] or _guided(verifier, args.camera)
+    if args.training and not args.consent:
+        raise EnrolmentError("--training needs --consent")
+    with Store(state_of(args)) as store:
+        verifier, paths = verifier_of(args, store), args.photos[: MAX_ENROLMENT_PHOTOS + 1]
+        samples = [verifier.analyze(load_photo(path)) for path in paths] or _guided(verifier, args)
         try:
             with warnings.catch_warnings(record=True, action="always", category=EnrolmentWarning) as doubts:
-                used = verifier.enroll(args.person, samples, strict=not args.force)
+                used = store.enroll(
+                    verifier, args.person, samples, args.badge, args.consent, args.training, strict=not args.force
+                )
         except EnrolmentDoubtError as error:
             raise EnrolmentError(f"{error}; if that is as it should be, add --force") from error
     for doubt in doubts:
@@ -44,15 +50,23 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _guided(verifier: Verifier, camera: str) -> list[Sample]:
-    print("look at the camera, and move your head a little between photos")
-    samples, good = [], 0
-    with closing(captures(camera)) as frames:
-        for frame in islice(frames, _CAMERA_TRIES):
-            samples.append(verifier.analyze(frame))
-            fault = samples[-1].enrolment_fault
-            good += fault is None
-            print(f"{fault}: {fault.advice}" if fault else f"photo {good} of {_CAMERA_PHOTOS}", flush=True)
-            if good == _CAMERA_PHOTOS:
-                break
-    return samples
+def _guided(verifier: Verifier, args: argparse.Namespace) -> list[Sample]:
+    from edge.devices.cameras import is_camera, open_camera
+    from edge.devices.feeds import STARTING, Feed, LiveFeed, replay
+    from edge.door.enrolment import PHOTOS, GuidedCapture
+    from edge.door.machine import ENROL_SECONDS
+
+    camera = config_of(args).camera
+    camera = msgspec.structs.replace(camera, source=args.camera or camera.source)
+    feed: Feed = LiveFeed(open_camera, camera) if is_camera(camera.source) else replay(camera)
+    guided, deadline, said = GuidedCapture(), feed.now() + ENROL_SECONDS, ""
+    with closing(feed):
+        while not guided.complete and feed.now() < deadline and feed.fault() in (None, STARTING):
+            if frame := feed.next(guided.next_at):
+                guided.add(verifier.analyze(frame.pixels), frame.time)
+                done = f"photo {len(guided.samples)} of {PHOTOS}: move your head a little"
+                if said != (said := f"{guided.hint}: {guided.hint.advice}" if guided.hint else done):
+                    print(said, flush=True)
+    if not guided.samples:
+        raise DeviceError(f"no photo was good enough: {guided.hint}" if guided.hint else str(feed.fault()))
+    return guided.samples

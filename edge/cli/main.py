@@ -4,6 +4,7 @@ A command is a module with `configure(parser)` and `run(args)`. Only the one tha
 """
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -14,7 +15,12 @@ ERROR = 2
 _COMMANDS = {
     "enroll": "enrol a person from photos or a camera",
     "verify": "judge one attempt's photos against a claimed person",
-    "run": "judge a claim on a video, a folder of frames or a webcam",
+    "run": "run the door, on a camera or a recording",
+    "people": "list, change, erase, back up and export people",
+    "log": "show, verify and export the audit log",
+    "bundle": "install, roll back and sign model bundles",
+    "doctor": "check each part of a door, and name the remedy",
+    "secure": "drive the lock's relay off, as the service does when it stops",
 }
 _WORKSTATION_COMMANDS = {
     "demo": "train, enrol and decide on the ORL faces",
@@ -38,9 +44,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         args = parser.parse_args(argv)
         return int(command.run(args))
     except ModuleNotFoundError as error:
-        return _fail(f'{argv[0]} needs {error.name}: in the facelatch folder, run pip install ".[demo]"')
+        extra = "pi" if argv[0] in _COMMANDS else "demo"
+        return _fail(f'{argv[0]} needs {error.name}: in the facelatch folder, run pip install ".[{extra}]"')
     except FacelatchError as error:
         return _fail(str(error))
+    except BrokenPipeError:  # the reader, such as head, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return ERROR
     except OSError as error:
         return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except KeyboardInterrupt:

@@ -1,35 +1,66 @@
 """What the door's commands share."""
 
 import argparse
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
 from pathlib import Path
 
 import platformdirs
 
 from edge.bundle import Bundle
+from edge.door.config import Config, load_config
 from edge.matching.policy import MAX_CAPTURES, Decision, Outcome
 from edge.matching.verifier import Verifier
-from edge.store.people import People
+from edge.store.state import Store
 
 EXIT_STATUS = {Outcome.ACCEPT: 0, Outcome.REJECT: 1, Outcome.RECAPTURE: 3}
 
 
+def add_state_options(parser: argparse.ArgumentParser) -> None:
+    """They may stand before or after an action."""
+    hidden = argparse.SUPPRESS
+    parser.add_argument(
+        "--state", type=Path, default=hidden, metavar="DIR", help="default: the config's, else the user's"
+    )
+    parser.add_argument(
+        "--config", type=Path, default=hidden, metavar="TOML", help="default: /etc/facelatch/kiosk.toml"
+    )
+
+
 def add_door_options(parser: argparse.ArgumentParser) -> None:
-    state = platformdirs.user_state_path("facelatch")
-    parser.add_argument("--state", type=Path, default=state, metavar="DIR", help=f"default: {state}")
-    parser.add_argument("--bundle", type=Path, metavar="FILE", help="default: the starter models")
+    add_state_options(parser)
+    parser.add_argument("--bundle", type=Path, metavar="FILE", help="default: the installed one, else the starter")
 
 
 def add_t_r_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--t-r", type=float, metavar="R", help="ask again below this; default: the bundle's")
 
 
-@contextmanager
-def open_verifier(args: argparse.Namespace, t_r: float | None = None) -> Iterator[Verifier]:
-    bundle = Bundle.read(args.bundle)
-    with closing(People(args.state)) as people:
-        yield Verifier(bundle, t_r=t_r, gallery=people)
+class Actions:
+    """The sub-commands of a command."""
+
+    def __init__(self, parser: argparse.ArgumentParser) -> None:
+        add_state_options(parser)
+        self._actions = parser.add_subparsers(dest="action", required=True, metavar="ACTION")
+
+    def add(self, name: str, summary: str, *arguments: str) -> argparse.ArgumentParser:
+        parser = self._actions.add_parser(name, help=summary, description=summary)
+        for argument in arguments:
+            parser.add_argument(argument, metavar=argument.upper(), type=Path if argument in ("file", "dir") else str)
+        add_state_options(parser)
+        return parser
+
+
+def config_of(args: argparse.Namespace) -> Config:
+    return load_config(getattr(args, "config", None))
+
+
+def state_of(args: argparse.Namespace) -> Path:
+    return Path(getattr(args, "state", None) or config_of(args).state or platformdirs.user_state_path("facelatch"))
+
+
+def verifier_of(args: argparse.Namespace, store: Store) -> Verifier:
+    bundle, config = Bundle.read(args.bundle) if args.bundle else store.bundles.current(), config_of(args)
+    choices = getattr(args, "t_r", None), store.t_r, config.attempts.t_r
+    return Verifier(bundle, config.threads, next((each for each in choices if each is not None), None), store.faces)
 
 
 def describe(decision: Decision) -> str:

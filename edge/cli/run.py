@@ -1,28 +1,101 @@
 """facelatch run"""
 
 import argparse
-from contextlib import closing
+import signal
+import sys
+import threading
 
-from edge.cli.options import EXIT_STATUS, add_door_options, add_t_r_option, describe, open_verifier
-from edge.devices.frames import captures
-from edge.matching.policy import Outcome
+import msgspec
+
+from edge.bundle import Bundle
+from edge.cli.options import EXIT_STATUS, add_door_options, add_t_r_option, config_of, describe, state_of
+from edge.devices.cameras import is_camera
+from edge.door.doorway import DoorStatus
+from edge.door.kiosk import Notice
+from edge.door.machine import Phase, State
+from edge.door.service import assemble, play, serve
+from edge.errors import FacelatchError
+from edge.matching.policy import Decision, Outcome
+from edge.store.log import Entry
+
+_PROMPTS = {
+    Phase.IDLE: "ready: show a badge, or type a number or a name",
+    Phase.LOOKING: "look at the camera",
+    Phase.PIN: "type the PIN",
+    Phase.OPEN: "welcome",
+    Phase.DENIED: "denied",
+    Phase.LOCKED_OUT: "locked out: too many failed attempts",
+}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--claim", required=True, metavar="PERSON")
-    parser.add_argument("--source", default="0", help="a video, a folder of frames, or a camera's number")
+    parser.epilog = "On a recording the lock is simulated, and the exit status is the last attempt's, as for verify."
+    parser.add_argument("--source", help="picamera, a camera's number, a video or a folder of frames")
+    parser.add_argument("--claim", action="append", default=[], metavar="PERSON", help="make this claim, then stop")
+    parser.add_argument("--liveness", action=argparse.BooleanOptionalAction, help="default: on for a camera")
     add_door_options(parser)
     add_t_r_option(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    samples = []
-    with open_verifier(args, args.t_r) as verifier, closing(captures(args.source)) as frames:
-        print("look at the camera", flush=True)
-        for frame in frames:
-            samples.append(verifier.analyze(frame))
-            decision = verifier.verify(args.claim, samples)
-            print(describe(decision), flush=True)
-            if decision.outcome != Outcome.RECAPTURE:
-                break
-    return EXIT_STATUS[decision.outcome]
+    config, change = config_of(args), msgspec.structs.replace
+    if args.t_r is not None and not 0 <= args.t_r <= 1:
+        raise FacelatchError(f"T_R must lie between 0 and 1, not {args.t_r}")
+    given = {name: value for name in ("liveness", "t_r") if (value := getattr(args, name)) is not None}
+    camera = change(config.camera, source=args.source or config.camera.source)
+    config = change(config, camera=camera, attempts=change(config.attempts, **given))
+    with assemble(config, state_of(args), Bundle.read(args.bundle) if args.bundle else None) as kiosk:
+        kiosk.listeners.append(console := Console(quiet=config.lock.relay is not None and not sys.stdout.isatty()))
+        if config.lock.relay is None or not is_camera(camera.source):
+            print("the lock is simulated", flush=True)
+        stop = threading.Event()
+        if threading.current_thread() is threading.main_thread():
+            before = signal.signal(signal.SIGTERM, lambda *_: stop.set())
+        try:
+            if args.claim or not is_camera(camera.source):
+                play(kiosk, args.claim or (line for line in sys.stdin if line.strip()), stop)
+                return EXIT_STATUS[console.outcome]
+            serve(kiosk, stop)
+        finally:
+            if threading.current_thread() is threading.main_thread():
+                signal.signal(signal.SIGTERM, before)
+    return 0
+
+
+class Console:
+    """Prints prompts and decisions. As a service it prints only faults and alarms: the log has the rest."""
+
+    def __init__(self, quiet: bool = False) -> None:
+        self._quiet = quiet
+        self._phase: Phase | None = None
+        self._status = DoorStatus()
+        self.outcome = Outcome.RECAPTURE
+
+    def __call__(self, notice: Notice) -> None:
+        if isinstance(notice, State):
+            self._prompt(notice)
+        elif isinstance(notice, Decision):
+            self._say(describe(notice))
+        elif isinstance(notice, DoorStatus):
+            if notice.unlocked != self._status.unlocked:
+                self._say("unlocked" if notice.unlocked else "locked")
+            if notice.alarm and notice.alarm != self._status.alarm:
+                print(f"alarm: {notice.alarm}", flush=True)
+            self._status = notice
+        elif isinstance(notice, Entry) and notice.kind == "attempt" and notice.detail != "interrupted":
+            self.outcome = Outcome.ACCEPT if notice.outcome == Outcome.ACCEPT else Outcome.REJECT
+
+    def _prompt(self, state: State) -> None:
+        if state.faults and "starting" not in "".join(state.faults):
+            print(f"out of service: {'; '.join(state.faults)}", flush=True)
+        elif state.phase == Phase.TURNING:
+            self._say(f"turn your head to your {state.claim.side}")
+        elif state.phase == Phase.IDLE and self._phase in (None, Phase.OUT_OF_SERVICE):
+            print(_PROMPTS[Phase.IDLE], flush=True)
+        elif state.phase in _PROMPTS and state.phase != Phase.IDLE:
+            self._say(_PROMPTS[state.phase])
+        self._phase = state.phase
+
+    def _say(self, text: str) -> None:
+        if not self._quiet:
+            print(text, flush=True)

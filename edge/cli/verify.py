@@ -1,11 +1,15 @@
 """facelatch verify"""
 
 import argparse
+import sys
+from dataclasses import replace
 
 import msgspec
 
-from edge.cli.options import EXIT_STATUS, add_door_options, add_t_r_option, describe, open_verifier
-from edge.matching.policy import MAX_CAPTURES
+from edge.cli.options import EXIT_STATUS, add_door_options, add_t_r_option, describe, state_of, verifier_of
+from edge.matching.policy import MAX_CAPTURES, Outcome
+from edge.store.log import Entry
+from edge.store.state import Store
 from edge.vision.photos import load_photo
 
 
@@ -20,7 +24,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     frames = [load_photo(path) for path in args.photos[:MAX_CAPTURES]]
-    with open_verifier(args, args.t_r) as verifier:
-        decision = verifier.verify(args.person, map(verifier.analyze, frames))
+    with Store(state_of(args)) as store:
+        verifier, person = verifier_of(args, store), store.roster.need(args.person)
+        decision = verifier.verify(person.name, map(verifier.analyze, frames))
+        if barred := store.roster.barred(person):
+            print(f"{person.name} may not enter: {barred}", file=sys.stderr)
+            decision = replace(decision, outcome=Outcome.REJECT, hint=None)
+        figures = decision.outcome, decision.hint, decision.score, decision.reliability, decision.captures
+        store.log.append(Entry("verify", person.name, *figures, verifier.bundle.name, barred))
     print(msgspec.json.encode(decision).decode() if args.json else describe(decision))
     return EXIT_STATUS[decision.outcome]

@@ -1,6 +1,7 @@
 """Scores samples against the people of a gallery."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from edge.matching.analyzer import Analyzer, Sample
 from edge.matching.gallery import Gallery
 from edge.matching.judge import Judge
 from edge.vision.face import Face
+from edge.vision.region import Region
 
 _ONE_PERSON = 1.8  # the normalised score that ties one enrolment photo to others
 # A second name needs more than an accept, and more again for each tenfold of people, who bring look-alikes.
@@ -19,7 +21,7 @@ _ONE_FACE, _ONE_FACE_PER_TENFOLD = 0.3, 0.6
 class Matcher:
     def __init__(self, analyzer: Analyzer, judge: Judge, gallery: Gallery) -> None:
         self._analyzer, self._panel, self._judge, self._gallery = analyzer, analyzer.panel, judge, gallery
-        self._version: object = None
+        self._version: object = object()
         self._cohort: tuple[list[str], Array]
 
     def check(self, sample: Sample) -> Sample:
@@ -30,14 +32,19 @@ class Matcher:
     def make_template(self, samples: Sequence[Sample]) -> Array:
         return self._panel.enroll([self.check(sample).observations for sample in samples])
 
+    def describe(self, region: Region) -> Sample:
+        return self._analyzer.describe(Face.fit(region, self._analyzer.landmarks))
+
+    def rebuild(self, regions: Sequence[Region]) -> Array:
+        return self.make_template([self.describe(region) for region in regions])
+
     def template(self, person: str) -> Array:
         """Another model's template is never scored: this one makes its own from the kept regions."""
         template = self._gallery.template(person, self._analyzer.model)
         if template is None:
-            faces = [Face.fit(region, self._analyzer.landmarks) for region in self._gallery.regions(person)]
-            if not faces:
+            if not (regions := self._gallery.regions(person)):
                 raise UnknownPersonError(f"nobody is enrolled as {person!r}")
-            template = self.make_template([self._analyzer.describe(face) for face in faces])
+            template = self.rebuild(regions)
             self._gallery.add_template(person, self._analyzer.model, template)
         return template
 
@@ -64,6 +71,12 @@ class Matcher:
         raw = self._judge.raw(self._panel.score(sample.observations, templates)[None], np.array([sample.quality]))
         return np.where(np.isnan(raw[0]), -np.inf, raw[0])
 
+    def alike(self, sample: Sample, template: Array, least: float) -> bool:
+        """By a fused score before normalisation. A paper's system has only its threshold to go by."""
+        return bool(
+            self._raw(sample, template[None])[0] >= (least if self._judge.fusion else self._judge.calibration.threshold)
+        )
+
     def largest_likeness(self, person: str, samples: Sequence[Sample]) -> list[int]:
         """The largest group of photos that a chain of likenesses ties together. A paper's system cannot tell."""
         if not self._judge.fusion or len(samples) == 1:
@@ -78,7 +91,7 @@ class Matcher:
             tied = tied @ tied
         group = tied[tied.sum(axis=1).argmax()]
         if not group.all():  # a photo from an odd angle may be unlike each of the others, and still like all of them
-            group |= alike(self.make_template([samples[index] for index in np.flatnonzero(group)])[None])[:, 0]
+            group |= alike(self.make_template(list(compress(samples, group)))[None])[:, 0]
         return [int(index) for index in np.flatnonzero(group)]
 
     def same_face(self, person: str, samples: Sequence[Sample]) -> str | None:

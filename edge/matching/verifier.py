@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
@@ -11,11 +12,14 @@ from edge.arrays import Array
 from edge.bundle import Bundle
 from edge.errors import EnrolmentDoubtError, EnrolmentError, EnrolmentWarning, FacelatchError
 from edge.matching.analyzer import Analyzer, Sample
+from edge.matching.conditions import MEASURES
 from edge.matching.gallery import Enrolled, Gallery, MemoryGallery
 from edge.matching.judge import Evidence, Judge, claim_free
+from edge.matching.liveness import HeadTurn, Side
 from edge.matching.matcher import Matcher
 from edge.matching.policy import MAX_CAPTURES, Decision, Outcome, stands
 from edge.names import clean_name
+from edge.vision.turn import TurnModel
 
 MAX_ENROLMENT_PHOTOS = 100
 
@@ -28,9 +32,10 @@ class Verifier:
         self._judge = Judge(bundle)
         self._analyzer = Analyzer(bundle, threads)
         self._gallery = MemoryGallery() if gallery is None else gallery
-        self._matcher = Matcher(self._analyzer, self._judge, self._gallery)
-        self.threshold = self._judge.calibration.threshold
-        self.t_r = self._judge.calibration.t_r if t_r is None else t_r
+        self.matcher = Matcher(self._analyzer, self._judge, self._gallery)
+        self.calibration = self._judge.calibration
+        self.threshold = self.calibration.threshold
+        self.t_r = self.calibration.t_r if t_r is None else t_r
 
     @classmethod
     def load(
@@ -73,7 +78,7 @@ class Verifier:
         if not good:
             causes = ", ".join(dict.fromkeys(str(sample.enrolment_fault) for sample in given))
             raise EnrolmentError(f"no photo is good enough to enrol {person}: {causes or 'none was given'}")
-        tied = self._matcher.largest_likeness(person, good)
+        tied = self.matcher.largest_likeness(person, good)
         if len(tied) < len(good):
             apart = ", ".join(str(number) for index, number in enumerate(numbers) if index not in tied)
             doubt = f"the photos seem to show different people: photo {numbers[tied[0]]} is unlike photo {apart}"
@@ -81,7 +86,7 @@ class Verifier:
                 raise EnrolmentError(doubt)
             _raise_or_warn(doubt, strict)
             good = [good[index] for index in tied]
-        template, other = self._matcher.make_template(good), self._matcher.same_face(person, good)
+        template, other = self.matcher.make_template(good), self.matcher.same_face(person, good)
         if other:
             _raise_or_warn(f"the face of {person!r} is already enrolled as {other!r}", strict)
         regions = [sample.face.region for sample in good if sample.face]
@@ -91,11 +96,11 @@ class Verifier:
     def verify(self, person: str, samples: Iterable[Sample]) -> Decision:
         """One attempt. It takes no sample after the first final decision, and never more than three."""
         person = clean_name(person)
-        template, namesake = self._matcher.template(person), self._gallery.same_face_as(person)
+        template, namesake = self.matcher.template(person), self._gallery.same_face_as(person)
         taken, scored = [], []
         for sample in islice(samples, MAX_CAPTURES):
             taken.append(sample)
-            scored.append(self._matcher.score(sample, template[None], person, namesake))
+            scored.append(self.matcher.score(sample, template[None], person, namesake))
             own, by_expert = (np.concatenate(each) for each in zip(*scored, strict=True))
             evidence = own, by_expert, *claim_free(taken, by_expert.shape[1])
             verdicts = self._judge(Evidence(*(each[None] for each in evidence)))
@@ -107,6 +112,28 @@ class Verifier:
             raise FacelatchError("an attempt needs at least one capture")
         outcome = Outcome.REJECT if len(taken) == MAX_CAPTURES else Outcome.RECAPTURE
         return Decision(outcome, score, reliability, taken[-1].hint, len(taken))
+
+    def head_turn(self, samples: Iterable[Sample]) -> Side | None:
+        """The person's own side to which the same head has turned, in real depth, since the first sample.
+
+        It takes three samples at least: facing the camera, on the way, and turned.
+        """
+        turn = self.follow_turn()
+        sides = [side for sample in samples if (side := turn.add(sample))]
+        return sides[-1] if sides and not turn.broken else None
+
+    def follow_turn(self) -> HeadTurn:
+        return HeadTurn(self.matcher, self._turn_model)
+
+    @cached_property
+    def _turn_model(self) -> TurnModel:
+        return TurnModel(self.bundle.pack("turn"))
+
+    def conditions(self, sample: Sample) -> dict[str, float]:
+        """Each quality measure, in standard deviations from the captures that the bundle was calibrated on."""
+        if sample.quality is None:
+            return {}
+        return dict(zip(MEASURES, self._judge.conditions.standard(np.array(sample.quality)).tolist(), strict=True))
 
 
 def _raise_or_warn(doubt: str, strict: bool) -> None:

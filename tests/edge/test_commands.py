@@ -53,15 +53,15 @@ def test_a_fifty_megapixel_photo_is_accepted(facelatch, orl, state, tmp_path):
 
 def test_another_model_makes_its_own_template(facelatch, orl, state, demo):
     assert facelatch("verify", "ada", orl / "s5/1.pgm", *state, "--bundle", demo.folder / "demo.bundle").status == 0
-    with closing(sqlite3.connect(state[1] / "people.sqlite")) as db:
+    with closing(sqlite3.connect(state[1] / "door.sqlite")) as db:
         assert db.execute("SELECT count(DISTINCT model) FROM templates").fetchone() == (2,)
 
 
 def test_the_people_are_private_and_a_damaged_store_is_named(refuses, orl, state):
-    database = state[1] / "people.sqlite"
+    database = state[1] / "door.sqlite"
     assert database.stat().st_mode & 0o077 == 0
     database.write_bytes(b"not a database" * 100)
-    assert "people.sqlite" in refuses("verify", "ada", orl / "s5/1.pgm", *state)
+    assert "door.sqlite" in refuses("verify", "ada", orl / "s5/1.pgm", *state)
 
 
 def test_run_prompts_and_decides_on_a_folder_and_on_a_video(facelatch, orl, photo, state, wall, tmp_path):
@@ -69,7 +69,7 @@ def test_run_prompts_and_decides_on_a_folder_and_on_a_video(facelatch, orl, phot
     shutil.copy(wall, tmp_path / "frames/frame2.png")
     shutil.copy(orl / "s5/1.pgm", tmp_path / "frames/frame10.pgm")
     video = cv2.VideoWriter(str(tmp_path / "visit.avi"), cv2.VideoWriter.fourcc(*"MJPG"), 10, (92, 112))
-    for frame in [np.full((112, 92, 3), 128, np.uint8)] * 3 + [photo(5, 1)] * 20:
+    for frame in [np.full((112, 92, 3), 128, np.uint8)] * 30 + [photo(5, 1)] * 20:
         video.write(frame)
     video.release()
     for source in ("frames", "visit.avi"):

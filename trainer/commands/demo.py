@@ -4,7 +4,6 @@ import argparse
 import math
 import warnings
 from collections.abc import Sequence
-from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -12,19 +11,17 @@ import cv2
 
 from edge.arrays import Array
 from edge.cli.options import describe
+from edge.errors import EnrolmentWarning
 from edge.matching.policy import MAX_CAPTURES, Outcome
 from edge.matching.verifier import Verifier
-from edge.store.people import People
+from edge.store.state import Store
 from edge.vision.photos import load_photo
 from export.bundle import build_bundle, write_bundle
-from trainer.commands.options import describe_calibration
 from trainer.commands.train import train
 from trainer.data.model import Trials
 from trainer.data.orl import write_orl
 from trainer.data.read import read_data
 from trainer.experts import DEFAULT_EXPERTS
-from edge.errors import EnrolmentWarning
-from trainer.progress import note
 from trainer.promise import supported_target
 from trainer.runs import Recipe
 from trainer.settings import Settings
@@ -37,15 +34,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     with TemporaryDirectory() as scratch:
         out = args.out or Path(scratch)
-        visitors = _prepare(out)
-        with closing(People(out / "state")) as people:
-            verifier = Verifier.load(out / "demo.bundle", gallery=people)
-            for each in visitors.enrolments:
-                with warnings.catch_warnings(record=True, action="always", category=EnrolmentWarning) as doubts:
+        colleagues, visitors = _prepare(out)
+        with Store(out / "state") as store:
+            verifier = Verifier.load(out / "demo.bundle", gallery=store.faces)
+            for each in (*colleagues.enrolments, *visitors.enrolments):
+                with warnings.catch_warnings(action="ignore", category=EnrolmentWarning):  # an odd photo is left out
                     verifier.enroll(each.name, [verifier.analyze(load_photo(photo.path)) for photo in each.photos])
-                for doubt in doubts:
-                    note(f"enrolling {each.name}: {doubt.message}")
-            print(f"\nEnrolled {', '.join(each.name for each in visitors.enrolments)}, whom training never saw.")
+            print(
+                f"\nEnrolled {', '.join(each.name for each in visitors.enrolments)}, whom training never saw, among the calibration people."
+            )
             _show(verifier, visitors)
     if args.out:
         probe = visitors.probes[0]
@@ -53,7 +50,7 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _prepare(out: Path) -> Trials:
+def _prepare(out: Path) -> tuple[Trials, Trials]:
     protocol = read_data(write_orl(out / "orl")).protocol()
     people = len(protocol.dev.people)
     target = supported_target(math.comb(people, 2))
@@ -67,8 +64,8 @@ def _prepare(out: Path) -> Trials:
     models = train(recipe, DEFAULT_EXPERTS, out / "run")
     write_bundle(build_bundle(models), out / "demo.bundle")
     assert models.calibration
-    print(describe_calibration(models.calibration))
-    return protocol.eval
+    print(models.calibration.describe())
+    return protocol.dev, protocol.eval
 
 
 def _show(verifier: Verifier, visitors: Trials) -> None:
@@ -76,8 +73,13 @@ def _show(verifier: Verifier, visitors: Trials) -> None:
     own, others = ([load_photo(p.path) for p in visitors.probes if p.subject == who] for who in (owner, other))
     _visit(verifier, f"Genuine: {owner} claims to be {owner}", owner, own)
     _visit(verifier, f"Impostor: {other} claims to be {owner}", owner, others)
-    blurred = cv2.GaussianBlur(own[1], (0, 0), 4)
-    _visit(verifier, f"Poor capture: {owner} again, the first frame blurred on purpose", owner, [blurred, *own[1:]])
+    blurred = cv2.GaussianBlur(own[0], (0, 0), 4)
+    _visit(
+        verifier,
+        f"Poor capture: {owner} again, with that photo blurred on purpose and then sharp",
+        owner,
+        [blurred, *own],
+    )
 
     genuine: list[bool] = []
     impostor: list[bool] = []

@@ -6,11 +6,12 @@ from pathlib import Path
 
 from edge.bundle import Bundle
 from edge.errors import DataError
+from edge.signing import read_private_key
 from export.bundle import build_bundle, write_bundle
 from export.embeddings import read_embedding
 from export.starter import starter_bundle
 from trainer.calibration import calibrate
-from trainer.commands.options import add_detector_option, describe_calibration, read_detector
+from trainer.commands.options import add_detector_option, read_detector
 from trainer.progress import note
 from trainer.runs import read_run
 
@@ -18,20 +19,22 @@ from trainer.runs import read_run
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("source", metavar="RUN|starter")
     parser.add_argument("--out", required=True, type=Path, metavar="FILE")
+    parser.add_argument("--sign", type=Path, metavar="KEY", help="a private key from facelatch bundle keygen")
     add_detector_option(parser, None)
     parser.add_argument("--embedding", metavar="FILE", help="with starter: dlib's ResNet file")
 
 
 def run(args: argparse.Namespace) -> int:
+    key = read_private_key(args.sign) if args.sign else None
     if args.source == "starter":
         bundle = starter_bundle(read_detector(args.detector or "cascade"), args.embedding)
     else:
         bundle = _from_run(Path(args.source), args.detector, args.embedding)
-    write_bundle(bundle, args.out)
+    write_bundle(bundle, args.out, key)
     manifest = bundle.manifest
     assert manifest.calibration
     print(f"wrote {args.out}: {', '.join(manifest.experts)}, with the {manifest.detector} detector")
-    print(describe_calibration(manifest.calibration))
+    print(manifest.calibration.describe())
     return 0
 
 

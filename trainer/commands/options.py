@@ -3,7 +3,6 @@
 import argparse
 from pathlib import Path
 
-from edge.manifest import Calibration
 from export.yunet import read_yunet
 
 
@@ -35,14 +34,3 @@ def share(text: str) -> float:
     if not 0 < value <= 0.5:
         raise argparse.ArgumentTypeError(f"give a share above 0 and up to 50%, such as 0.5% or 0.005, not {text}")
     return round(value, 12)
-
-
-def describe_calibration(calibration: Calibration) -> str:
-    promise = calibration.promise
-    chosen = next(each for each in calibration.curve if each.t_r == calibration.t_r)
-    return (
-        f"false accepts per attempt: at most {promise.bound:.3%} (95% bound; target {100 * promise.target:g}%), "
-        f"from {promise.people} people and {promise.pairs} pairs\n"
-        f"T_R {calibration.t_r:.2f} asks again for {chosen.recaptures:.0%} of genuine captures on dev, "
-        f"where {chosen.false_rejects:.1%} of genuine attempts are rejected"
-    )

@@ -10,14 +10,7 @@ from edge.errors import DataError
 from export.bundle import Models
 from export.embeddings import Embedding, read_embedding
 from trainer.calibration import calibrate
-from trainer.commands.options import (
-    add_config_option,
-    add_data_options,
-    add_detector_option,
-    describe_calibration,
-    read_detector,
-    share,
-)
+from trainer.commands.options import add_config_option, add_data_options, add_detector_option, read_detector, share
 from trainer.experts import DEFAULT_EXPERTS, expert_card, is_fused
 from trainer.runs import Recipe, write_run
 from trainer.settings import load_settings
@@ -52,7 +45,7 @@ def run(args: argparse.Namespace) -> int:
         f"trained {', '.join(models.experts)} on {models.origin.world_photos} photos "
         f"of {models.origin.world_people} people"
     )
-    print(describe_calibration(models.calibration))
+    print(models.calibration.describe())
     print(f"next: facelatch export {args.out} --out site.bundle")
     return 0
 

@@ -46,9 +46,9 @@ class Trials:
         return {each.subject for each in self.enrolments} | {each.subject for each in self.probes}
 
     @property
-    def smallest_site(self) -> int:
+    def largest_site(self) -> int:
         """The people enrolled at it."""
-        return min(
+        return max(
             Counter(site for site, _ in {(each.site, each.subject) for each in self.enrolments}).values(), default=0
         )
 

@@ -1,0 +1,149 @@
+"""facelatch doctor"""
+
+import argparse
+import os
+import shutil
+import time
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+
+from edge.cli.options import add_state_options, config_of, state_of
+from edge.devices.cameras import is_camera, open_camera
+from edge.devices.feeds import STARTING, LiveFeed, replay
+from edge.devices.pins import GpioPins
+from edge.door.config import Config
+from edge.door.service import only_kiosk
+from edge.errors import DeviceError, FacelatchError
+from edge.matching.selftest import self_test
+from edge.store.bundles import TRUSTED_KEY
+from edge.store.database import FILE, KEY_FILE
+from edge.store.state import Store
+
+_LEAST_FREE = 200 * 2**20
+_PERSISTING = "/sys/module/pinctrl_{}/parameters/persist_gpio_outputs"
+
+
+class Advice(Exception):
+    """The part works, and could be better."""
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "Exit status: 0 if no part fails, and 1 otherwise. It never unlocks the door."
+    add_state_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    config, state = config_of(args), state_of(args)
+    checks: tuple[tuple[str, Callable[[Config, Path], str], str], ...] = (
+        ("store", _store, "free some space, mend the modes, or restore a backup with facelatch people restore"),
+        ("log", _log, "export it, find out who could write to the state folder, and restore a backup"),
+        ("bundle", _bundle, "facelatch bundle rollback"),
+        ("clock", _clock, "connect the door to a time server; until then people with an end date are refused"),
+        ("camera", _camera, "check its cable and its lens cap, and camera.source in the config"),
+        ("lock", _lock, "run firmware_config/install.sh again and reboot; check the pins in the config"),
+        ("readers", _readers, "plug it in, and take its path from /dev/input/by-id"),
+        ("mqtt", _mqtt, "check the broker's address, certificate and password"),
+    )
+    failed = False
+    for name, check, remedy in checks:
+        try:
+            print(f"ok    {name:8}{check(config, state)}")
+        except Advice as advice:
+            print(f"note  {name:8}{advice}")
+        except (FacelatchError, OSError) as error:
+            failed = True
+            print(f"FAIL  {name:8}{error}\n{'':14}remedy: {remedy}")
+    return int(failed)
+
+
+def _store(config: Config, state: Path) -> str:
+    with Store(state) as store:
+        if (verdict := store.db.value("PRAGMA quick_check")) != "ok":
+            raise FacelatchError(f"{store.db.path} is damaged: {verdict}")
+        people = store.roster.everyone()
+    if exposed := [path for path in (state / FILE, state / KEY_FILE) if path.stat().st_mode & 0o077]:
+        raise FacelatchError(f"other users can read {exposed[0]}: chmod 600 it")
+    if shutil.disk_usage(state).free < _LEAST_FREE:
+        raise FacelatchError("the disk is nearly full, and a door that cannot log does not open")
+    if missing := sum(bool(each.face) and not each.consent for each in people):
+        raise Advice(f"{missing} of {len(people)} people have no recorded consent: facelatch people consent")
+    return f"{len(people)} people in {state}"
+
+
+def _log(config: Config, state: Path) -> str:
+    with Store(state) as store:
+        return f"{store.log.verify()[0]} entries are intact"
+
+
+def _bundle(config: Config, state: Path) -> str:
+    with Store(state) as store:
+        self_test(bundle := store.bundles.current())
+    if not (state / TRUSTED_KEY).exists():
+        raise Advice("the starter models pass their self-test; to install better ones, first facelatch bundle trust")
+    return f"{bundle.name} passes its self-test"
+
+
+def _clock(config: Config, state: Path) -> str:
+    with Store(state) as store:
+        if not store.roster.clock_is_sound(config.clock_set_file):
+            raise FacelatchError(f"it reads {time.strftime('%Y-%m-%d %H:%M')}, and has not been set or has gone back")
+    return time.strftime("%Y-%m-%d %H:%M")
+
+
+def _unless_running(state: Path) -> None:
+    try:
+        with only_kiosk(state):
+            pass
+    except DeviceError:
+        raise Advice("the running kiosk holds it; see the health page, or stop the service to test it here") from None
+
+
+def _camera(config: Config, state: Path) -> str:
+    _unless_running(state)
+    with closing(
+        LiveFeed(open_camera, config.camera, patience=1.5) if is_camera(config.camera.source) else replay(config.camera)
+    ) as feed:
+        start, frame = feed.now(), None
+        while feed.now() < start + (10 if feed.fault() == STARTING else 2) and feed.fault() in (None, STARTING):
+            frame = feed.next(frame.time if frame else start) or frame
+        if frame is None or (feed.fault() and isinstance(feed, LiveFeed)):
+            raise DeviceError(str(feed.fault()).removeprefix("camera: "))
+    return f"frames of {frame.pixels.shape[1]}x{frame.pixels.shape[0]}"
+
+
+def _lock(config: Config, state: Path) -> str:
+    if config.lock.relay is None:
+        raise Advice("simulated: set lock.relay in the config to drive a real one")
+    for path in (Path(_PERSISTING.format(chip)) for chip in ("rp1", "bcm2835")):
+        if path.exists() and path.read_text().strip() != "N":
+            raise DeviceError("a crash would leave the relay on: dtparam=strict_gpiod is not in effect")
+    _unless_running(state)
+    with closing(GpioPins(config.lock)) as pins:
+        if pins.exit_pressed():
+            raise DeviceError("the exit button reads as pressed; it must be a normally open switch to ground")
+        return f"relay on GPIO {config.lock.relay} is off; the door reads as {'open' if pins.door_open() else 'closed'}"
+
+
+def _readers(config: Config, state: Path) -> str:
+    paths = *config.claims.badge_readers, *config.claims.keypads
+    if missing := [path for path in paths if not os.access(path, os.R_OK)]:
+        raise DeviceError(f"cannot read {missing[0]}")
+    return f"{len(paths)} found" if paths else "none; claims are typed"
+
+
+def _mqtt(config: Config, state: Path) -> str:
+    if config.mqtt is None:
+        return "off"
+    from edge.devices.mqtt import make_client
+
+    client, answers = make_client(config.mqtt), []
+    client.on_connect = lambda _client, _data, _flags, reason, _properties: answers.append(reason)
+    client.connect(config.mqtt.host, config.mqtt.port)
+    for _ in range(10):
+        if not answers:
+            client.loop(0.5)
+    client.disconnect()
+    if not answers or answers[0].is_failure:
+        raise DeviceError(f"the broker answers: {answers[0] if answers else 'nothing'}")
+    return f"signed in to {config.mqtt.host}"

@@ -1,0 +1,103 @@
+"""The Pi's camera and USB cameras. Opening and reading raise whatever their libraries raise."""
+
+import time
+from typing import Protocol
+
+import cv2
+
+from edge.arrays import Array
+from edge.door.config import CameraSettings
+from edge.errors import DeviceError
+
+TIMEOUT_SECONDS = 2.0
+_MOST_STOPS = 3.0
+
+
+class Camera(Protocol):
+    def read(self) -> Array:
+        """The next frame, BGR."""
+
+    def skip(self) -> None:
+        """Lets about one frame go by, cheaply."""
+
+    def steer(self, stops: float) -> None:
+        """Exposes that much more than now, where the camera can."""
+
+    def close(self) -> None: ...
+
+
+def is_camera(source: str | int) -> bool:
+    return str(source).isdecimal() or source == "picamera" or str(source).startswith("/dev/")
+
+
+def open_camera(settings: CameraSettings) -> Camera:
+    return PiCamera(settings) if settings.source == "picamera" else UsbCamera(settings)
+
+
+class PiCamera:
+    def __init__(self, settings: CameraSettings) -> None:
+        from picamera2 import Picamera2
+
+        self._camera, self._stops = Picamera2(), 0.0
+        try:
+            # libcamera's RGB888 is B, G, R in memory. Without a queue, no frame waits from before a read.
+            main = {"size": settings.size, "format": "RGB888"}
+            sensor = {"sensor": {"output_size": settings.sensor_size}} if settings.sensor_size else {}
+            self._camera.configure(self._camera.create_preview_configuration(main, queue=False, **sensor))
+            given = self._camera.camera_configuration()["main"]["format"]
+            if given != "RGB888":
+                raise DeviceError(f"it gives {given} where RGB888 was asked for")
+            self._camera.start()
+        except BaseException:
+            self._camera.close()
+            raise
+
+    def read(self) -> Array:
+        with self._camera.captured_request(wait=TIMEOUT_SECONDS) as request:
+            frame: Array = request.make_array("main")
+        return frame
+
+    def skip(self) -> None:
+        time.sleep(0.03)
+
+    def steer(self, stops: float) -> None:
+        if "ExposureValue" in self._camera.camera_controls:
+            self._stops = min(max(self._stops + stops, -_MOST_STOPS), _MOST_STOPS)
+            self._camera.set_controls({"ExposureValue": self._stops})
+
+    def close(self) -> None:
+        self._camera.cancel_all_and_flush()  # or stop() waits for ever behind a read that timed out
+        try:
+            self._camera.stop()
+        finally:
+            self._camera.close()
+
+
+class UsbCamera:
+    """It keeps its own automatic exposure: UVC has no control to bias it."""
+
+    def __init__(self, settings: CameraSettings) -> None:
+        source = str(settings.source)
+        self._video = cv2.VideoCapture(int(source)) if source.isdecimal() else cv2.VideoCapture(source, cv2.CAP_V4L2)
+        if not self._video.isOpened():
+            raise DeviceError(f"there is no camera {source}, or it is in use")
+        self._video.set(cv2.CAP_PROP_FRAME_WIDTH, settings.size[0])
+        self._video.set(cv2.CAP_PROP_FRAME_HEIGHT, settings.size[1])
+        self._video.set(cv2.CAP_PROP_BUFFERSIZE, 1)
+
+    def read(self) -> Array:
+        self.skip()
+        decoded, frame = self._video.retrieve()
+        if not decoded:
+            raise DeviceError("it sent a frame that cannot be decoded")
+        return frame
+
+    def skip(self) -> None:
+        if not self._video.grab():
+            raise DeviceError("it has stopped sending frames")
+
+    def steer(self, stops: float) -> None:
+        pass
+
+    def close(self) -> None:
+        self._video.release()

@@ -1,0 +1,95 @@
+"""Badge readers, keypads and the terminal. Each puts finished lines into an Inbox, as any further reader can."""
+
+import queue
+import re
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, suppress
+from typing import NamedTuple
+
+from edge.names import MAX_NAME
+
+_KEY_DOWN = 1
+_PAUSE_SECONDS = 5  # after which half a number is forgotten
+_STALE_SECONDS = 5
+
+
+class Typed(NamedTuple):
+    text: str
+    badge: bool  # read from a badge, not typed by a hand
+    time: float
+
+
+class Inbox:
+    def __init__(self, clock: Callable[[], float]) -> None:
+        self._clock = clock
+        self._lines: queue.Queue[Typed] = queue.Queue(16)
+
+    def put(self, text: str, badge: bool = False) -> None:
+        if (text := text.strip()) and len(text) <= MAX_NAME and text.isprintable():
+            with suppress(queue.Full):
+                self._lines.put_nowait(Typed(text, badge, self._clock()))
+
+    def take(self, wait: float = 0) -> Typed | None:
+        with suppress(queue.Empty):
+            line = self._lines.get(timeout=wait)
+            return line if self._clock() - line.time <= _STALE_SECONDS else self.take()
+        return None
+
+
+def lines_of(keys: Iterable[tuple[str, float]]) -> Iterator[str]:
+    """From Linux's key names and their times. A phone's keypad enters with # and clears with *."""
+    line, last = "", 0.0
+    for name, pressed in keys:
+        key = re.sub(r"^KEY_(KP|NUMERIC_)?", "", name)
+        line, last = line if pressed - last <= _PAUSE_SECONDS else "", pressed
+        if key in ("ENTER", "POUND"):
+            yield line
+            line = ""
+        elif key in ("ESC", "ASTERISK", "STAR"):
+            line = ""
+        elif key == "BACKSPACE":
+            line = line[:-1]
+        elif len(key) == 1 and len(line) <= MAX_NAME:
+            line += key
+
+
+class UsbReader:
+    """Holds the device for itself, so that no badge number reaches a console, and waits for it if it is unplugged."""
+
+    def __init__(self, path: str, badge: bool, inbox: Inbox) -> None:
+        import evdev
+
+        self._evdev, self.path, self._badge, self._inbox = evdev, path, badge, inbox
+        self.problem: str | None = None
+        self._stop = threading.Event()
+        threading.Thread(target=self._keep_reading, name="reader", daemon=True).start()
+
+    def close(self) -> None:
+        self._stop.set()
+
+    def _keep_reading(self) -> None:
+        codes = self._evdev.ecodes
+        while not self._stop.is_set():
+            try:
+                with closing(self._evdev.InputDevice(self.path)) as device:
+                    device.grab()
+                    self.problem = None
+                    presses = (e for e in device.read_loop() if e.type == codes.EV_KEY and e.value == _KEY_DOWN)
+                    for line in lines_of((str(codes.KEY.get(e.code)), time.monotonic()) for e in presses):
+                        self._inbox.put(line, self._badge)
+            except OSError as error:
+                self.problem = f"reader {self.path}: {error.strerror}"
+            self._stop.wait(1)
+
+
+def read_terminal(inbox: Inbox) -> None:
+    def read() -> None:
+        # Unbuffered: a daemon thread that holds sys.stdin's lock aborts the interpreter's exit.
+        with suppress(OSError, ValueError), open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as terminal:
+            for line in terminal:
+                inbox.put(line.decode(errors="replace"))
+
+    threading.Thread(target=read, name="terminal", daemon=True).start()

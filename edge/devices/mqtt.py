@@ -1,0 +1,100 @@
+"""Reports to Home Assistant. It takes no commands: the one topic that it hears only makes it announce itself."""
+
+import json
+import ssl
+from pathlib import Path
+
+from paho.mqtt.client import Client, MQTTMessage
+from paho.mqtt.enums import CallbackAPIVersion
+
+from edge.door.config import MqttSettings
+from edge.door.doorway import DoorStatus
+from edge.door.machine import State
+from edge.errors import DeviceError
+from edge.store.log import Entry
+
+_BIRTH = "homeassistant/status"
+_EVENTS = ("accept", "reject", "locked out", "exit button", "forced open", "held open")
+# (Topic, name, device class.) A lock entity would need a command topic, so the lock is a sensor.
+_SENSORS = (
+    ("lock", "Lock", "lock"),
+    ("door", "Door", "door"),
+    ("alarm", "Alarm", "tamper"),
+    ("problem", "Health", "problem"),
+)
+
+
+def make_client(settings: MqttSettings) -> Client:
+    client = Client(CallbackAPIVersion.VERSION2, clean_session=True)
+    try:
+        client.tls_set_context(ssl.create_default_context(cafile=settings.ca_file))
+    except OSError as error:
+        raise DeviceError(f"cannot use the MQTT ca_file {settings.ca_file}: {error.strerror}") from error
+    client.username_pw_set(settings.username, Path(settings.password_file).read_text(errors="replace").strip())
+    return client
+
+
+class HomeAssistant:
+    """All the waiting is on paho's thread. With no broker a message is dropped, so none arrives stale."""
+
+    def __init__(self, settings: MqttSettings) -> None:
+        self._name, self._root = settings.name, f"facelatch/{settings.name}"
+        self._states: dict[str, str] = {}
+        self._client = client = make_client(settings)
+        client.will_set(f"{self._root}/status", "offline", retain=True)
+        client.on_connect = lambda *_: self._connected()
+        client.on_message = lambda _client, _data, message: self._heard(message)
+        client.reconnect_delay_set(1, 30)
+        client.connect_async(settings.host, settings.port)
+        client.loop_start()
+
+    def __call__(self, notice: object) -> None:
+        if isinstance(notice, State):
+            self._set(problem=bool(notice.faults))
+            self._publish("faults", json.dumps({"faults": notice.faults}))
+        elif isinstance(notice, DoorStatus):
+            self._set(lock=notice.unlocked, door=notice.open, alarm=bool(notice.alarm))
+        elif isinstance(notice, Entry) and notice.outcome in _EVENTS and self._client.is_connected():
+            event = {"event_type": str(notice.outcome).replace(" ", "_"), "person": notice.person}
+            self._client.publish(f"{self._root}/event", json.dumps(event), retain=False)
+
+    def close(self) -> None:
+        self._publish("status", "offline")
+        self._client.disconnect()
+        self._client.loop_stop()
+
+    def _set(self, **sensors: bool) -> None:
+        for topic, on in sensors.items():
+            self._publish(topic, "ON" if on else "OFF")
+
+    def _publish(self, topic: str, payload: str) -> None:
+        if self._states.get(topic) != payload:
+            self._states[topic] = payload
+            if self._client.is_connected():
+                self._client.publish(f"{self._root}/{topic}", payload, retain=True)
+
+    def _connected(self) -> None:
+        self._client.subscribe(_BIRTH)
+        self._announce()
+
+    def _heard(self, message: MQTTMessage) -> None:
+        if message.payload == b"online":
+            self._announce()
+
+    def _announce(self) -> None:
+        root, device = self._root, f"facelatch_{self._name}"
+        entities: dict[tuple[str, str], dict[str, object]] = {
+            ("binary_sensor", topic): {"name": name, "device_class": kind} for topic, name, kind in _SENSORS
+        }
+        entities["binary_sensor", "problem"]["json_attributes_topic"] = f"{root}/faults"
+        entities["event", "event"] = {"name": "Access", "event_types": [each.replace(" ", "_") for each in _EVENTS]}
+        for (component, topic), entity in entities.items():
+            entity |= {
+                "unique_id": f"{device}_{topic}",
+                "state_topic": f"{root}/{topic}",
+                "availability_topic": f"{root}/status",
+            }
+            entity["device"] = {"identifiers": [device], "name": f"facelatch {self._name}"}
+            self._client.publish(f"homeassistant/{component}/{device}/{topic}/config", json.dumps(entity), retain=True)
+        for topic, payload in ({"status": "online"} | self._states).items():
+            self._client.publish(f"{root}/{topic}", payload, retain=True)

@@ -1,0 +1,1 @@
+"""The door itself: its states, and the loop that feeds them."""

@@ -1,0 +1,101 @@
+"""The settings of `kiosk.toml`. The copy in `firmware_config` explains each."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Literal
+
+from msgspec import Meta, field
+
+from edge.manifest import Record, Share
+from edge.settings import read_settings
+
+INSTALLED = Path("/etc/facelatch/kiosk.toml")
+
+Gpio = Annotated[int, Meta(ge=2, le=27)]
+Port = Annotated[int, Meta(ge=0, le=65535)]
+Pixels = Annotated[int, Meta(ge=120, le=4096)]
+
+
+class CameraSettings(Record, frozen=True):
+    source: str | int = 0  # picamera, a USB camera's number or device, a video, or a folder of frames
+    size: tuple[Pixels, Pixels] = (640, 480)
+    sensor_size: tuple[Pixels, Pixels] | None = None
+    rotate: Literal[0, 90, 180, 270] = 0
+    mirrored: bool = False
+
+
+class ClaimSettings(Record, frozen=True):
+    badge_readers: tuple[str, ...] = ()
+    keypads: tuple[str, ...] = ()
+
+
+class LockSettings(Record, frozen=True):
+    relay: Gpio | None = None  # without one the lock is simulated
+    active_high: bool = True
+    seconds: Annotated[float, Meta(ge=0.1, le=30)] = 4
+    exit_button: Gpio | None = None
+    contact: Gpio | None = None
+    held_open_seconds: Annotated[float, Meta(ge=1, le=3600)] = 30
+
+    def __post_init__(self) -> None:
+        pins = [pin for pin in (self.relay, self.exit_button, self.contact) if pin is not None]
+        if len(set(pins)) < len(pins):
+            raise ValueError("relay, exit_button and contact need different pins")
+        if pins and self.relay is None:
+            raise ValueError("exit_button and contact need a relay")
+
+
+class AttemptSettings(Record, frozen=True):
+    liveness: bool | None = None  # by default on for a camera, and off for a recording
+    t_r: Share | None = None
+    look_seconds: Annotated[float, Meta(ge=0, le=20)] = 2.5
+    hint_seconds: Annotated[float, Meta(ge=0, le=20)] = 1.5
+    turn_seconds: Annotated[float, Meta(ge=1, le=20)] = 6
+    lockout_attempts: Annotated[int, Meta(ge=1, le=100)] = 5
+    lockout_seconds: Annotated[float, Meta(ge=1, le=86_400)] = 300
+
+
+class MqttSettings(Record, frozen=True):
+    host: Annotated[str, Meta(min_length=1)]
+    username: str
+    password_file: str
+    port: Annotated[int, Meta(ge=1, le=65535)] = 8883
+    ca_file: str | None = None
+    name: Annotated[str, Meta(pattern=r"^[a-z0-9_]{1,40}\Z")] = "door"
+
+
+class ScreenSettings(Record, frozen=True):
+    enabled: bool = True
+    port: Port = 8080
+    language: Annotated[str, Meta(pattern=r"^[a-z]{2,3}\Z")] = "en"
+
+
+class RemoteSettings(Record, frozen=True):
+    """The admin pages on another address than loopback, which takes TLS."""
+
+    address: str
+    names: Annotated[tuple[str, ...], Meta(min_length=1)]
+    certificate: str
+    key: str
+    port: Port = 8443
+
+
+class Config(Record, frozen=True):
+    state: str | None = None
+    threads: Annotated[int, Meta(ge=1, le=16)] = 1
+    log_days: Annotated[float, Meta(ge=1, le=3660)] = 90
+    clock_set_file: str | None = None
+    camera: CameraSettings = field(default_factory=CameraSettings)
+    claims: ClaimSettings = field(default_factory=ClaimSettings)
+    lock: LockSettings = field(default_factory=LockSettings)
+    attempts: AttemptSettings = field(default_factory=AttemptSettings)
+    screen: ScreenSettings = field(default_factory=ScreenSettings)
+    remote_admin: RemoteSettings | None = None
+    mqtt: MqttSettings | None = None
+
+
+def load_config(path: Path | None) -> Config:
+    """With no path, the installed file if this user may read it, and otherwise the defaults."""
+    if path is None and not os.access(INSTALLED, os.R_OK):
+        return Config()
+    return read_settings(path or INSTALLED, Config)

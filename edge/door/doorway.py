@@ -1,0 +1,94 @@
+"""The relay, the exit button and the door contact.
+
+They are polled by a thread of their own, so that the exit button works and every pulse ends whatever the
+camera, the log or the main loop is doing.
+"""
+
+import threading
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NamedTuple
+
+from edge.devices.pins import Pins
+from edge.door.config import LockSettings
+
+_POLL_SECONDS = 0.025
+_LATCH_SECONDS = 1.5  # a door that was pushed as the pulse ended is not forced
+
+
+class DoorStatus(NamedTuple):
+    unlocked: bool = False
+    open: bool = False
+    alarm: str | None = None  # forced open, or held open
+
+
+class Doorway:
+    def __init__(self, pins: Pins, settings: LockSettings, clock: Callable[[], float]) -> None:
+        self._pins, self._settings, self._clock = pins, settings, clock
+        self._guard, self._stop = threading.Lock(), threading.Event()
+        self._entry_until = self._exit_until = self._last_unlocked = -float("inf")
+        self._opened_at = clock()
+        self._presses = deque([True] * 3, maxlen=3)  # a button that is down at the start was not pressed
+        self.status = DoorStatus(open=pins.door_open())
+        self.events: deque[str] = deque(maxlen=1000)  # for the log, when it can take them
+        self.fault: str | None = None
+
+    def admit(self, until: float) -> None:
+        """Unlocks for an entry until then. A time that has passed takes it back, and leaves an exit alone."""
+        self._entry_until = until
+        self.poll()
+
+    def poll(self) -> None:
+        with self._guard:
+            if self._stop.is_set():
+                return
+            try:
+                self._update(self._clock())
+                self.fault = None
+            except Exception as error:  # whatever the GPIO library raises
+                self.fault = f"the lock's pins failed: {error}"
+                self._entry_until = self._exit_until = -float("inf")
+                with suppress(Exception):
+                    self._pins.drive(False)
+                    self.status = self.status._replace(unlocked=False)
+
+    def _update(self, now: float) -> None:
+        self._presses.append(self._pins.exit_pressed())
+        if list(self._presses) == [False, True, True]:  # twice in a row, which a spike on the wire is not
+            self._exit_until = now + self._settings.seconds
+            self.events.append("exit button")
+        unlocked, is_open, alarm = (
+            now < max(self._entry_until, self._exit_until),
+            self._pins.door_open(),
+            self.status.alarm,
+        )
+        if unlocked != self.status.unlocked:
+            self._pins.drive(unlocked)
+        if unlocked:
+            self._last_unlocked = now
+        if not is_open:
+            alarm = None
+        elif not self.status.open:
+            self._opened_at = now
+            alarm = "forced open" if now > self._last_unlocked + _LATCH_SECONDS else None
+        elif now - self._opened_at > self._settings.held_open_seconds:
+            alarm = alarm or "held open"
+        if alarm != self.status.alarm:
+            self.events.append(alarm or "closed")
+        self.status = DoorStatus(unlocked, is_open, alarm)
+
+    def start(self) -> None:
+        def watch() -> None:
+            while not self._stop.wait(_POLL_SECONDS):
+                self.poll()
+
+        threading.Thread(target=watch, name="doorway", daemon=True).start()
+
+    def close(self) -> None:
+        with self._guard:
+            self._stop.set()
+            try:
+                self._pins.drive(False)
+            finally:
+                self._pins.close()

@@ -1,0 +1,109 @@
+"""Puts a kiosk together from its settings, and keeps it running."""
+
+import fcntl
+import math
+import os
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from edge.bundle import Bundle
+from edge.devices.cameras import is_camera, open_camera
+from edge.devices.claims import Inbox, UsbReader, read_terminal
+from edge.devices.feeds import STARTING, Feed, LiveFeed, Replay, replay
+from edge.devices.pins import GpioPins, SimulatedPins
+from edge.devices.watchdog import notify
+from edge.door.config import Config
+from edge.door.doorway import Doorway
+from edge.door.kiosk import Kiosk
+from edge.door.machine import Phase
+from edge.door.records import Records
+from edge.errors import DeviceError
+
+
+@contextmanager
+def assemble(config: Config, state: Path, bundle: Bundle | None = None, feed: Feed | None = None) -> Iterator[Kiosk]:
+    """A recording never drives a real lock."""
+    live = is_camera(config.camera.source)
+    rules = config.attempts if config.attempts.liveness is not None else replace(config.attempts, liveness=live)
+    if Path(str(config.camera.source)).is_dir() and not live:  # each photo is one capture
+        rules = replace(rules, look_seconds=0, hint_seconds=0)
+    config = replace(config, attempts=rules)
+    with ExitStack() as stack:
+        state.mkdir(mode=0o700, parents=True, exist_ok=True)
+        stack.enter_context(only_kiosk(state))
+        feed = feed or (LiveFeed(open_camera, config.camera) if live else replay(config.camera))
+        stack.callback(feed.close)
+        pins = GpioPins(config.lock) if live and config.lock.relay is not None else SimulatedPins(feed.now)
+        doorway = stack.enter_context(closing(Doorway(pins, config.lock, feed.now)))
+        if not isinstance(feed, Replay):
+            doorway.start()
+        kiosk = Kiosk(config, Records(state, config, feed.now, bundle), feed, doorway, Inbox(feed.now))
+        stack.callback(kiosk.records.close)
+        if config.mqtt and live:
+            from edge.devices.mqtt import HomeAssistant
+
+            kiosk.listeners.append(stack.enter_context(closing(HomeAssistant(config.mqtt))))
+        for paths, badge in ((config.claims.badge_readers, True), (config.claims.keypads, False)) if live else ():
+            for path in paths:
+                stack.enter_context(closing(UsbReader(path, badge, kiosk.inbox)))
+        yield kiosk
+
+
+@contextmanager
+def only_kiosk(state: Path) -> Iterator[None]:
+    folder = os.open(state, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise DeviceError(f"a kiosk is already running on {state}") from None
+        yield
+    finally:
+        os.close(folder)
+
+
+def serve(kiosk: Kiosk, stop: threading.Event) -> None:
+    """Until stopped. The watchdog is fed only while frames arrive and this loop turns."""
+    read_terminal(kiosk.inbox)
+    notify("READY=1")
+    count, fed = kiosk.feed.count, -math.inf
+    while not stop.is_set():
+        kiosk.step()
+        if kiosk.feed.count != count and kiosk.feed.now() - fed >= 1:
+            count, fed = kiosk.feed.count, kiosk.feed.now()
+            notify("WATCHDOG=1")
+
+
+def play(kiosk: Kiosk, claims: Iterable[str], stop: threading.Event) -> None:
+    """Makes each claim in turn, and sees it through to a locked door."""
+    feed = kiosk.feed
+
+    def step() -> None:
+        if isinstance(feed, Replay) and kiosk.state.phase in (Phase.OPEN, Phase.DENIED, Phase.LOCKED_OUT, Phase.PIN):
+            feed.wait(kiosk.state.deadline - feed.now())
+        kiosk.step(0 if isinstance(feed, Replay) else 0.05)
+
+    def at_rest() -> bool:
+        return stop.is_set() or (
+            kiosk.state.phase in (Phase.IDLE, Phase.OUT_OF_SERVICE) and STARTING not in kiosk.state.faults
+        )
+
+    step()
+    while not at_rest():
+        step()
+    for claim in claims:
+        if stop.is_set() or (isinstance(feed, Replay) and feed.ended and not feed.failure):
+            return
+        if kiosk.state.faults:
+            break
+        kiosk.inbox.put(claim)
+        step()
+        while not at_rest():
+            step()
+    step()
+    if kiosk.state.faults and not (isinstance(feed, Replay) and feed.ended and not feed.failure):
+        raise DeviceError("; ".join(kiosk.state.faults))

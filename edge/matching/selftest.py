@@ -1,0 +1,29 @@
+"""Runs all of a bundle on this machine, on pictures that are made here."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from edge.bundle import Bundle
+from edge.errors import BundleError
+from edge.matching.gallery import Enrolled, MemoryGallery
+from edge.matching.verifier import Verifier
+from edge.vision.region import Region
+
+
+def self_test(bundle: Bundle) -> None:
+    """Noise is not accepted, a texture scores higher against itself than against another, and R is a number."""
+    rng = np.random.default_rng(0)
+    pictures = [cv2.resize(rng.integers(0, 256, (24, 24, 3), np.uint8), (240, 240)) for _ in range(2)]
+    try:
+        verifier = Verifier(bundle, gallery=(gallery := MemoryGallery()))
+        own, other = (verifier.matcher.describe(Region(each, np.array([90 + 100j, 150 + 100j]))) for each in pictures)
+        gallery.enroll("test", Enrolled(bundle.model, verifier.matcher.make_template([own]), [], None))
+        same, different = (verifier.verify("test", [replace(each, usable=True)]) for each in (own, other))
+        verifier.head_turn([own])
+        noise = verifier.verify("test", [verifier.analyze(pictures[1])])
+    except Exception as error:  # a wrong graph or pack can fail in any way
+        raise BundleError(f"the bundle fails its self-test: {error}") from error
+    if not (same.score > different.score and 0 <= same.reliability <= 1 and noise.outcome != "accept"):
+        raise BundleError("the bundle fails its self-test: its scores make no sense")

@@ -1,0 +1,51 @@
+"""Ed25519 signatures of bundles. The signature covers the manifest, which holds every file's SHA-256."""
+
+from pathlib import Path
+
+from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
+from cryptography.hazmat.primitives import serialization as pem
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+
+from edge.bundle import Bundle
+from edge.errors import BundleError
+from edge.files import write_atomically
+
+
+def make_keys(path: Path) -> Path:
+    """Writes the private key there and the public one beside it, whose path it returns."""
+    public = path.with_name(f"{path.name}.pub")
+    if path.exists() or public.exists():
+        raise BundleError(f"{path} or {public} exists already, and a key is never overwritten")
+    key = Ed25519PrivateKey.generate()
+    write_atomically(path, key.private_bytes(pem.Encoding.PEM, pem.PrivateFormat.PKCS8, pem.NoEncryption()), 0o600)
+    write_atomically(public, key.public_key().public_bytes(pem.Encoding.PEM, pem.PublicFormat.SubjectPublicKeyInfo))
+    return public
+
+
+def read_private_key(path: Path) -> Ed25519PrivateKey:
+    try:
+        key = pem.load_pem_private_key(path.read_bytes(), None)
+    except (ValueError, TypeError, UnsupportedAlgorithm):
+        key = None
+    if not isinstance(key, Ed25519PrivateKey):
+        raise BundleError(f"{path} is not an unencrypted Ed25519 private key: facelatch bundle keygen makes one")
+    return key
+
+
+def read_public_key(path: Path) -> Ed25519PublicKey:
+    try:
+        key = pem.load_pem_public_key(path.read_bytes())
+    except (ValueError, UnsupportedAlgorithm):
+        key = None
+    if not isinstance(key, Ed25519PublicKey):
+        raise BundleError(f"{path} is not an Ed25519 public key in PEM form, such as the .pub file of bundle keygen")
+    return key
+
+
+def check_signature(bundle: Bundle, key: Path, name: str) -> None:
+    if not bundle.signature:
+        raise BundleError(f"the bundle {name} is not signed: export it with --sign KEY")
+    try:
+        read_public_key(key).verify(bundle.signature, bundle.text)
+    except InvalidSignature:
+        raise BundleError(f"the bundle {name} is not signed by the key that this door trusts") from None

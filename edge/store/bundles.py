@@ -1,0 +1,89 @@
+"""The installed bundle, and the one before it."""
+
+import io
+from pathlib import Path
+
+from edge.bundle import Bundle, sha256
+from edge.errors import BundleError
+from edge.files import write_atomically
+from edge.matching.selftest import self_test
+from edge.matching.verifier import Verifier
+from edge.signing import check_signature, read_public_key
+from edge.store.database import Database
+from edge.store.faces import Faces
+from edge.store.log import Entry, Log
+
+TRUSTED_KEY = "trusted.pem"
+STARTER = "starter"
+_BATCH = 25  # people rebuilt in one transaction, which a running door has to wait for
+
+
+class Bundles:
+    def __init__(self, db: Database, log: Log, faces: Faces) -> None:
+        self._db, self._log, self._faces = db, log, faces
+
+    def names(self) -> tuple[str, str | None]:
+        """Of the current bundle, and of the one that a rollback would bring back."""
+        return self._db.get("bundle") or STARTER, self._db.get("previous bundle")
+
+    def current(self) -> Bundle:
+        return self._read(self.names()[0])
+
+    def trust(self, key: Path) -> None:
+        read_public_key(key)
+        with self._db.transaction():
+            self._log.append(Entry("bundle", outcome="key trusted", detail=sha256(key.read_bytes())[:12]))
+            write_atomically(self._db.state / TRUSTED_KEY, key.read_bytes(), 0o644)
+
+    def install(self, path: Path) -> int:
+        """Checks, rebuilds every template, and only then switches. Returns the number of people rebuilt."""
+        key = self._db.state / TRUSTED_KEY
+        if not key.exists():
+            raise BundleError("no key is trusted yet, so no bundle is: run facelatch bundle trust KEY.pub")
+        content = Bundle.read_bytes(path)
+        bundle = Bundle.parse(io.BytesIO(content), str(path))
+        check_signature(bundle, key, str(path))
+        rebuilt = self._prepare(bundle)
+        with self._db.transaction():
+            self._db.query("INSERT OR REPLACE INTO bundles VALUES (?, ?, ?)", bundle.name, bundle.model, content)
+            self._switch(bundle.name, "installed")
+        return rebuilt
+
+    def rollback(self) -> int:
+        _, previous = self.names()
+        if previous is None:
+            raise BundleError("there is no earlier bundle to go back to")
+        rebuilt = self._prepare(self._read(previous))
+        with self._db.transaction():
+            self._switch(previous, "rolled back")
+        return rebuilt
+
+    def _read(self, name: str) -> Bundle:
+        if name == STARTER:
+            return Bundle.read()
+        content = self._db.value("SELECT content FROM bundles WHERE name = ?", name) or b""
+        return Bundle.parse(io.BytesIO(content), f"{name} in {self._db.path}")
+
+    def _prepare(self, bundle: Bundle) -> int:
+        self_test(bundle)
+        verifier = Verifier(bundle, gallery=self._faces)
+        people = self._faces.lacking(bundle.model)
+        for start in range(0, len(people), _BATCH):
+            version = self._faces.version()
+            regions = {name: self._faces.regions(name) for name in people[start : start + _BATCH]}
+            templates = {name: verifier.matcher.rebuild(each) for name, each in regions.items() if each}
+            with self._db.transaction():
+                # After an enrolment meanwhile these may be stale; the door then rebuilds them when claimed.
+                for name, template in templates.items() if version == self._faces.version() else ():
+                    self._faces.add_template(name, bundle.model, template)
+        return len(people)
+
+    def _switch(self, name: str, outcome: str) -> None:
+        current, previous = self.names()
+        kept = name, previous if name == current else current
+        self._db.set("bundle", kept[0])
+        self._db.set("previous bundle", kept[1])
+        self._db.query("DELETE FROM bundles WHERE name NOT IN (?, ifnull(?, ''))", *kept)
+        starter = Bundle.read().model if STARTER in kept else ""
+        self._db.query("DELETE FROM templates WHERE model NOT IN (SELECT model FROM bundles UNION SELECT ?)", starter)
+        self._log.append(Entry("bundle", outcome=outcome, bundle=name))

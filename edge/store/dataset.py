@@ -1,0 +1,32 @@
+"""Exports those who agreed to it as a data set, so that a site can retrain on its own camera."""
+
+from pathlib import Path
+
+import cv2
+
+from edge.errors import StoreError
+from edge.files import write_atomically
+from edge.store.log import Entry
+from edge.store.state import Store
+
+
+def export_people(store: Store, folder: Path) -> int:
+    """Under numbers, not names, and all in `world`: a handful of photos can train but not calibrate."""
+    people = [
+        each
+        for each in store.roster.everyone()
+        if each.training and each.face and not store.faces.same_face_as(each.name)
+    ]
+    if not people:
+        raise StoreError("nobody with a face has agreed to training: see facelatch people consent --training")
+    if folder.exists() and any(folder.iterdir()):
+        raise StoreError(f"{folder} is not empty: photos of people who have since withdrawn could remain in it")
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    lines = ["path,subject,group,role"]
+    for number, person in enumerate(people, 1):
+        store.log.append(Entry("person", person.name, "exported for training"))
+        for index, region in enumerate(store.faces.regions(person.name), 1):
+            write_atomically(folder / f"{number}/{index}.png", cv2.imencode(".png", region.pixels)[1].tobytes(), 0o600)
+            lines.append(f"{number}/{index}.png,{number},world,train")
+    write_atomically(folder / "faces.csv", "\n".join([*lines, ""]).encode())
+    return len(people)

@@ -1,0 +1,70 @@
+#!/usr/bin/env bash
+# Installs or upgrades a door on 64-bit Raspberry Pi OS, Bookworm or Trixie. It can be run again: it keeps
+# kiosk.toml and all that the door has stored.
+#
+#   sudo firmware_config/install.sh --trust signing.key.pub [--screen]
+#
+# --trust   the public key that bundles must be signed with; needed the first time
+# --screen  also start the kiosk screen at boot; run it again after changing screen.port
+set -euo pipefail
+
+here=$(cd "$(dirname "$0")" && pwd)
+root=${DESTDIR:-}  # a staging folder, as for make install
+venv=$root/opt/facelatch
+config=$root/etc/facelatch/kiosk.toml
+state=$root/var/lib/facelatch
+boot=$root/boot/firmware
+
+fail() { echo "install.sh: $*" >&2; exit 2; }
+
+trust='' screen=''
+while [ $# -gt 0 ]; do
+    case $1 in
+        --trust) trust=${2:-}; [ -f "$trust" ] || fail "--trust needs a public key file"; shift 2 ;;
+        --screen) screen=yes; shift ;;
+        *) fail "unknown option $1" ;;
+    esac
+done
+[ "$(id -u)" = 0 ] || fail "run it with sudo"
+[ "$(dpkg --print-architecture)" = arm64 ] || fail "it needs the 64-bit Raspberry Pi OS: onnxruntime has no 32-bit build"
+grep -Eq '^VERSION_CODENAME=(bookworm|trixie)$' "$root/etc/os-release" || fail "it needs Bookworm or Trixie"
+[ -f "$boot/config.txt" ] || fail "$boot/config.txt is missing: this is not Raspberry Pi OS"
+[ -n "$trust" ] || [ -f "$state/trusted.pem" ] || fail "give --trust KEY.pub; facelatch bundle keygen makes one"
+
+apt-get update
+apt-get install --yes --no-install-recommends \
+    python3-venv python3-numpy python3-picamera2 python3-gpiozero python3-lgpio python3-evdev ${screen:+cage chromium}
+
+# picamera2 and libcamera are the system's, and were built for the system's numpy, so that one must stay.
+"${PYTHON:-/usr/bin/python3}" -m venv --system-site-packages "$venv"
+numpy=$("$venv/bin/python" -c 'import numpy; print(numpy.__version__)')
+"$venv/bin/pip" install "numpy==$numpy" "$here/.."
+install -d "$root/usr/local/bin"
+ln -sfn /opt/facelatch/bin/facelatch "$root/usr/local/bin/facelatch"
+
+id facelatch >/dev/null 2>&1 || useradd --system --no-create-home --shell /usr/sbin/nologin facelatch
+install -d -m 700 "$state"
+[ -f "$config" ] || install -D -m 644 "$here/kiosk.toml" "$config"
+[ -z "$trust" ] || "$venv/bin/facelatch" bundle trust "$trust" --state "$state"
+chown -R facelatch: "$state"
+
+install -m 644 "$here/config.txt" "$boot/facelatch.txt"
+grep -qx 'include facelatch.txt' "$boot/config.txt" || printf '\n[all]\ninclude facelatch.txt\n' >>"$boot/config.txt"
+install -d "$root/etc/modules-load.d" "$root/etc/systemd/system.conf.d"
+# systemd can allow the service a kind of device only if its driver is loaded by then.
+echo videodev >"$root/etc/modules-load.d/facelatch.conf"
+printf '[Manager]\nRuntimeWatchdogSec=14\n' >"$root/etc/systemd/system.conf.d/facelatch.conf"
+install -D -m 644 "$here/facelatch.service" "$root/etc/systemd/system/facelatch.service"
+
+if [ -n "$screen" ]; then
+    id facelatch-screen >/dev/null 2>&1 || useradd --system --create-home --groups video,render facelatch-screen
+    port=$("$venv/bin/python" -c 'import sys, tomllib; print(tomllib.load(open(sys.argv[1], "rb")).get("screen", {}).get("port", 8080))' "$config")
+    install -d "$root/etc/chromium/policies/managed"
+    sed "s/@PORT@/$port/g" "$here/chromium-policy.json" >"$root/etc/chromium/policies/managed/facelatch.json"
+    sed "s/@PORT@/$port/g" "$here/facelatch-screen.service" >"$root/etc/systemd/system/facelatch-screen.service"
+fi
+
+systemctl daemon-reload
+systemctl enable facelatch.service ${screen:+facelatch-screen.service}
+systemctl try-restart facelatch.service
+echo "Installed. Set the lock's pins in /etc/facelatch/kiosk.toml, reboot, and run: sudo facelatch doctor"

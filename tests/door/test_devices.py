@@ -1,0 +1,195 @@
+import socket
+import sys
+import threading
+import time
+from contextlib import closing, contextmanager
+from types import SimpleNamespace
+from unittest.mock import MagicMock
+
+import evdev
+import numpy as np
+import pytest
+from gpiozero.pins.mock import MockFactory
+
+from edge.devices.cameras import PiCamera
+from edge.devices.claims import Inbox, UsbReader, lines_of
+from edge.devices.feeds import LiveFeed, oriented
+from edge.devices.pins import GpioPins
+from edge.door.config import AttemptSettings, CameraSettings, Config, LockSettings
+from edge.door.doorway import Doorway
+from edge.door.machine import Phase
+from edge.door.service import assemble, serve
+from edge.errors import DeviceError
+from edge.store.log import Filter
+
+
+class MoodyCamera:
+    def __init__(self, picture):
+        self.picture, self.mood = picture, "well"
+
+    def open(self, settings):
+        if self.mood == "gone":
+            raise IndexError("no camera")
+        return self
+
+    def read(self):
+        while self.mood == "hung":
+            time.sleep(0.01)
+        time.sleep(0.01)
+        self.open(None)
+        return self.picture * (self.mood != "black")
+
+    skip = read
+
+    def steer(self, stops):
+        pass
+
+    def close(self):
+        pass
+
+
+@contextmanager
+def running(store, camera):
+    config, stop = Config(attempts=AttemptSettings(liveness=False)), threading.Event()
+    with assemble(config, store.db.state, feed=LiveFeed(camera.open, config.camera, patience=0.4)) as kiosk:
+        (thread := threading.Thread(target=serve, args=(kiosk, stop))).start()
+        try:
+            yield kiosk
+        finally:
+            stop.set()
+            thread.join()
+
+
+@pytest.mark.parametrize(
+    ("mood", "report"), [("hung", "stopped sending"), ("gone", "no camera"), ("black", "only black")]
+)
+def test_a_failing_camera_is_locked_reported_and_recovered(store, photo, eventually, mood, report):
+    camera = MoodyCamera(photo(5, 1))
+    with running(store, camera) as kiosk:
+        pins = kiosk.doorway._pins
+        eventually(lambda: kiosk.state.phase == Phase.IDLE)
+        camera.mood = mood
+        eventually(lambda: any(report in str(each.entry.detail) for each in store.log.read(Filter(kind="door"))))
+        kiosk.inbox.put("1001")
+        eventually(kiosk.inbox._lines.empty)
+        assert kiosk.state.phase == Phase.OUT_OF_SERVICE and not pins.history
+        camera.mood = "well"
+        eventually(lambda: kiosk.state.phase == Phase.IDLE)
+        kiosk.inbox.put("1001")
+        eventually(lambda: pins.unlocked)
+    assert not pins.unlocked
+
+
+def test_no_frame_from_before_the_claim_is_judged(store, photo, eventually):
+    camera = MoodyCamera(photo(5, 1))
+    with running(store, camera) as kiosk:
+        eventually(lambda: kiosk.state.phase == Phase.IDLE)
+        camera.picture = photo(9, 1)  # ada has just left, and the feed's newest frame is still of her
+        kiosk.inbox.put("1001")
+        eventually(lambda: store.log.read(Filter(kind="attempt")))
+        assert not kiosk.doorway._pins.history
+
+
+def test_the_watchdog_is_fed_only_while_frames_advance(store, photo, eventually, monkeypatch, tmp_path):
+    camera = MoodyCamera(photo(5, 1))
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
+        systemd.bind(f"\0{tmp_path.name}{time.time_ns()}")
+        monkeypatch.setenv("NOTIFY_SOCKET", "@" + systemd.getsockname()[1:].decode())
+        systemd.settimeout(10)
+        with running(store, camera):
+            assert [systemd.recv(99), systemd.recv(99)] == [b"READY=1", b"WATCHDOG=1"]
+            camera.mood = "hung"
+            systemd.settimeout(1.5)
+            with pytest.raises(TimeoutError):
+                for _ in range(2):  # one frame may have been on its way
+                    systemd.recv(99)
+            camera.mood = "well"
+
+
+def test_two_kiosks_do_not_share_a_door(store, photo):
+    with (
+        running(store, MoodyCamera(photo(5, 1))),
+        pytest.raises(DeviceError, match="already running"),
+        assemble(Config(), store.db.state),
+    ):
+        pass
+
+
+def test_the_pi_camera_is_set_up_once_with_a_timeout_and_flushed_before_it_stops(monkeypatch):
+    library = MagicMock()
+    monkeypatch.setitem(sys.modules, "picamera2", library)
+    device = library.Picamera2.return_value
+    device.camera_configuration.return_value, device.camera_controls = (
+        {"main": {"format": "RGB888"}},
+        {"ExposureValue": 0},
+    )
+    with closing(PiCamera(CameraSettings())) as camera:
+        camera.read()
+        camera.steer(9)
+    device.create_preview_configuration.assert_called_once_with({"size": (640, 480), "format": "RGB888"}, queue=False)
+    device.captured_request.assert_called_once_with(wait=2.0)
+    device.set_controls.assert_called_once_with({"ExposureValue": 3.0})
+    assert [call[0] for call in device.method_calls[-3:]] == ["cancel_all_and_flush", "stop", "close"]
+    device.camera_configuration.return_value = {"main": {"format": "NV12"}}
+    with pytest.raises(DeviceError, match="NV12"):
+        PiCamera(CameraSettings())
+
+
+def test_rotation_is_clockwise():
+    assert oriented(np.array([[1, 2], [3, 4]]), CameraSettings(rotate=90)).tolist() == [[3, 1], [4, 2]]
+
+
+@pytest.mark.parametrize("active_high", [True, False])
+def test_lgpio_never_sees_the_unlock_level_at_start_or_stop(monkeypatch, active_high):
+    levels, lgpio = [], MagicMock(error=OSError)
+    lgpio.gpio_claim_output = lgpio.gpio_write = lambda handle, pin, level=0: levels.append(bool(level))
+    lgpio.gpio_get_mode.return_value = 2
+    monkeypatch.setitem(sys.modules, "lgpio", lgpio)
+    monkeypatch.delitem(sys.modules, "gpiozero.pins.lgpio", raising=False)
+    monkeypatch.setattr("gpiozero.pins.local.get_pi_revision", lambda: 0xC03114)
+    settings = LockSettings(relay=17, active_high=active_high)
+    with closing(Doorway(GpioPins(settings), settings, time.monotonic)) as doorway:
+        doorway.poll()
+    assert set(levels) == {not active_high}
+
+
+def test_the_exit_button_gives_one_pulse_and_none_if_it_is_stuck_at_the_start():
+    settings, clock = LockSettings(relay=17, exit_button=27, contact=22), SimpleNamespace(now=0)
+    with closing(MockFactory()) as factory:
+        pins = GpioPins(settings, factory)
+        relay, button = factory.pin(17), factory.pin(27)
+        button.drive_low()
+        with closing(Doorway(pins, settings, lambda: clock.now)) as doorway:
+            seen = []
+            for clock.now, drive in enumerate([button.drive_low] * 4 + [button.drive_high] + [button.drive_low] * 8):
+                drive()
+                doorway.poll()
+                seen.append(int(relay.state))
+    assert seen == [0] * 6 + [1] * 4 + [0] * 3
+
+
+def test_pins_that_cannot_be_had_are_an_error_not_a_simulation(monkeypatch):
+    monkeypatch.setitem(sys.modules, "lgpio", None)
+    with pytest.raises(DeviceError, match="GPIO"):
+        GpioPins(LockSettings(relay=17))
+
+
+def test_keys_become_lines_and_half_a_number_is_forgotten():
+    keys = [
+        ("KEY_9", 0),
+        *((f"KEY_{key}", 9) for key in ("KP1", "LEFTSHIFT", "A", "7", "BACKSPACE", "NUMERIC_2", "KPENTER")),
+    ]
+    assert list(lines_of(keys)) == ["1A2"]
+
+
+def test_a_reader_is_grabbed_and_found_again_after_it_was_unplugged(monkeypatch, eventually):
+    def events():
+        for code in (evdev.ecodes.KEY_4, evdev.ecodes.KEY_2, evdev.ecodes.KEY_ENTER):
+            yield from (evdev.InputEvent(0, 0, evdev.ecodes.EV_KEY, code, value) for value in (1, 2, 0))
+
+    device = MagicMock(read_loop=events)
+    monkeypatch.setattr(evdev, "InputDevice", MagicMock(side_effect=[OSError(19, "No such device"), device, OSError()]))
+    inbox = Inbox(time.monotonic)
+    with closing(UsbReader("/dev/input/reader", True, inbox)):
+        assert eventually(inbox.take)[:2] == ("42", True)
+    device.grab.assert_called_once()

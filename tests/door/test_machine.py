@@ -1,0 +1,69 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from edge import Decision, Outcome
+from edge.door.config import Config
+from edge.door.machine import Checked, Claimed, Enrolling, Faults, Judged, Logged, Phase, State, Tick, step
+from edge.matching.liveness import Side
+
+CONFIG = Config()
+ACCEPT, REJECT, AGAIN = (Judged(Decision(outcome, 0, 1, None, 1)) for outcome in Outcome)
+CLAIMS = [Claimed(), Claimed(side=Side.LEFT), Claimed(by_pin=True), Claimed(locked_out=True), Claimed(delay=2)]
+EVENTS = [
+    *CLAIMS,
+    ACCEPT,
+    REJECT,
+    AGAIN,
+    Checked(True),
+    Checked(False),
+    Logged(),
+    Enrolling(),
+    Enrolling(done=True),
+    Tick(),
+]
+FAULTS = [("camera: hung",), ("the disk is full",), ("the lock's pins failed",), ("camera: black", "the disk is full")]
+
+
+@pytest.mark.parametrize("now", [1, 100])
+@pytest.mark.parametrize("causes", FAULTS)
+@pytest.mark.parametrize("phase", Phase)
+def test_every_fault_locks_every_state_until_it_is_mended(phase, causes, now):
+    state = step(State(phase, 0, 10, faults=()), Faults(causes), now, CONFIG)
+    assert (state.phase, state.unlocked, state.faults) == (Phase.OUT_OF_SERVICE, False, causes)
+    assert all(step(state, event, later, CONFIG) == state for event in EVENTS for later in (now, 1e9))
+    assert step(state, Faults(()), now, CONFIG).phase == Phase.IDLE
+
+
+@pytest.mark.parametrize("event", EVENTS)
+@pytest.mark.parametrize("phase", [each for each in Phase if each != Phase.OPEN])
+def test_only_a_logged_grant_unlocks(phase, event):
+    state = State(phase, 0, 10, faults=())
+    assert step(state, event, 1, CONFIG).unlocked == ((phase, event) == (Phase.GRANTING, Logged()))
+    assert not step(state, event, 10, CONFIG).unlocked
+
+
+@settings(max_examples=400)
+@given(
+    st.lists(
+        st.tuples(st.sampled_from([*EVENTS, Faults(()), Faults(("x",))]), st.sampled_from([0, 0, 0, 1, 7])), min_size=20
+    )
+)
+def test_no_run_of_events_opens_without_the_proof_or_for_longer_than_the_pulse(events):
+    state, now, proofs = State(Phase.IDLE, faults=()), 0, []
+    for event, seconds in events:
+        now += seconds
+        before, state = state, step(state, event, now, CONFIG)
+        proofs = [] if state.phase in (Phase.LOOKING, Phase.PIN) else [*proofs, event]
+        if state.unlocked:
+            assert now < state.since + CONFIG.lock.seconds
+        if state.unlocked and not before.unlocked:
+            assert state.claim.by_pin or ACCEPT in proofs
+            assert not (state.claim.by_pin or state.claim.side) or Checked(True) in proofs
+
+
+def test_a_head_turn_that_never_comes_is_denied():
+    state = State(Phase.IDLE, faults=())
+    for event, now in ((Claimed(side=Side.LEFT), 0), (ACCEPT, 1), (Tick(), 6.9), (Checked(True), 7)):
+        state = step(state, event, now, CONFIG)
+    assert state.phase == Phase.DENYING

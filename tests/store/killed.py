@@ -1,0 +1,65 @@
+"""Run by test_kills.py: forks a writer again and again, kills it at a random moment, and checks the store."""
+
+import os
+import random
+import signal
+import sys
+import time
+from collections import Counter
+from itertools import count
+from pathlib import Path
+
+from edge import Verifier, load_photo
+from edge.store.log import Entry, Filter
+from edge.store.state import Store
+
+state, picture, *bundles = map(Path, sys.argv[1:])
+
+
+def write(turn, acknowledge):
+    with Store(state) as store:
+        verifier = Verifier(store.bundles.current(), gallery=store.faces)
+        sample = verifier.analyze(load_photo(picture))
+        acknowledge("ready -")
+        for step in count():
+            token = f"{turn}.{step}"
+            if turn % 3 == 0:
+                store.enroll(verifier, f"person {step % 5}", [sample], consent=token, strict=False)
+            elif turn % 3 == 1:
+                store.log.append(Entry("door", detail=token))
+            else:
+                store.bundles.install(bundles[step % 2])
+                token = store.bundles.names()[0]
+            acknowledge(f"{('person', 'door', 'bundle')[turn % 3]} {token}")
+
+
+random.seed(0)
+totals = Counter()
+for turn in range(200):
+    reading, writing = os.pipe()
+    if not (child := os.fork()):
+        try:
+            write(turn, lambda line, pipe=writing: os.write(pipe, f"{line}\n".encode()))
+        finally:
+            os._exit(1)
+    os.close(writing)
+    with os.fdopen(reading) as pipe:
+        assert pipe.readline() == "ready -\n"
+        time.sleep(random.uniform(0, 0.25 if turn % 3 == 2 else 0.05))
+        os.kill(child, signal.SIGKILL)
+        assert os.waitpid(child, 0)[1] == signal.SIGKILL, "the writer failed by itself"
+        acknowledged = [line.split() for line in pipe]
+    totals.update(kind for kind, _ in acknowledged)
+    with Store(state) as store:
+        assert store.db.value("PRAGMA integrity_check") == "ok" and store.log.verify()
+        logged = [each.entry for each in store.log.read(Filter(), limit=10**6)]
+        assert {token for _, token in acknowledged} <= {each.detail or each.bundle for each in logged}
+        assert sum(each.outcome == "installed" for each in logged) >= totals["bundle"]
+        assert store.bundles.names()[0] == next(
+            (e.bundle for e in logged if e.kind == "bundle" and e.bundle), "starter"
+        )
+        assert not store.faces.lacking(store.bundles.current().model)
+        for person in store.roster.everyone("person"):
+            newest = next(each.detail for each in logged if each.person == person.name)
+            assert person.consent == newest and store.faces.regions(person.name)
+print(*(totals[kind] for kind in ("person", "door", "bundle")))

@@ -1,0 +1,91 @@
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import msgspec
+import pytest
+
+from edge.door.config import Config, load_config
+
+FIRMWARE = Path(__file__).parents[1] / "firmware_config"
+
+
+def keys(value):
+    return {key for name, each in value.items() for key in (keys(each) if isinstance(each, dict) else [name])}
+
+
+def test_the_commented_settings_are_valid_and_complete(tmp_path):
+    assert load_config(FIRMWARE / "kiosk.toml").lock.relay is None
+    text = re.sub(r"^# (\w+ = |\[\w+\]$)", r"\1", (FIRMWARE / "kiosk.toml").read_text(), flags=re.MULTILINE)
+    (tmp_path / "all.toml").write_text(text)
+    config = load_config(tmp_path / "all.toml")
+    assert keys(msgspec.to_builtins(config)) == set(re.findall(r"^(\w+) = ", text, re.MULTILINE))
+    assert msgspec.structs.replace(config.attempts, liveness=None, t_r=None) == Config().attempts
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("[lock]\nactive_hihg = false", "active_hihg"),
+        ("lock.seconds = 400", "lock.seconds"),
+        ("lock = {relay = 17, contact = 17}", "different pins"),
+        ("[lock", "line 1|end of document"),
+    ],
+)
+def test_a_wrong_setting_is_named(refuses, tmp_path, text, message):
+    (tmp_path / "kiosk.toml").write_text(text)
+    assert re.search(message, refuses("run", "--config", tmp_path / "kiosk.toml"))
+
+
+@pytest.mark.parametrize("unit", ["facelatch.service", "facelatch-screen.service"])
+def test_systemd_accepts_the_units(tmp_path, unit):
+    if not shutil.which("systemd-analyze"):
+        pytest.skip("needs systemd-analyze")
+    text = re.sub(r"/opt/facelatch/bin/facelatch|/usr/bin/cage", sys.executable, (FIRMWARE / unit).read_text())
+    (tmp_path / unit).write_text(text)
+    result = subprocess.run(
+        ["systemd-analyze", "verify", "--recursive-errors=no", tmp_path / unit], capture_output=True
+    )
+    assert (result.returncode, result.stderr) == (0, b"")
+
+
+def test_the_installer_can_run_twice(facelatch, tmp_path):
+    """Into a staging folder, with stand-ins for the programs that change the machine."""
+    root, programs = tmp_path / "root", tmp_path / "programs"
+    scripts = dict.fromkeys(["apt-get", "useradd", "chown", "systemctl", "python3"], "") | {
+        "id": "echo 0",
+        "dpkg": "echo arm64",
+    }
+    files = {programs / name: f"#!/bin/sh\n{body}\n" for name, body in scripts.items()}
+    files |= {
+        root / f"opt/facelatch/bin/{n}": f'#!/bin/sh\nexec {Path(sys.executable).with_name(n)} "$@"\n'
+        for n in ("python", "facelatch")
+    }
+    files |= {
+        root / "opt/facelatch/bin/pip": "#!/bin/sh\n",
+        root / "etc/os-release": "VERSION_CODENAME=trixie\n",
+        root / "boot/firmware/config.txt": "[pi5]\n",
+    }
+    for path, text in files.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+        path.chmod(0o755)
+    facelatch("bundle", "keygen", tmp_path / "key")
+    environment = os.environ | {"DESTDIR": str(root), "PYTHON": "python3", "PATH": f"{programs}:{os.environ['PATH']}"}
+
+    def install(*options):
+        status = subprocess.run(
+            [FIRMWARE / "install.sh", "--screen", *options], env=environment, capture_output=True
+        ).returncode
+        return status, {path: path.read_bytes() for path in root.rglob("*") if path.is_file()}
+
+    assert install()[0] == 2
+    assert install("--trust", tmp_path / "key.pub")[0] == 0
+    (root / "etc/facelatch/kiosk.toml").write_text("screen.port = 9000\n")
+    status, written = install()
+    assert (status, written) == install() and status == 0
+    assert written[root / "boot/firmware/config.txt"].count(b"include facelatch.txt") == 1
+    assert b":9000/admin" in written[root / "etc/chromium/policies/managed/facelatch.json"]
