@@ -3,6 +3,7 @@
 import argparse
 import os
 import shutil
+import ssl
 import time
 from collections.abc import Callable
 from contextlib import closing
@@ -16,6 +17,7 @@ from edge.door.config import Config
 from edge.door.service import only_kiosk
 from edge.errors import DeviceError, FacelatchError
 from edge.matching.selftest import self_test
+from edge.screen.prompts import read_language
 from edge.store.bundles import TRUSTED_KEY
 from edge.store.database import FILE, KEY_FILE
 from edge.store.state import Store
@@ -43,6 +45,7 @@ def run(args: argparse.Namespace) -> int:
         ("camera", _camera, "check its cable and its lens cap, and camera.source in the config"),
         ("lock", _lock, "run firmware_config/install.sh again and reboot; check the pins in the config"),
         ("readers", _readers, "plug it in, and take its path from /dev/input/by-id"),
+        ("screen", _screen, "mend screen.language, or the certificate and key of remote_admin"),
         ("mqtt", _mqtt, "check the broker's address, certificate and password"),
     )
     failed = False
@@ -130,6 +133,16 @@ def _readers(config: Config, state: Path) -> str:
     if missing := [path for path in paths if not os.access(path, os.R_OK)]:
         raise DeviceError(f"cannot read {missing[0]}")
     return f"{len(paths)} found" if paths else "none; claims are typed"
+
+
+def _screen(config: Config, state: Path) -> str:
+    read_language(config.screen.language)
+    if remote := config.remote_admin:
+        ssl.create_default_context(ssl.Purpose.CLIENT_AUTH).load_cert_chain(remote.certificate, remote.key)
+    with Store(state) as store:
+        if config.screen.enabled and not store.db.get("password"):
+            raise Advice("nobody can sign in to the admin pages until you run facelatch password")
+    return f"http://127.0.0.1:{config.screen.port}/" if config.screen.enabled else "off"
 
 
 def _mqtt(config: Config, state: Path) -> str:

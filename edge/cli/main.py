@@ -19,6 +19,7 @@ _COMMANDS = {
     "people": "list, change, erase, back up and export people",
     "log": "show, verify and export the audit log",
     "bundle": "install, roll back and sign model bundles",
+    "password": "set the password of the admin pages",
     "doctor": "check each part of a door, and name the remedy",
     "secure": "drive the lock's relay off, as the service does when it stops",
 }

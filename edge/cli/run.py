@@ -1,9 +1,9 @@
 """facelatch run"""
 
 import argparse
-import signal
+import os
 import sys
-import threading
+from contextlib import ExitStack
 
 import msgspec
 
@@ -13,7 +13,7 @@ from edge.devices.cameras import is_camera
 from edge.door.doorway import DoorStatus
 from edge.door.kiosk import Notice
 from edge.door.machine import Phase, State
-from edge.door.service import assemble, play, serve
+from edge.door.service import assemble, play, serve, until_terminated
 from edge.errors import FacelatchError
 from edge.matching.policy import Decision, Outcome
 from edge.store.log import Entry
@@ -44,21 +44,30 @@ def run(args: argparse.Namespace) -> int:
     given = {name: value for name in ("liveness", "t_r") if (value := getattr(args, name)) is not None}
     camera = change(config.camera, source=args.source or config.camera.source)
     config = change(config, camera=camera, attempts=change(config.attempts, **given))
-    with assemble(config, state_of(args), Bundle.read(args.bundle) if args.bundle else None) as kiosk:
-        kiosk.listeners.append(console := Console(quiet=config.lock.relay is not None and not sys.stdout.isatty()))
-        if config.lock.relay is None or not is_camera(camera.source):
+    live = is_camera(camera.source)
+    with ExitStack() as stack:
+        stop = stack.enter_context(until_terminated())
+        kiosk = stack.enter_context(assemble(config, state_of(args), Bundle.read(args.bundle) if args.bundle else None))
+        kiosk.listeners.append(console := Console(quiet="NOTIFY_SOCKET" in os.environ))
+        if config.lock.relay is None or not live:
             print("the lock is simulated", flush=True)
-        stop = threading.Event()
-        if threading.current_thread() is threading.main_thread():
-            before = signal.signal(signal.SIGTERM, lambda *_: stop.set())
-        try:
-            if args.claim or not is_camera(camera.source):
-                play(kiosk, args.claim or (line for line in sys.stdin if line.strip()), stop)
-                return EXIT_STATUS[console.outcome]
-            serve(kiosk, stop)
-        finally:
-            if threading.current_thread() is threading.main_thread():
-                signal.signal(signal.SIGTERM, before)
+        if args.claim or not live:
+            play(kiosk, args.claim or (line for line in sys.stdin if line.strip()), stop)
+            return EXIT_STATUS[console.outcome]
+        if config.screen.enabled:
+            from edge.screen.server import serve_pages
+
+            try:
+                addresses = stack.enter_context(serve_pages(kiosk))
+                print(
+                    f"kiosk screen: {addresses[0]}/",
+                    *(f"admin pages:  {each}/admin" for each in addresses),
+                    sep="\n",
+                    flush=True,
+                )
+            except FacelatchError as error:  # badges and the exit button must not depend on a port
+                print(f"the screen and the admin pages are off: {error}", file=sys.stderr, flush=True)
+        serve(kiosk, stop)
     return 0
 
 

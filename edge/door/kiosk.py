@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
-from edge.devices.claims import Inbox, Typed
+from edge.devices.claims import Inbox, Typed, UsbReader
 from edge.devices.feeds import Feed
 from edge.door import machine
 from edge.door.config import Config
@@ -37,6 +37,7 @@ class Kiosk:
     def __init__(self, config: Config, records: Records, feed: Feed, doorway: Doorway, inbox: Inbox) -> None:
         self.config, self.records, self.feed, self.doorway, self.inbox = config, records, feed, doorway, inbox
         self.listeners: list[Listener] = []
+        self.readers: list[UsbReader] = []
         self.state = State()
         self.guided: GuidedCapture | None = None  # set by the admin pages; taken up when the door is idle
         self._visit: Visit | None = None

@@ -33,6 +33,7 @@ class Records:
         self.wall: Callable[[], float] = time.time
         self._refreshed = self._kept_up = -math.inf
         self._opened = ExitStack()
+        self.bundle: Bundle | None = None  # the one in use
 
     def reopen(self) -> None:
         self.close()
@@ -49,7 +50,7 @@ class Records:
     def _load(self, bundle: Bundle) -> None:
         self._installed = self.store.bundles.names()[0]
         self.verifier = Verifier(bundle, self._config.threads, gallery=self.store.faces)
-        self.bundle_name = bundle.name
+        self.bundle, self.bundle_name = bundle, bundle.name
         self.verifier.matcher.cohort()
 
     @property

@@ -3,6 +3,7 @@
 import fcntl
 import math
 import os
+import signal
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -49,7 +50,7 @@ def assemble(config: Config, state: Path, bundle: Bundle | None = None, feed: Fe
             kiosk.listeners.append(stack.enter_context(closing(HomeAssistant(config.mqtt))))
         for paths, badge in ((config.claims.badge_readers, True), (config.claims.keypads, False)) if live else ():
             for path in paths:
-                stack.enter_context(closing(UsbReader(path, badge, kiosk.inbox)))
+                kiosk.readers.append(stack.enter_context(closing(UsbReader(path, badge, kiosk.inbox))))
         yield kiosk
 
 
@@ -64,6 +65,17 @@ def only_kiosk(state: Path) -> Iterator[None]:
         yield
     finally:
         os.close(folder)
+
+
+@contextmanager
+def until_terminated() -> Iterator[threading.Event]:
+    """Turns SIGTERM into an orderly stop: by default Python would leave the relay as it is."""
+    stop = threading.Event()
+    before = signal.signal(signal.SIGTERM, lambda *_: stop.set())
+    try:
+        yield stop
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 def serve(kiosk: Kiosk, stop: threading.Event) -> None:

@@ -1,10 +1,10 @@
 """Follows a head turn through a run of samples."""
 
+from collections import deque
 from enum import StrEnum
 
 import numpy as np
 
-from edge.arrays import Array
 from edge.matching.analyzer import Sample
 from edge.matching.matcher import Matcher
 from edge.vision.hints import Hint
@@ -16,8 +16,7 @@ _TURN, _NOSE_MOVED = 0.11, 0.12  # by the turn model, and by the landmarks alone
 _ON_THE_WAY = (0.08, 0.85)  # of the whole turn: two photos shown in a row have no frame there
 _FRONTAL = 0.2  # a turn starts no further to a side than this
 _LEAST_WIDTH = 0.8  # of the first frame's: paper must turn much further than a head to move the nose as far
-_SAME_FACE = 4.4  # fused score against the first frames
-_REMEMBERED = 4  # frames, from the first on
+_REMEMBERED = 2  # frames that the next one must be like
 
 
 class Side(StrEnum):
@@ -30,8 +29,8 @@ class Side(StrEnum):
 class HeadTurn:
     def __init__(self, matcher: Matcher, model: TurnModel) -> None:
         self._matcher, self._model = matcher, model
-        self._first: list[Sample] = []
-        self._template: Array | None = None
+        self._last: deque[Sample] = deque(maxlen=_REMEMBERED)
+        self._links: list[float] = []
         self._course: list[tuple[float, float, float]] = []
         self.broken = False  # by a second face, or a change of face
 
@@ -44,11 +43,10 @@ class HeadTurn:
             or (sample.hint == Hint.OFF_CENTRE and not sample.usable)
         ):
             return None
-        if self._template is not None:
-            self.broken |= not self._matcher.alike(sample, self._template, _SAME_FACE)
-        if len(self._first) < _REMEMBERED:
-            self._first.append(sample)
-            self._template = self._matcher.make_template(self._first)
+        if self._last:
+            self._links.append(self._matcher.likeness(sample, list(self._last)))
+            self.broken |= not self._matcher.one_face(self._links)
+        self._last.append(sample)
         points = sample.face.points
         self._course.append((self._model(sample.face), nose_offset(points), width_to_height(points)))
         turn, nose, width = np.transpose(self._course)

@@ -16,6 +16,7 @@ from edge.vision.region import Region
 _ONE_PERSON = 1.8  # the normalised score that ties one enrolment photo to others
 # A second name needs more than an accept, and more again for each tenfold of people, who bring look-alikes.
 _ONE_FACE, _ONE_FACE_PER_TENFOLD = 0.3, 0.6
+_WEAKEST_LINK, _STRONG_LINK, _DEEPEST_DIP = 5.0, 11.0, 0.6  # of fused scores before normalisation; chosen on dev
 
 
 class Matcher:
@@ -71,11 +72,14 @@ class Matcher:
         raw = self._judge.raw(self._panel.score(sample.observations, templates)[None], np.array([sample.quality]))
         return np.where(np.isnan(raw[0]), -np.inf, raw[0])
 
-    def alike(self, sample: Sample, template: Array, least: float) -> bool:
-        """By a fused score before normalisation. A paper's system has only its threshold to go by."""
-        return bool(
-            self._raw(sample, template[None])[0] >= (least if self._judge.fusion else self._judge.calibration.threshold)
-        )
+    def likeness(self, sample: Sample, others: Sequence[Sample]) -> float:
+        return float(self._raw(sample, self.make_template(others)[None])[0])
+
+    def one_face(self, links: Sequence[float]) -> bool:
+        """From the likeness of each frame to those before it. A change of face is a weak link, or a sudden dip."""
+        if not self._judge.fusion:  # a paper's system has only its threshold to go by
+            return min(links) >= self._judge.calibration.threshold
+        return min(links) >= max(_WEAKEST_LINK, _DEEPEST_DIP * min(max(links), _STRONG_LINK))
 
     def largest_likeness(self, person: str, samples: Sequence[Sample]) -> list[int]:
         """The largest group of photos that a chain of likenesses ties together. A paper's system cannot tell."""

@@ -19,7 +19,7 @@ _PAGE = 2000  # rows read at a time, so that a long export never holds the door 
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    kind: str  # attempt, verify (the command), person, bundle, door or setting
+    kind: str  # attempt, verify (the command), person, bundle, door, setting or admin
     person: str | None = None
     outcome: str | None = None
     hint: str | None = None
@@ -74,7 +74,7 @@ class Log:
             mac = self._link(head[1], row)
             self._db.query(f"INSERT INTO log ({_COLUMNS}, mac) VALUES ({', '.join('?' * (len(row) + 1))})", *row, mac)
             if intact:
-                self._db.set("log", self._anchor(floor, (row[0], mac)))
+                self._db.set("log", self._anchor(floor, (head[0] + 1, mac)))
 
     def verify(self) -> tuple[int, str]:
         """The number of entries and the newest one's hash, or a StoreError that names the first bad one."""

@@ -8,7 +8,7 @@ from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from edge.errors import StoreError
+from edge.errors import FacelatchError, StoreError
 from edge.matching.analyzer import Sample
 from edge.matching.verifier import Verifier
 from edge.store.bundles import Bundles
@@ -46,6 +46,16 @@ class Store:
         with self.db.transaction():
             self.db.set("t_r", t_r)
             self.log.append(Entry("setting", outcome="T_R set", detail="the default" if t_r is None else f"{t_r:g}"))
+
+    def set_password(self, password: str) -> None:
+        from edge.store.secrets import hash_secret  # slow to import, and `verify` has no use for it
+
+        if not 10 <= len(password) <= 200:
+            raise FacelatchError("the password needs 10 to 200 characters")
+        hashed = hash_secret(self.db.keys, password)
+        with self.db.transaction():
+            self.db.set("password", hashed)
+            self.log.append(Entry("setting", outcome="password set"))
 
     def enroll(
         self,

@@ -21,6 +21,7 @@ from trainer.commands.train import train
 from trainer.data.model import Trials
 from trainer.data.orl import write_orl
 from trainer.data.read import read_data
+from trainer.demo_door import open_door
 from trainer.experts import DEFAULT_EXPERTS
 from trainer.promise import supported_target
 from trainer.runs import Recipe
@@ -29,20 +30,24 @@ from trainer.settings import Settings
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, metavar="DIR", help="keep the photos, bundle and people here")
+    parser.add_argument("--kiosk", action="store_true", help="open the kiosk screen and the admin pages instead")
+    parser.add_argument("--camera", metavar="N", help="for the kiosk: this webcam, not ORL's photos")
+    parser.add_argument("--port", type=int, default=0, choices=range(65536), metavar="N", help="default: any free one")
 
 
 def run(args: argparse.Namespace) -> int:
     with TemporaryDirectory() as scratch:
         out = args.out or Path(scratch)
+        if args.kiosk or args.camera:
+            open_door(out, args.camera, args.port)
+            return 0
         colleagues, visitors = _prepare(out)
         with Store(out / "state") as store:
             verifier = Verifier.load(out / "demo.bundle", gallery=store.faces)
             for each in (*colleagues.enrolments, *visitors.enrolments):
                 with warnings.catch_warnings(action="ignore", category=EnrolmentWarning):  # an odd photo is left out
                     verifier.enroll(each.name, [verifier.analyze(load_photo(photo.path)) for photo in each.photos])
-            print(
-                f"\nEnrolled {', '.join(each.name for each in visitors.enrolments)}, whom training never saw, among the calibration people."
-            )
+            print(f"\nEnrolled {', '.join(each.name for each in visitors.enrolments)}, whom training never saw.")
             _show(verifier, visitors)
     if args.out:
         probe = visitors.probes[0]

@@ -1,0 +1,1 @@
+"""The kiosk screen and the admin pages."""

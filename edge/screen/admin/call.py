@@ -1,0 +1,40 @@
+"""What a signed-in request gives its handler."""
+
+from dataclasses import dataclass
+
+from starlette.datastructures import FormData
+from starlette.requests import Request
+from starlette.responses import RedirectResponse, Response
+
+from edge.door.kiosk import Kiosk
+from edge.screen.admin.sessions import Session
+from edge.screen.pages import page
+from edge.store.state import Store
+
+
+@dataclass(frozen=True)
+class Call:
+    request: Request
+    form: FormData
+    session: Session
+    kiosk: Kiosk
+    store: Store
+
+    def field(self, name: str) -> str:
+        """From the form, or from the address of a page."""
+        value = (self.form if self.request.method == "POST" else self.request.query_params).get(name)
+        return value.strip() if isinstance(value, str) else ""
+
+    def number(self, name: str) -> int | None:
+        text = self.field(name)
+        return int(text) if text.isdecimal() and len(text) < 16 else None
+
+    def page(self, template: str, status: int = 200, problem: str = "", **values: object) -> Response:
+        notice, self.session.notice = self.session.notice, ""
+        return page(
+            template, status, csrf=self.session.csrf, notice=notice, problem=problem, field=self.field, **values
+        )
+
+    def done(self, path: str, notice: str) -> Response:
+        self.session.notice = notice
+        return RedirectResponse(path, 303)

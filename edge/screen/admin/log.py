@@ -1,0 +1,36 @@
+"""The log, with filters and export."""
+
+from collections.abc import Iterator
+from urllib.parse import urlencode
+
+from starlette.responses import Response, StreamingResponse
+
+from edge.dates import day_end, day_start
+from edge.screen.admin.call import Call
+from edge.store.log import Filter
+from edge.store.state import Store
+
+_PAGE = 100
+_FILTERS = ("person", "kind", "outcome", "since", "until")
+
+
+def _filter(call: Call) -> Filter:
+    person, kind, outcome, since, until = (call.field(name) or None for name in _FILTERS)
+    return Filter(person, kind, outcome, day_start(since) if since else None, day_end(until) if until else None)
+
+
+def entries(call: Call) -> Response:
+    found = call.store.log.read(_filter(call), call.number("before"), _PAGE + 1)
+    query = urlencode({name: call.field(name) for name in _FILTERS if call.field(name)})
+    return call.page("log.html", entries=found[:_PAGE], query=query, more=len(found) > _PAGE)
+
+
+def export(call: Call) -> Response:
+    where, state = _filter(call), call.store.db.state
+
+    def lines() -> Iterator[str]:
+        with Store(state) as store:  # the call's own is closed by the time that this runs
+            yield "\ufeff"  # tells a spreadsheet that it is UTF-8
+            yield from store.log.as_csv(where)
+
+    return StreamingResponse(lines(), 200, {"content-disposition": 'attachment; filename="door-log.csv"'}, "text/csv")

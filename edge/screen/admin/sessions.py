@@ -1,0 +1,61 @@
+"""Who is signed in, and how often a password may be tried."""
+
+import secrets
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from edge.store.log import Entry
+from edge.store.secrets import matches
+from edge.store.state import Store
+
+IDLE_SECONDS, LONGEST_SECONDS = 30 * 60, 12 * 3600
+_WINDOW_SECONDS, _TRIES_EACH, _TRIES_IN_ALL = 300, 5, 50
+
+
+@dataclass
+class Session:
+    password: str  # the hash that it was opened under: a new password ends it
+    began: float
+    used: float
+    csrf: str = field(default_factory=secrets.token_urlsafe)
+    notice: str = ""  # shown once, on the next page
+
+
+class TooManyTries(Exception):
+    pass
+
+
+class Sessions:
+    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        self._clock, self._guard = clock, threading.Lock()
+        self._open: dict[str, Session] = {}
+        self._failures: list[tuple[float, str]] = []
+
+    def sign_in(self, store: Store, client: str, password: str) -> str | None:
+        """A new session's token, if the password is right."""
+        with self._guard:  # one hash at a time, so that tries made at once are counted one by one
+            now, hashed = self._clock(), store.db.get("password")
+            self._failures = [each for each in self._failures if now - each[0] < _WINDOW_SECONDS]
+            if sum(who == client for _, who in self._failures) >= _TRIES_EACH or len(self._failures) >= _TRIES_IN_ALL:
+                raise TooManyTries
+            self._failures.append((now, client))
+            right = bool(hashed) and matches(store.db.keys, hashed, password)
+            store.log.append(Entry("admin", outcome="signed in" if right else "wrong password", detail=client))
+            if not right:
+                return None
+            self._failures = [each for each in self._failures if each[1] != client]
+            self._open = {token: each for token, each in self._open.items() if now - each.used < IDLE_SECONDS}
+            self._open[token := secrets.token_urlsafe()] = Session(hashed, now, now)
+            return token
+
+    def find(self, token: str) -> Session | None:
+        session, now = self._open.get(token), self._clock()
+        if session is None or now - session.used > IDLE_SECONDS or now - session.began > LONGEST_SECONDS:
+            return None
+        session.used = now
+        return session
+
+    def sign_out(self, token: str) -> None:
+        self._open.pop(token, None)

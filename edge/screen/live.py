@@ -1,0 +1,81 @@
+"""The kiosk page, and the one WebSocket that carries its prompts and preview out and its keypad in."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+
+import cv2
+import msgspec
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import BaseRoute, Route, WebSocketRoute
+from starlette.websockets import WebSocket, WebSocketDisconnect
+
+from edge.arrays import Array
+from edge.door.kiosk import Kiosk, Notice
+from edge.door.machine import State
+from edge.screen.pages import page
+from edge.screen.prompts import read_language, view_of
+
+_PREVIEW_PIXELS, _PREVIEW_QUALITY = 360, 65
+_BUSY_SECONDS, _IDLE_SECONDS = 1 / 12, 1 / 4  # between previews
+_MAX_SCREENS = 4
+
+
+class LiveScreen:
+    def __init__(self, kiosk: Kiosk) -> None:
+        self._kiosk, self._language = kiosk, read_language(kiosk.config.screen.language)
+        self._view = view_of(kiosk.state, None, self._language)
+        self._wakers: list[Callable[[], object]] = []
+        kiosk.listeners.append(self._hear)
+
+    def routes(self) -> list[BaseRoute]:
+        return [Route("/", self._page), WebSocketRoute("/live", self._connect)]
+
+    def _hear(self, notice: Notice) -> None:
+        """On the door's thread, which never waits for a browser."""
+        if isinstance(notice, State):
+            self._view = view_of(notice, self._view, self._language)
+            for wake in tuple(self._wakers):
+                with suppress(RuntimeError):  # the server has stopped
+                    wake()
+
+    async def _page(self, request: Request) -> Response:
+        return page("kiosk.html", code=self._kiosk.config.screen.language, language=self._language)
+
+    async def _connect(self, socket: WebSocket) -> None:
+        if len(self._wakers) >= _MAX_SCREENS:
+            return await socket.close()
+        await socket.accept()
+        sender = asyncio.create_task(self._show(socket))
+        try:
+            while (message := await socket.receive())["type"] == "websocket.receive":
+                if (typed := message.get("text") or "").isascii() and typed.isdecimal():
+                    self._kiosk.inbox.put(typed)
+        finally:
+            sender.cancel()
+
+    async def _show(self, socket: WebSocket) -> None:
+        changed, loop = asyncio.Event(), asyncio.get_running_loop()
+        self._wakers.append(wake := lambda: loop.call_soon_threadsafe(changed.set))
+        view = frame = None
+        try:
+            while True:
+                changed.clear()
+                if view != self._view:
+                    await socket.send_text(msgspec.json.encode(view := self._view).decode())
+                elif frame is not self._kiosk.feed.latest and (frame := self._kiosk.feed.latest):
+                    await socket.send_bytes(preview(frame.pixels))
+                timer = loop.call_later(_IDLE_SECONDS if self._view.keypad else _BUSY_SECONDS, changed.set)
+                await changed.wait()
+                timer.cancel()
+        except (WebSocketDisconnect, RuntimeError):  # the browser has gone
+            pass
+        finally:
+            self._wakers.remove(wake)
+
+
+def preview(pixels: Array) -> bytes:
+    if (scale := _PREVIEW_PIXELS / max(pixels.shape)) < 1:
+        pixels = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_LINEAR)
+    return cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, _PREVIEW_QUALITY])[1].tobytes()

@@ -1,0 +1,57 @@
+import threading
+from contextlib import contextmanager
+from types import SimpleNamespace
+
+import msgspec
+import pytest
+
+from edge.devices.feeds import LiveFeed
+from edge.door import machine
+from edge.door.config import Config
+from edge.door.service import assemble, serve
+from edge.screen.server import serve_pages
+from trainer.demo_door import Visitor
+
+PASSWORD = "correct horse battery"
+
+
+@pytest.fixture
+def open_site(store, photo, eventually, free_port, monkeypatch):
+    """The whole service on loopback, with a camera whose picture the test chooses."""
+    store.set_password(PASSWORD)
+    monkeypatch.setattr(machine, "MESSAGE_SECONDS", 1)
+    site = SimpleNamespace(password=PASSWORD)
+
+    class Camera(Visitor):
+        def read(self):
+            self.skip()
+            return site.picture
+
+    def look(person, number=1, spoil=lambda picture: picture):
+        site.picture = spoil(Visitor(photo(person, number)).read())
+
+    @contextmanager
+    def opened(**settings):
+        attempts = {"liveness": False, "look_seconds": 0.3, "hint_seconds": 1, "lockout_attempts": 2}
+        base = {"screen": {"port": free_port}, "attempts": attempts, "lock": {"seconds": 1}}
+        config, stop = msgspec.convert(base | settings, Config), threading.Event()
+        feed = LiveFeed(lambda _: Camera(photo(5, 1)), config.camera)
+        with assemble(config, store.db.state, feed=feed) as site.kiosk, serve_pages(site.kiosk) as site.addresses:
+            site.url = site.addresses[0]
+            (thread := threading.Thread(target=serve, args=(site.kiosk, stop))).start()
+            try:
+                eventually(lambda: not site.kiosk.state.faults)
+                yield site
+            finally:
+                stop.set()
+                thread.join()
+
+    site.look = look
+    look(5)
+    return opened
+
+
+@pytest.fixture
+def site(open_site):
+    with open_site() as site:
+        yield site

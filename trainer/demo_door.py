@@ -1,0 +1,87 @@
+"""A whole door on this computer: the starter models, ORL's people, and a simulated lock."""
+
+import os
+import secrets
+import sys
+import threading
+import time
+import warnings
+import webbrowser
+from pathlib import Path
+
+import cv2
+
+from edge.arrays import Array
+from edge.cli.run import Console
+from edge.devices.feeds import LiveFeed
+from edge.door.config import AttemptSettings, CameraSettings, Config, ScreenSettings
+from edge.door.kiosk import Notice
+from edge.door.machine import Phase, State
+from edge.door.service import assemble, serve, until_terminated
+from edge.errors import EnrolmentWarning
+from edge.matching.verifier import Verifier
+from edge.screen.server import serve_pages
+from edge.store.state import Store
+from edge.vision.photos import load_photo
+from trainer.data.orl import write_orl
+from trainer.data.read import read_data
+
+
+class Visitor:
+    """A camera that shows one ORL photo. Every second visit, it is blurred until the door asks again."""
+
+    def __init__(self, photo: Array) -> None:
+        large = cv2.resize(photo, None, fx=2.5, fy=2.5, interpolation=cv2.INTER_CUBIC)
+        self._sharp = cv2.copyMakeBorder(large, 30, 50, 125, 125, cv2.BORDER_CONSTANT, value=(45, 45, 45))
+        self._blurred, self._moving, self._visits = cv2.GaussianBlur(self._sharp, (0, 0), 8), False, 0
+
+    def __call__(self, notice: Notice) -> None:
+        if isinstance(notice, State):
+            first = notice.phase == Phase.LOOKING and not notice.captures
+            self._visits += first
+            self._moving = first and self._visits % 2 == 0
+
+    def read(self) -> Array:
+        self.skip()
+        return self._blurred if self._moving else self._sharp
+
+    def skip(self) -> None:
+        time.sleep(1 / 30)
+
+    def steer(self, stops: float) -> None:
+        pass
+
+    def close(self) -> None:
+        pass
+
+
+def open_door(out: Path, camera: str | None, port: int) -> None:
+    protocol, password = read_data(write_orl(out / "orl")).protocol(), secrets.token_urlsafe(9)
+    with Store(out / "kiosk") as store, warnings.catch_warnings(action="ignore", category=EnrolmentWarning):
+        verifier = Verifier.load(gallery=store.faces)
+        for each in (*protocol.dev.enrolments, *protocol.eval.enrolments):
+            samples = [verifier.analyze(load_photo(photo.path)) for photo in each.photos]
+            store.enroll(verifier, each.name, samples, badge=each.name.removeprefix("s"), strict=False)
+        store.set_password(password)
+    probe, other = protocol.eval.probes[0], protocol.eval.enrolments[1].name
+    visitor, settings = Visitor(load_photo(probe.path)), CameraSettings(camera or 0)
+    config = Config(camera=settings, attempts=AttemptSettings(liveness=bool(camera)), screen=ScreenSettings(port=port))
+    feed = None if camera else LiveFeed(lambda _: visitor, settings)
+    with (
+        assemble(config, out / "kiosk", feed=feed) as kiosk,
+        serve_pages(kiosk) as (address,),
+        until_terminated() as stop,
+    ):
+        kiosk.listeners += [visitor, Console()]
+        print(f"kiosk screen: {address}/\nadmin pages:  {address}/admin\npassword:     {password}")
+        if camera:
+            print("Enrol yourself on the admin pages, then type your number on the screen.")
+        else:
+            print(f"The camera shows a photo of {probe.subject} from ORL (AT&T Laboratories Cambridge).")
+            print(f"Type {probe.subject[1:]} to be let in, again for a recapture, and {other[1:]} to be refused.")
+        print("The lock is simulated. Ctrl-C stops it.", flush=True)
+        if sys.platform != "linux" or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"):
+            threading.Thread(
+                target=lambda: [webbrowser.open(address + path) for path in ("/admin", "/")], daemon=True
+            ).start()
+        serve(kiosk, stop)
