@@ -1,55 +1,117 @@
-"""Times frame to decision on one thread, ours and face_recognition's in turn on each frame."""
+"""Times ours beside the peers on one thread: all on each frame in turn, in an order drawn anew for each."""
 
 import argparse
-import time
+import subprocess
+import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import cv2
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.peers import FaceRecognition
+from benchmarks.peers import MODELS, RESNET, FaceRecognition, OpenCv, accepts
 from edge import Verifier, load_photo
 from edge.arrays import Array
+from edge.timing import Times, decide, time_stages
+from trainer.data.model import Trials
 from trainer.data.read import read_data
 
-PEER = "face_recognition"
+RECIPE, OPENCV = "face_recognition", "OpenCV"
+FACELATCH = str(Path(sys.executable).with_name("facelatch"))
+# It loads only the two model files that it needs. The package itself loads two more when it is imported.
+_SCRIPT = """
+import sys, dlib, numpy, PIL.Image
+picture = numpy.array(PIL.Image.open(sys.argv[1]).convert("RGB"))
+points = dlib.shape_predictor(sys.argv[2])(picture, dlib.get_frontal_face_detector()(picture, 1)[0])
+encoding = dlib.face_recognition_model_v1(sys.argv[3]).compute_face_descriptor(picture, points, 1)
+print(numpy.linalg.norm(numpy.array(encoding) - numpy.load(sys.argv[4])) <= 0.6)
+"""
 
 
-def ours(path: Path, enrolment: list[Array]) -> Callable[[Array], object]:
+def interleaved(work: dict[str, Callable[[int], object]], rounds: int) -> Times:
+    times, rng = Times({name: [] for name in work}), np.random.default_rng(0)
+    for index in range(rounds):
+        for name in rng.permutation(list(work)):
+            times.of(name, work[name], index)
+    return times
+
+
+def at_a_door(path: Path, trials: Trials) -> Verifier:
     verifier = Verifier.load(path, threads=1)
-    verifier.enroll("visitor", map(verifier.analyze, enrolment))
-    return lambda frame: verifier.verify("visitor", [verifier.analyze(frame)])
+    for each in trials.enrolments:
+        verifier.enroll(each.name, [verifier.analyze(load_photo(photo.path)) for photo in each.photos[:1]])
+    return verifier
+
+
+def filling(frame: Array, width: int, height: int) -> Array:
+    scaled = cv2.resize(frame, (round(frame.shape[1] * height / frame.shape[0]), height))
+    left = (width - scaled.shape[1]) // 2
+    return cv2.copyMakeBorder(scaled, 0, 0, left, width - scaled.shape[1] - left, cv2.BORDER_REPLICATE)
+
+
+def whole_processes(bundles: list[Path], trials: Trials, template: Array) -> Times:
+    photo, probe = trials.enrolments[0].photos[0].path, trials.probes[0].path
+    with TemporaryDirectory() as scratch:
+        np.save(stored := Path(scratch) / "template.npy", template)
+        commands = {
+            RECIPE: [
+                sys.executable,
+                "-c",
+                _SCRIPT,
+                probe,
+                MODELS / "shape_predictor_5_face_landmarks.dat",
+                RESNET,
+                stored,
+            ]
+        }
+        for path in bundles:
+            options: list[str | Path] = ["--state", Path(scratch) / path.name, "--bundle", path]
+            subprocess.run([FACELATCH, "enroll", "visitor", photo, *options], check=True, capture_output=True)
+            commands[path.name] = [FACELATCH, "verify", "visitor", probe, *options]
+
+        def call(name: str, _: int) -> None:
+            result = subprocess.run(list(map(str, commands[name])), capture_output=True)
+            assert result.stdout, result.stderr
+
+        return interleaved({name: partial(call, name) for name in commands}, 9)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="a data set; frames are drawn from its eval probes")
     parser.add_argument("bundles", type=Path, nargs="+")
+    parser.add_argument("--yunet", type=Path, required=True, metavar="FILE", help="for the OpenCV peer")
     parser.add_argument("--frames", type=int, default=200)
     args = parser.parse_args()
     trials = read_data(args.data).protocol().eval
-    enrolment = [load_photo(photo.path) for photo in trials.enrolments[0].photos]
-    drawn = np.random.default_rng(0).permutation(len(trials.probes))[: args.frames]
-    frames = [load_photo(trials.probes[i].path) for i in drawn]
-
-    peer = FaceRecognition()
-    template = np.mean([each for each in map(peer.encode, enrolment) if each is not None], axis=0)
-    systems: dict[str, Callable[[Array], object]] = {PEER: lambda frame: peer.accepts(template, frame)}
-    systems |= {path.name: ours(path, enrolment) for path in args.bundles}
-    times: dict[str, list[float]] = {name: [] for name in systems}
+    frames = [
+        load_photo(trials.probes[i].path)
+        for i in np.random.default_rng(0).permutation(len(trials.probes))[: args.frames]
+    ]
+    claim, photo = trials.enrolments[0].name, load_photo(trials.enrolments[0].photos[0].path)
     cv2.setNumThreads(1)
-    with threadpool_limits(1):
-        for frame in frames:
-            for name, decide in systems.items():
-                start = time.perf_counter()
-                decide(frame)
-                times[name].append(1000 * (time.perf_counter() - start))
-    print(f"{'':24}{'median ms':>10}{'99th ms':>10}{'times faster':>14}")
-    for name, each in times.items():
-        median, slowest = np.quantile(each, [0.5, 0.99])
-        print(f"{name:24}{median:10.2f}{slowest:10.2f}{np.median(times[PEER]) / median:14.1f}")
+    threadpool_limits(1)
+    doors = {path.name: at_a_door(path, trials) for path in args.bundles}
+    peers: dict[str, FaceRecognition | OpenCv] = {RECIPE: FaceRecognition(), OPENCV: OpenCv(args.yunet)}
+    template = np.asarray(peers[RECIPE].encode(photo))
+
+    def on(system: Callable[[Array], object], shown: list[Array]) -> Callable[[int], object]:
+        return lambda index: system(shown[index])
+
+    work = {name: on(partial(accepts, peer, template), frames) for name, peer in peers.items()}
+    times = interleaved(work | {n: on(partial(decide, door, claim), frames) for n, door in doors.items()}, len(frames))
+    print("Frame to decision", times.table(), sep="\n")
+    sized = {size: [filling(frame, *size) for frame in frames[:50]] for size in ((640, 480), (1920, 1080))}
+    for name, door in doors.items():
+        ratios = (f"{times.median(peer) / times.median(name):.1f} times {peer}" for peer in peers)
+        by_size = interleaved(
+            {f"{w}x{h}": on(partial(decide, door, claim), each) for (w, h), each in sized.items()}, len(frames[:50])
+        )
+        print(f"\n{name}: {', '.join(ratios)}", Times(time_stages(door, claim, frames) | by_size).table(), sep="\n")
+    print("\nThe whole process of one verification", whole_processes(args.bundles, trials, template).table(), sep="\n")
 
 
 if __name__ == "__main__":

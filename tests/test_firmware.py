@@ -7,8 +7,13 @@ from pathlib import Path
 
 import msgspec
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from edge.door.config import Config, load_config
+from edge.errors import DataError
+from edge.settings import read_settings
+from trainer.settings import Settings
 
 FIRMWARE = Path(__file__).parents[1] / "firmware_config"
 
@@ -89,3 +94,14 @@ def test_the_installer_can_run_twice(facelatch, tmp_path):
     assert (status, written) == install() and status == 0
     assert written[root / "boot/firmware/config.txt"].count(b"include facelatch.txt") == 1
     assert b":9000/admin" in written[root / "etc/chromium/policies/managed/facelatch.json"]
+
+
+@given(st.sampled_from([(FIRMWARE / "kiosk.toml").read_bytes(), b"seed = 1\n[gmm]\ncomponents = 8\n"]), st.data())
+def test_damaged_settings_load_or_give_one_line(tmp_path, text, data):
+    start = data.draw(st.sampled_from([match.end() for match in re.finditer(rb"\n|= ", text)]))
+    damage = data.draw(st.binary(max_size=4) | st.sampled_from([b"[" * 5000, b"nan", b"9" * 5000, b"1979-05-27"]))
+    (tmp_path / "damaged.toml").write_bytes(text[:start] + damage + text[start + data.draw(st.integers(0, 3)) :])
+    try:
+        assert read_settings(tmp_path / "damaged.toml", Settings if b"gmm" in text else Config) is not None
+    except DataError as error:
+        assert "damaged.toml" in str(error) and "\n" not in str(error)

@@ -28,6 +28,7 @@ MAX_COHORT = 50
 # The better the experts, the more their false accepts come from a few look-alikes, and resampling cannot show
 # those that dev happens to lack. So a fused bundle's bound aims at this fraction of the target.
 _MARGIN = 3
+_LEAST_CLAIMS = 120_000
 
 
 def calibrate(models: Models, dev: Trials, settings: Settings) -> tuple[Models, dict[Photo, str]]:
@@ -35,7 +36,10 @@ def calibrate(models: Models, dev: Trials, settings: Settings) -> tuple[Models, 
     models = models.only(list(models.experts))
     cohort = min(MAX_COHORT, dev.largest_site - 1) if is_fused(models.experts) else 0
     groups = [_with_poor_captures(dev), dev, _from_one_photo(dev)]
-    varied, real, single = score_groups(build_bundle(models), groups, "dev", cohort=cohort)
+    scored = score_groups(build_bundle(models), groups, "dev", cohort=cohort)
+    # Claims grow with the square of the people. Enough are kept for some 120 false accepts at the target.
+    most = max(round(120 / settings.false_accept), _LEAST_CLAIMS)
+    varied, real, single = (replace(each, most_impostors=most) for each in scored)
     packs = {"conditions": fit_conditions(_usable(varied.quality, varied.usable))}
     if cohort:
         packs["fusion"] = _fit_fusion(list(models.experts), varied, Conditions(packs["conditions"]), settings.seed)

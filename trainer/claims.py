@@ -11,6 +11,8 @@ from edge.matching.judge import Evidence, Scorer
 from edge.matching.policy import MAX_CAPTURES
 from trainer.data.model import Photo, Trials
 
+_ROWS = 500  # normalised at a time
+
 
 @dataclass(frozen=True)
 class Claims:
@@ -41,6 +43,7 @@ class Scored:
     quality: Array
     usable: Array
     pupils: Array  # (probes + 1, 2)
+    most_impostors: int | None = None  # past this many claims, a seeded sample of the impostors' stands for them
 
     def captures(self, scorer: Scorer | None = None) -> Claims:
         return self._claims([(probe,) for probe in self.trials.probes], 1, scorer)
@@ -52,8 +55,11 @@ class Scored:
         """(probes + 1, enrolments): each capture's score by itself. With no scorer, the first expert's."""
         if scorer is None:
             return self.scores[..., 0]
-        raw, members = scorer.raw(self.scores, self.quality), np.vstack([self.cohorts, self.cohorts[:1]])
-        return scorer.own(raw, np.where(members, raw, np.nan), members)
+        own, members = np.empty(self.scores.shape[:2]), np.vstack([self.cohorts, self.cohorts[:1]])
+        for rows in (slice(start, start + _ROWS) for start in range(0, len(own), _ROWS)):
+            raw = scorer.raw(self.scores[rows], self.quality[rows])
+            own[rows] = scorer.own(raw, np.where(members[rows], raw, np.nan), members[rows])
+        return own
 
     def _claims(self, attempts: Sequence[tuple[Photo, ...]], width: int, scorer: Scorer | None) -> Claims:
         trials = self.trials
@@ -65,6 +71,10 @@ class Scored:
         # Whoever could not enrol is turned away, but nobody can pose as them.
         allowed = allowed_claims(trials, [each[0] for each in attempts])
         attempt, column = np.nonzero(allowed & (self.enrolled | (visitor[:, None] == claimed)))
+        if self.most_impostors and len(attempt) > self.most_impostors:
+            drawn = np.random.default_rng(0).random(len(attempt), np.float32) < self.most_impostors / len(attempt)
+            drawn |= visitor[attempt] == claimed[column]
+            attempt, column = attempt[drawn], column[drawn]
         rows = rows[attempt]
         if len(set(visitor[attempt] == claimed[column])) < 2:
             raise DataError("a group needs both genuine and impostor trials: at least two people who enrol and probe")

@@ -1,14 +1,13 @@
 """The experts by name, and how each is trained on the world group."""
 
 from collections.abc import Collection, Iterator, Sequence
-from functools import reduce
+from functools import partial, reduce
 from itertools import islice
 from operator import add
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from joblib import Parallel, delayed
 from numpy.random import Generator
 from threadpoolctl import threadpool_limits
 
@@ -23,6 +22,7 @@ from trainer.em import improve, initial_tree
 from trainer.networks import STRUCTURES, network
 from trainer.progress import progress
 from trainer.settings import Settings
+from trainer.workers import run_jobs
 from trainer.world import World, read_chunk
 
 _EIGENFACES = ("pca-gray", "pca-hsv")
@@ -98,14 +98,10 @@ def train_tree(name: str, nodes: Sequence[Node], world: World, passes: int, rng:
     if len(sample) < 2 * states:
         raise DataError(f"the world group has too few photos to train {name}")
 
-    def expect(tree: Tree) -> Statistics:
-        jobs = (delayed(_expect)(tree, chunk, names) for chunk in world.chunks_with(names))
-        with threadpool_limits(1):
-            seen: Statistics = reduce(add, Parallel(n_jobs=-1, prefer="threads", return_as="generator")(jobs))
-        return seen
-
     previous = -np.inf
-    steps = islice(improve(initial_tree(nodes, widths, sample, rng), expect), passes)
+    steps = islice(
+        improve(initial_tree(nodes, widths, sample, rng), partial(expectation, chunks=world.chunks_with(names))), passes
+    )
     for tree, log_likelihood in progress(steps, f"EM for {name}", passes, "pass"):  # noqa: B007
         if log_likelihood - previous < _CONVERGED:
             break
@@ -113,5 +109,10 @@ def train_tree(name: str, nodes: Sequence[Node], world: World, passes: int, rng:
     return tree
 
 
-def _expect(tree: Tree, chunk: Path, names: Sequence[str]) -> Statistics:
-    return tree.statistics(read_chunk(chunk, names))
+def expectation(tree: Tree, chunks: Sequence[Path]) -> Statistics:
+    with threadpool_limits(1):
+        return reduce(add, run_jobs(_expect, chunks, tree, prefer="threads"))
+
+
+def _expect(chunk: Path, tree: Tree) -> Statistics:
+    return tree.statistics(read_chunk(chunk, [feature for node in tree.nodes for feature in node.emits]))

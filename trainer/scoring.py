@@ -48,13 +48,14 @@ def score_groups(
     parts = list(in_parallel(_score, work, f"scoring {group}", bundle, templates))
     skipped |= {photo: why for _, faults in parts for photo, why in faults.items()}
     arrays = [np.concatenate(each) for each in zip(*(arrays for arrays, _ in parts), strict=True)]
-    scores, *rest = (np.concatenate([a, np.full_like(a[:1], False if a.dtype == bool else np.nan)]) for a in arrays)
-    return [
-        Scored(
-            trials, present[columns], others, skipped, scores[[*rows, -1]][:, columns], *(a[[*rows, -1]] for a in rest)
+    padded = [np.concatenate([a, np.full_like(a[:1], False if a.dtype == bool else np.nan)]) for a in arrays]
+    results = []
+    for trials, (rows, columns), others in zip(groups, places, members, strict=True):
+        scores, baselines, quality, usable, pupils = (each[[*rows, -1]] for each in padded)
+        results.append(
+            Scored(trials, present[columns], others, skipped, scores[:, columns], baselines, quality, usable, pupils)
         )
-        for trials, (rows, columns), others in zip(groups, places, members, strict=True)
-    ]
+    return results
 
 
 def _analyze(analyzer: Analyzer, photo: Photo, faults: dict[Photo, str]) -> Sample:

@@ -1,7 +1,9 @@
 """Runs work on photos over all cores, a chunk at a time."""
 
+import threading
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
+from functools import partial
+from typing import TypeVar
 from zlib import crc32
 
 import cv2
@@ -23,7 +25,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 L = TypeVar("L", bound=Locator)
 
-_loaded: dict[tuple[type, str], Any] = {}
+_worker = threading.local()  # a cascade cannot be shared between threads
 
 
 def chunked(items: Sequence[T], size: int) -> list[Sequence[T]]:
@@ -32,18 +34,23 @@ def chunked(items: Sequence[T], size: int) -> list[Sequence[T]]:
 
 def in_parallel(work: Callable[..., R], chunks: Sequence[T], doing: str, *shared: object) -> Iterator[R]:
     """`work(chunk, *shared)` for each chunk, in order."""
-    results = Parallel(n_jobs=-1, return_as="generator")(delayed(work)(chunk, *shared) for chunk in chunks)
-    return progress(results, doing, len(chunks), "chunk")
+    return progress(run_jobs(work, chunks, *shared), doing, len(chunks), "chunk")
+
+
+def run_jobs(work: Callable[..., R], chunks: Sequence[T], *shared: object, prefer: str = "processes") -> Iterator[R]:
+    # Bound, not passed: Dask keeps a large argument on one worker, and loses it if that worker dies.
+    jobs = (delayed(partial(work, chunk, *shared))() for chunk in chunks)
+    results: Iterator[R] = Parallel(n_jobs=-1, prefer=prefer, return_as="generator")(jobs)
+    return results
 
 
 def loaded(kind: type[L], bundle: Bundle) -> L:
     """A worker loads a bundle's graphs once, not for each chunk."""
-    key = kind, bundle.model + bundle.manifest.detector + repr(bundle.manifest.files.get("quality.npz"))
-    if key not in _loaded:
+    key = kind, bundle.name
+    if getattr(_worker, "key", None) != key:
         cv2.setNumThreads(1)
-        _loaded.clear()
-        _loaded[key] = kind(bundle)
-    result: L = _loaded[key]
+        _worker.loaded, _worker.key = kind(bundle), key
+    result: L = _worker.loaded
     return result
 
 

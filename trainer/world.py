@@ -69,7 +69,7 @@ def read_chunk(chunk: Path, names: Sequence[str]) -> Array:
 @contextmanager
 def feature_cache(out: Path) -> Iterator[Path]:
     """Features are face data: they outlast a run only when it is interrupted, so that it can resume."""
-    cache = out / ".features"
+    cache = out.absolute() / ".features"
     cache.mkdir(mode=0o700, parents=True, exist_ok=True)
     try:
         yield cache

@@ -21,6 +21,7 @@ _COMMANDS = {
     "bundle": "install, roll back and sign model bundles",
     "password": "set the password of the admin pages",
     "doctor": "check each part of a door, and name the remedy",
+    "bench": "time a decision on this machine",
     "secure": "drive the lock's relay off, as the service does when it stops",
 }
 _WORKSTATION_COMMANDS = {

@@ -39,6 +39,7 @@ class Kiosk:
         self.listeners: list[Listener] = []
         self.readers: list[UsbReader] = []
         self.state = State()
+        self.decision_seconds = 0.0  # that the last capture took, from its frame
         self.guided: GuidedCapture | None = None  # set by the admin pages; taken up when the door is idle
         self._visit: Visit | None = None
         self._failures: deque[float] = deque(maxlen=100)
@@ -144,9 +145,10 @@ class Kiosk:
         elif sample.usable or frame.time >= state.since + self.config.attempts.look_seconds:
             visit.samples.append(sample)
             visit.decision = self.records.judge(visit)
-            self._send(machine.Judged(visit.decision))
+            self.decision_seconds = time.perf_counter() - began
+            visit.measures.append(self.records.measures(sample, visit.decision, self.decision_seconds))
             self._tell(visit.decision)
-            visit.measures.append(self.records.measures(sample, visit.decision, time.perf_counter() - began))
+            self._send(machine.Judged(visit.decision))
 
     def _steer(self, sample: Sample, now: float) -> None:
         """Toward the face, in half steps, since the camera answers some frames late."""

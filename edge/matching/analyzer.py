@@ -41,13 +41,13 @@ class Locator:
 
     def __init__(self, bundle: Bundle, threads: int = 1) -> None:
         yunet = bundle.manifest.detector == "yunet"
-        self._detector: Detector = YuNet(bundle.graph("yunet", threads)) if yunet else Cascade()
+        self.detector: Detector = YuNet(bundle.graph("yunet", threads)) if yunet else Cascade()
         self.landmarks = LandmarkModel(bundle.pack("landmarks"))
 
     def locate(self, frame: Array, eyes: Array | None = None) -> Face | Hint:
         """`eyes` are pupils that a data set supplies; they take the detector's place."""
         frame = _bgr(frame)
-        found = self._detector.find(frame) if eyes is None else [eyes]
+        found = self.detector.find(frame) if eyes is None else [eyes]
         if len(found) == 1:
             return Face.fit(Region.around(frame, found[0]), self.landmarks, exact_eyes=eyes is not None)
         if found:

@@ -16,7 +16,7 @@ from edge.vision.region import Region
 _ONE_PERSON = 1.8  # the normalised score that ties one enrolment photo to others
 # A second name needs more than an accept, and more again for each tenfold of people, who bring look-alikes.
 _ONE_FACE, _ONE_FACE_PER_TENFOLD = 0.3, 0.6
-_WEAKEST_LINK, _STRONG_LINK, _DEEPEST_DIP = 5.0, 11.0, 0.6  # of fused scores before normalisation; chosen on dev
+_WEAKEST_LINK, _STRONG_LINK, _DEEPEST_DIP = 5.0, 11.0, 0.5  # of fused scores before normalisation; chosen on dev
 
 
 class Matcher:

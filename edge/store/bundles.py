@@ -8,7 +8,6 @@ from edge.errors import BundleError
 from edge.files import write_atomically
 from edge.matching.selftest import self_test
 from edge.matching.verifier import Verifier
-from edge.signing import check_signature, read_public_key
 from edge.store.database import Database
 from edge.store.faces import Faces
 from edge.store.log import Entry, Log
@@ -30,6 +29,8 @@ class Bundles:
         return self._read(self.names()[0])
 
     def trust(self, key: Path) -> None:
+        from edge.signing import read_public_key  # slow to import, as below, and `verify` has no use for it
+
         read_public_key(key)
         with self._db.transaction():
             self._log.append(Entry("bundle", outcome="key trusted", detail=sha256(key.read_bytes())[:12]))
@@ -37,6 +38,8 @@ class Bundles:
 
     def install(self, path: Path) -> int:
         """Checks, rebuilds every template, and only then switches. Returns the number of people rebuilt."""
+        from edge.signing import check_signature
+
         key = self._db.state / TRUSTED_KEY
         if not key.exists():
             raise BundleError("no key is trusted yet, so no bundle is: run facelatch bundle trust KEY.pub")

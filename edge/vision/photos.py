@@ -1,23 +1,21 @@
 """Reads a photo, in any ordinary format whatever its name, as upright BGR bytes."""
 
 import warnings
+from functools import cache
 from pathlib import Path
 from typing import IO
 
 import cv2
 import numpy as np
-import pillow_heif
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from edge.arrays import Array
 from edge.errors import PhotoError
 
 MAX_PIXELS = 120_000_000
-FORMATS = ("JPEG", "PNG", "HEIF", "AVIF", "WEBP", "TIFF", "BMP", "GIF", "PPM", "JPEG2000")
+FORMATS = ("JPEG", "PNG", "AVIF", "WEBP", "TIFF", "BMP", "GIF", "PPM", "JPEG2000")
 _ENOUGH_PIXELS = 2_000_000  # larger photos are reduced by a whole factor, to no fewer than this
 _NOT_PHOTOS = {".txt", ".md", ".csv", ".json", ".toml", ".xml", ".xmp", ".aae", ".db", ".ini", ".pos"}
-
-pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 
 
 def is_photo_name(path: Path) -> bool:
@@ -39,12 +37,13 @@ def load_reduced(path: str | Path) -> tuple[Array, float]:
 
 
 def decode_photo(file: IO[bytes], name: str) -> tuple[Array, float]:
-    if not file.read(1):
+    if not (start := file.read(8)):
         raise PhotoError(f"{name} is empty")
+    formats = (*FORMATS, _heif()) if start.endswith(b"ftyp") else FORMATS
     too_large = f"{name} is too large: the limit is {MAX_PIXELS // 10**6} megapixels"
     try:
         # Pillow warns of odd metadata, and of sizes below our own limit.
-        with warnings.catch_warnings(action="ignore"), Image.open(file, formats=FORMATS) as image:
+        with warnings.catch_warnings(action="ignore"), Image.open(file, formats=formats) as image:
             if image.width * image.height <= MAX_PIXELS:
                 return _upright_bgr(image)
     except Image.DecompressionBombError as error:
@@ -54,6 +53,15 @@ def decode_photo(file: IO[bytes], name: str) -> tuple[Array, float]:
     except Exception as error:  # decoders fail on damaged files in many ways
         raise PhotoError(f"{name} is damaged or truncated: {' '.join(str(error).split())}") from error
     raise PhotoError(too_large)
+
+
+@cache
+def _heif() -> str:
+    """Its decoder is slow to load, so that waits for a file of its family."""
+    import pillow_heif
+
+    pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
+    return "HEIF"
 
 
 def _upright_bgr(image: Image.Image) -> tuple[Array, float]:

@@ -85,3 +85,10 @@ def test_photos_as_users_bring_them_get_what_their_names_say(facelatch, shared, 
     assert facelatch("enroll", "ada", shared / "data/photos/enroll.jpg", *options).status == 0
     expected = {path.name: {"error": 2, "retry": 3}.get(path.name.split("-")[0], 0) for path in photos}
     assert {path.name: facelatch("verify", "ada", path, *options).status for path in photos} == expected
+
+
+def test_bench_needs_no_photo(facelatch, tmp_path):
+    result = facelatch("bench", "--state", tmp_path)
+    assert result.status == 0 and all(
+        stage in result.out for stage in ("frame to decision", "landmarks", "reliability")
+    )

@@ -1,6 +1,7 @@
 import io
 
 import numpy as np
+import pillow_heif
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -9,6 +10,7 @@ from PIL import Image
 from edge import PhotoError, load_photo
 from edge.vision.photos import decode_photo
 
+pillow_heif.register_heif_opener()
 Y, X = np.mgrid[:48, :64]
 RGB = np.dstack([4 * X, 5 * Y, 2 * (X + Y)]).astype(np.uint8)
 GREY = RGB[..., 0]

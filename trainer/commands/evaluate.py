@@ -7,6 +7,7 @@ import msgspec
 
 from edge.bundle import Bundle
 from edge.files import write_atomically
+from trainer.cluster import on_cluster
 from trainer.commands.options import add_data_options
 from trainer.data.read import read_data
 from trainer.evaluation import evaluate
@@ -27,7 +28,8 @@ def run(args: argparse.Namespace) -> int:
     bundle = Bundle.read(args.bundle)
     data = read_data(args.data, bundle.manifest.origin.seed, args.images)
     args.out.mkdir(parents=True, exist_ok=True)
-    evaluation = evaluate(bundle, data, args.protocol)
+    with on_cluster(args.scheduler):
+        evaluation = evaluate(bundle, data, args.protocol)
     summary, errors = evaluation.summary, evaluation.summary.errors
     list_skipped(args.out, evaluation.scored.skipped)
     write_scores(args.out / "scores.csv", evaluation)

@@ -21,6 +21,7 @@ def add_config_option(parser: argparse.ArgumentParser) -> None:
 
 def add_data_options(parser: argparse.ArgumentParser, protocol: str = "default: P, or the data's first") -> None:
     parser.add_argument("--protocol", help=protocol)
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="of a Dask cluster to work on; default: all cores here")
     parser.add_argument("--images", type=Path, metavar="DIR", help="where the photos of Bob's lists are")
 
 

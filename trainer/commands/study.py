@@ -4,6 +4,7 @@ import argparse
 from dataclasses import astuple, fields
 from pathlib import Path
 
+from trainer.cluster import on_cluster
 from trainer.commands.options import add_config_option, add_data_options, add_detector_option, read_detector
 from trainer.data.read import read_data
 from trainer.experiments import Gain
@@ -27,7 +28,8 @@ def run(args: argparse.Namespace) -> int:
     settings = load_settings(args.config)
     data = read_data(args.data, settings.seed, args.images)
     protocols = [data.protocol_name(args.protocol)] if args.protocol else list(data.protocols)
-    study = run_study(data, protocols, study_cards(settings), read_detector(args.detector), settings, args.out)
+    with on_cluster(args.scheduler):
+        study = run_study(data, protocols, study_cards(settings), read_detector(args.detector), settings, args.out)
     list_skipped(args.out, study.skipped)
     rows = []
     print(f"{'HTER, %':16}", *(f"{protocol:>7}" for protocol in protocols))

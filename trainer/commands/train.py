@@ -10,6 +10,7 @@ from edge.errors import DataError
 from export.bundle import Models
 from export.embeddings import Embedding, read_embedding
 from trainer.calibration import calibrate
+from trainer.cluster import on_cluster
 from trainer.commands.options import add_config_option, add_data_options, add_detector_option, read_detector, share
 from trainer.experts import DEFAULT_EXPERTS, expert_card, is_fused
 from trainer.runs import Recipe, write_run
@@ -37,9 +38,10 @@ def run(args: argparse.Namespace) -> int:
     recipe = Recipe(data, settings, args.protocol, args.images and str(args.images.resolve()))
     experts = args.experts.lower().replace(",", " ").split() if args.experts else list(DEFAULT_EXPERTS)
     embedding = read_embedding(args.embedding) if args.embedding else None
-    models = train(
-        recipe, [*experts, *["embedding"] * bool(embedding)], args.out, read_detector(args.detector), embedding
-    )
+    with on_cluster(args.scheduler):
+        models = train(
+            recipe, [*experts, *["embedding"] * bool(embedding)], args.out, read_detector(args.detector), embedding
+        )
     assert models.calibration
     print(
         f"trained {', '.join(models.experts)} on {models.origin.world_photos} photos "

@@ -22,6 +22,7 @@ _MUCT_POINTS = 76
 def read_data(root: Path, seed: int = 0, images: Path | None = None) -> DataSet:
     if not root.is_dir():
         raise DataError(f"there is no data set folder {root}")
+    root, images = root.absolute(), images and images.absolute()  # a worker has another working folder
     if (root / "faces.csv").exists():
         return read_listed(root)
     if protocols := protocol_folders(root):

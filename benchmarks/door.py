@@ -1,0 +1,182 @@
+"""What a running door costs: with many people, a long log, a preview, an empty doorway, and 10,000 attempts."""
+
+import argparse
+import itertools
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import httpx2
+import numpy as np
+import psutil
+from websockets.sync.client import connect
+from websockets.typing import Origin
+
+from benchmarks.speed import filling, interleaved
+from edge import Verifier, load_photo
+from edge.bundle import Bundle
+from edge.devices.feeds import Replay
+from edge.door.config import CameraSettings, Config
+from edge.door.service import assemble, play, until_terminated
+from edge.matching.gallery import Enrolled
+from edge.signing import make_keys, read_private_key
+from edge.store.log import Entry
+from edge.store.state import Store
+from edge.timing import Times, decide
+from export.bundle import write_bundle
+
+PASSWORD = "a benchmark's password"
+
+
+def populate(state: Path, bundle: Bundle, photo: Path, people: int, entries: int = 0) -> None:
+    """One real person, and made-up templates for the rest, who keep a copy of the same photo."""
+    rng = np.random.default_rng(0)
+    with Store(state) as store, store.db.transaction():
+        verifier = Verifier(bundle, gallery=store.faces)
+        sample = verifier.analyze(load_photo(photo))
+        assert sample.face
+        template = verifier.matcher.make_template([sample])
+        for number in range(1, people):
+            store.faces.enroll(
+                f"p{number}", Enrolled(bundle.model, rng.permutation(template) / 2, [sample.face.region], None)
+            )
+        store.enroll(verifier, "visitor", [sample], badge="1")
+        store.set_password(PASSWORD)
+        for number in range(entries):
+            store.log.append(Entry("attempt", f"p{number % people}", "accept", None, 7.0, 1.0, 1, bundle.name))
+
+
+def many_people(bundle: Bundle, photo: Path, scratch: Path) -> None:
+    frame, states = filling(load_photo(photo), 640, 480), {f"{n} people": scratch / str(n) for n in (10, 10_000)}
+    populate(states["10 people"], bundle, photo, 10)
+    populate(states["10000 people"], bundle, photo, 10_000, entries=1_000_000)
+
+    def start(state: Path, _: int) -> None:
+        with Store(state) as store:
+            decide(Verifier(bundle, gallery=store.faces), "visitor", frame)
+
+    times = interleaved({f"start-up, {name}": partial(start, state) for name, state in states.items()}, 9)
+    with Store(states["10 people"]) as few, Store(states["10000 people"]) as many:
+        doors = dict(zip(states, (Verifier(bundle, gallery=each.faces) for each in (few, many)), strict=True))
+        times |= interleaved(
+            {f"decision, {n}": partial(lambda d, _: decide(d, "visitor", frame), d) for n, d in doors.items()}, 200
+        )
+        for store, (name, door) in zip((few, many), doors.items(), strict=True):
+            times.of(f"enrolment, {name}", store.enroll, door, "visitor", [door.analyze(frame)])
+        times.of("log verify, a million entries", many.log.verify)
+    print(times.table(), flush=True)
+
+
+def install(bundle: Bundle, state: Path) -> None:
+    times = Times()
+    with Store(state) as store:
+        store.bundles.trust(make_keys(key := state / "signing"))
+        write_bundle(bundle, state / "new.bundle", read_private_key(key))
+        store.db.query("DELETE FROM templates")
+        times.of("bundle install, 10000 people", store.bundles.install, state / "new.bundle")
+    print(times.table(), flush=True)
+
+
+@contextmanager
+def running(bundle: Path, photo: Path, state: Path) -> Iterator[tuple[psutil.Popen, str]]:
+    command = sys.executable, "-m", "benchmarks.kiosk", bundle, photo, state
+    with psutil.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield process, process.stdout.readline().strip()
+        finally:
+            process.terminate()
+
+
+def live(bundle: Path, photo: Path, state: Path) -> None:
+    """The kiosk prints each decision's time, and the moment at which it was made."""
+    times = Times()
+    with running(bundle, photo, state) as (process, url):
+
+        def visit(name: str) -> float:
+            time.sleep(0.25)
+            print("1", file=process.stdin, flush=True)
+            milliseconds, moment = map(float, process.stdout.readline().split())
+            times.setdefault(name, []).append(milliseconds)
+            return moment
+
+        def load(seconds: float) -> float:
+            before = sum(process.cpu_times()[:2])
+            time.sleep(seconds)
+            return float(sum(process.cpu_times()[:2]) - before) / seconds
+
+        for _ in range(4):
+            for _ in range(8):
+                visit("decision, no screen")
+            with connect(url.replace("http", "ws") + "/live", origin=Origin(url), proxy=None, max_queue=None) as screen:
+                for _ in range(8):
+                    time.sleep(0.25)
+                    print("1", file=process.stdin, flush=True)
+                    next(message for message in screen if isinstance(message, str) and '"open"' in message)
+                    arrived = time.monotonic()
+                    milliseconds, moment = map(float, process.stdout.readline().split())
+                    times.setdefault("decision, with the preview", []).append(milliseconds)
+                    times.setdefault("decision to the screen's socket", []).append(1000 * (arrived - moment))
+        with connect(url.replace("http", "ws") + "/live", origin=Origin(url), proxy=None, max_queue=None):
+            time.sleep(1.5)
+            idle = load(8)
+            print("1 turn", file=process.stdin, flush=True)
+            time.sleep(0.5)
+            busy = load(4)
+        memory = process.memory_info().rss / 2**20
+        with httpx2.Client(base_url=url, trust_env=False) as admin:
+            admin.post("/admin/sign-in", data={"password": PASSWORD})
+            today = time.strftime("%Y-%m-%d")
+            for path in (
+                "",
+                "/log",
+                "/log?person=p7",
+                "/log?outcome=reject",
+                f"/log?since={today}",
+                "/log?until=2020-01-01",
+                "/health",
+            ) * 3:
+                times.of(f"/admin{path}", admin.get, f"/admin{path}").raise_for_status()
+    print(times.table())
+    print(
+        f"with a screen: {idle:.1%} of a core when empty, {busy:.1%} following a head; {memory:.0f} MB resident",
+        flush=True,
+    )
+
+
+def soak(bundle: Bundle, photo: Path, state: Path) -> None:
+    feed, sizes = Replay(itertools.repeat(load_photo(photo)), 0.1), []
+    with assemble(Config(camera=CameraSettings("recording")), state, bundle, feed) as kiosk, until_terminated() as stop:
+        for start in range(0, 10_000, 500):
+            play(kiosk, ("1" if number % 20 else str(10 + number) for number in range(start, start + 500)), stop)
+            sizes.append(psutil.Process().memory_info().rss / 2**20)
+        logged = kiosk.records.store.db.value("SELECT count(*) FROM log WHERE kind = 'attempt'")
+    print(f"{logged} attempts: {sizes[0]:.1f} MB after 500, {sizes[-1]:.1f} MB at the end")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("bundle", type=Path)
+    parser.add_argument("photo", type=Path)
+    parser.add_argument("parts", nargs="*", default=["people", "live", "install", "soak"], help="default: %(default)s")
+    args = parser.parse_args()
+    bundle = Bundle.read(args.bundle)
+    with TemporaryDirectory() as name:
+        scratch = Path(name)
+        if "soak" in args.parts:
+            populate(scratch / "soak", bundle, args.photo, 10)
+            soak(bundle, args.photo, scratch / "soak")
+        if set(args.parts) - {"soak"}:
+            many_people(bundle, args.photo, scratch)
+        if "live" in args.parts:
+            live(args.bundle, args.photo, scratch / "10000")
+        if "install" in args.parts:
+            install(bundle, scratch / "10000")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,71 @@
+"""The process that `benchmarks.door` measures: the whole service, on a still picture at 30 frames a second.
+
+It takes claims on standard input. One that ends in `turn` is asked for a head turn, which keeps the door busy.
+"""
+
+import sys
+import threading
+import time
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from edge import Decision, load_photo
+from edge.arrays import Array
+from edge.bundle import Bundle
+from edge.devices.feeds import LiveFeed
+from edge.door.config import AttemptSettings, Config, LockSettings, ScreenSettings
+from edge.door.kiosk import Kiosk, Notice
+from edge.door.service import assemble, until_terminated
+from edge.screen.server import serve_pages
+
+
+class Still:
+    def __init__(self, picture: Array) -> None:
+        self._picture = picture
+
+    def read(self) -> Array:
+        self.skip()
+        return self._picture.copy()
+
+    def skip(self) -> None:
+        time.sleep(1 / 30)
+
+    def steer(self, stops: float) -> None:
+        pass
+
+    def close(self) -> None:
+        pass
+
+
+def _take_claims(kiosk: Kiosk) -> None:
+    for line in sys.stdin:
+        kiosk.config = replace(kiosk.config, attempts=AttemptSettings(liveness="turn" in line))
+        kiosk.inbox.put(line.split()[0])
+
+
+def main() -> None:
+    bundle, photo, state = map(Path, sys.argv[1:])
+    config, picture = Config(lock=LockSettings(seconds=0.1), screen=ScreenSettings(port=0)), load_photo(photo)
+    feed = LiveFeed(lambda _: Still(picture), config.camera)
+    with (
+        assemble(config, state, Bundle.read(bundle), feed) as kiosk,
+        serve_pages(kiosk) as urls,
+        until_terminated() as stop,
+    ):
+
+        def report(notice: Notice) -> None:
+            if isinstance(notice, Decision):
+                print(1000 * kiosk.decision_seconds, time.monotonic(), flush=True)
+
+        kiosk.listeners.append(report)
+        while kiosk.state.faults:
+            kiosk.step()
+        threading.Thread(target=_take_claims, args=(kiosk,), daemon=True).start()
+        print(urls[0], flush=True)
+        while not stop.is_set():
+            kiosk.step()
+
+
+if __name__ == "__main__":
+    main()
