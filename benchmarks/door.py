@@ -1,6 +1,7 @@
 """What a running door costs: with many people, a long log, a preview, an empty doorway, and 10,000 attempts."""
 
 import argparse
+import gc
 import itertools
 import subprocess
 import sys
@@ -153,9 +154,10 @@ def soak(bundle: Bundle, photo: Path, state: Path) -> None:
     with assemble(Config(camera=CameraSettings("recording")), state, bundle, feed) as kiosk, until_terminated() as stop:
         for start in range(0, 10_000, 500):
             play(kiosk, ("1" if number % 20 else str(10 + number) for number in range(start, start + 500)), stop)
+            gc.collect()
             sizes.append(psutil.Process().memory_info().rss / 2**20)
         logged = kiosk.records.store.db.value("SELECT count(*) FROM log WHERE kind = 'attempt'")
-    print(f"{logged} attempts: {sizes[0]:.1f} MB after 500, {sizes[-1]:.1f} MB at the end")
+    print(f"{logged} attempts: from {min(sizes):.1f} to {max(sizes):.1f} MB, read after each 500")
 
 
 def main() -> None:

@@ -11,31 +11,13 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from edge import Decision, load_photo
-from edge.arrays import Array
 from edge.bundle import Bundle
+from edge.devices.cameras import StillCamera
 from edge.devices.feeds import LiveFeed
 from edge.door.config import AttemptSettings, Config, LockSettings, ScreenSettings
 from edge.door.kiosk import Kiosk, Notice
 from edge.door.service import assemble, until_terminated
 from edge.screen.server import serve_pages
-
-
-class Still:
-    def __init__(self, picture: Array) -> None:
-        self._picture = picture
-
-    def read(self) -> Array:
-        self.skip()
-        return self._picture.copy()
-
-    def skip(self) -> None:
-        time.sleep(1 / 30)
-
-    def steer(self, stops: float) -> None:
-        pass
-
-    def close(self) -> None:
-        pass
 
 
 def _take_claims(kiosk: Kiosk) -> None:
@@ -47,7 +29,7 @@ def _take_claims(kiosk: Kiosk) -> None:
 def main() -> None:
     bundle, photo, state = map(Path, sys.argv[1:])
     config, picture = Config(lock=LockSettings(seconds=0.1), screen=ScreenSettings(port=0)), load_photo(photo)
-    feed = LiveFeed(lambda _: Still(picture), config.camera)
+    feed = LiveFeed(lambda _: StillCamera(picture), config.camera)
     with (
         assemble(config, state, Bundle.read(bundle), feed) as kiosk,
         serve_pages(kiosk) as urls,

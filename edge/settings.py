@@ -19,7 +19,7 @@ def read_settings(path: Path, kind: type[S]) -> S:
     if len(content) > MAX_BYTES:
         raise DataError(f"{path} is too large for a settings file: the limit is 1 MB")
     try:
-        return msgspec.convert(tomllib.loads(content.decode("utf-8-sig")), kind)
+        return msgspec.convert(tomllib.loads(content.decode("utf-8-sig")), kind, strict=False)
     except UnicodeDecodeError as error:
         raise DataError(f"{path} is not UTF-8 text, as TOML must be: save it as UTF-8") from error
     except (ValueError, msgspec.ValidationError, RecursionError) as error:

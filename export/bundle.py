@@ -86,7 +86,7 @@ def build_bundle(models: Models) -> Bundle:
 def write_bundle(bundle: Bundle, path: Path, key: Ed25519PrivateKey | None = None) -> None:
     files = {MANIFEST: bundle.text, CHECKSUM: sha256(bundle.text).encode(), **bundle.files}
     files |= {SIGNATURE: key.sign(bundle.text)} if key else {}
-    write_atomically(path, zip_bytes(files, zipfile.ZIP_DEFLATED))
+    write_atomically(path, zip_bytes(files))
 
 
 def pack_bytes(pack: Pack) -> bytes:
@@ -94,12 +94,12 @@ def pack_bytes(pack: Pack) -> bytes:
     for name, array in pack.items():
         np.save(file := io.BytesIO(), array, allow_pickle=False)
         files[f"{name}.npy"] = file.getvalue()
-    return zip_bytes(files, zipfile.ZIP_STORED)
+    return zip_bytes(files)
 
 
-def zip_bytes(files: dict[str, bytes], compression: int) -> bytes:
-    """Without dates, so that the same models always give the same bytes."""
+def zip_bytes(files: dict[str, bytes]) -> bytes:
+    """Undated, so that the same models give the same bytes, and uncompressed: weights hardly shrink."""
     with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
         for name, content in files.items():
-            archive.writestr(zipfile.ZipInfo(name), content, compression)
+            archive.writestr(zipfile.ZipInfo(name), content)
     return buffer.getvalue()

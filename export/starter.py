@@ -50,4 +50,4 @@ def write_variant(bundle: Bundle, starter: Bundle) -> None:
     own = {n: content for n, content in bundle.files.items() if n not in _OUTSIDE and starter.files.get(n) != content}
     files = {MANIFEST: msgspec.json.encode(bundle.manifest), **own}
     path = _variant(bundle.manifest.detector == "yunet", bundle.manifest.embedding is not None)
-    write_atomically(path, zip_bytes(files, zipfile.ZIP_DEFLATED))
+    write_atomically(path, zip_bytes(files))

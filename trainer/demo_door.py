@@ -4,7 +4,6 @@ import os
 import secrets
 import sys
 import threading
-import time
 import warnings
 import webbrowser
 from pathlib import Path
@@ -13,6 +12,7 @@ import cv2
 
 from edge.arrays import Array
 from edge.cli.run import Console
+from edge.devices.cameras import StillCamera
 from edge.devices.feeds import LiveFeed
 from edge.door.config import AttemptSettings, CameraSettings, Config, ScreenSettings
 from edge.door.kiosk import Notice
@@ -27,32 +27,20 @@ from trainer.data.orl import write_orl
 from trainer.data.read import read_data
 
 
-class Visitor:
+class Visitor(StillCamera):
     """A camera that shows one ORL photo. Every second visit, it is blurred until the door asks again."""
 
     def __init__(self, photo: Array) -> None:
         large = cv2.resize(photo, None, fx=2.5, fy=2.5, interpolation=cv2.INTER_CUBIC)
         self._sharp = cv2.copyMakeBorder(large, 30, 50, 125, 125, cv2.BORDER_CONSTANT, value=(45, 45, 45))
-        self._blurred, self._moving, self._visits = cv2.GaussianBlur(self._sharp, (0, 0), 8), False, 0
+        self._blurred, self._visits = cv2.GaussianBlur(self._sharp, (0, 0), 8), 0
+        super().__init__(self._sharp)
 
     def __call__(self, notice: Notice) -> None:
         if isinstance(notice, State):
             first = notice.phase == Phase.LOOKING and not notice.captures
             self._visits += first
-            self._moving = first and self._visits % 2 == 0
-
-    def read(self) -> Array:
-        self.skip()
-        return self._blurred if self._moving else self._sharp
-
-    def skip(self) -> None:
-        time.sleep(1 / 30)
-
-    def steer(self, stops: float) -> None:
-        pass
-
-    def close(self) -> None:
-        pass
+            self.picture = self._blurred if first and self._visits % 2 == 0 else self._sharp
 
 
 def open_door(out: Path, camera: str | None, port: int) -> None:

@@ -8,8 +8,9 @@ from pathlib import Path
 from edge.cli.options import Actions, state_of
 from edge.dates import day_end, day_of
 from edge.errors import FacelatchError
+from edge.store.backup import back_up, restore
 from edge.store.dataset import export_people
-from edge.store.state import Store, restore
+from edge.store.state import Store
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -29,14 +30,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
     actions.add("export", "write those who agreed to training as a data set", "dir")
     actions.add("backup", "copy the people, log and bundles, still encrypted", "file")
     restoring = actions.add("restore", "put a backup in place", "file")
-    restoring.add_argument("--key", type=Path, metavar="FILE", help="the old door's key, for a new state folder")
+    restoring.add_argument("--key", type=Path, metavar="FILE", help="the old door's key, on a new door")
 
 
 def run(args: argparse.Namespace) -> int:
     if args.action == "restore":
         aside = restore(args.file, state_of(args), args.key)
         print(
-            f"restored {args.file}" + (f"; what was there is now {aside}: delete it when you are sure" if aside else "")
+            f"restored {args.file}"
+            + (f"; what was there is now in {aside}: delete it when you are sure" if aside else "")
         )
         return 0
     with Store(state_of(args)) as store:
@@ -52,7 +54,7 @@ def _act(store: Store, args: argparse.Namespace) -> str:
         case "export":
             return f"wrote {export_people(store, args.dir)} people to {args.dir}, unencrypted"
         case "backup":
-            store.back_up(args.file)
+            back_up(store, args.file)
             return f"wrote {args.file}; it opens only with {store.db.state / 'key'}, so keep a copy of that elsewhere"
         case "add":
             with store.db.transaction():

@@ -77,14 +77,15 @@ class Console:
     def __init__(self, quiet: bool = False) -> None:
         self._quiet = quiet
         self._phase: Phase | None = None
-        self._status = DoorStatus()
+        self._status, self._turn_to_come = DoorStatus(), False
         self.outcome = Outcome.RECAPTURE
 
     def __call__(self, notice: Notice) -> None:
         if isinstance(notice, State):
             self._prompt(notice)
         elif isinstance(notice, Decision):
-            self._say(describe(notice))
+            pending = self._turn_to_come and notice.outcome == Outcome.ACCEPT
+            self._say("the face matches" if pending else describe(notice))
         elif isinstance(notice, DoorStatus):
             if notice.unlocked != self._status.unlocked:
                 self._say("unlocked" if notice.unlocked else "locked")
@@ -103,7 +104,7 @@ class Console:
             print(_PROMPTS[Phase.IDLE], flush=True)
         elif state.phase in _PROMPTS and state.phase != Phase.IDLE:
             self._say(_PROMPTS[state.phase])
-        self._phase = state.phase
+        self._phase, self._turn_to_come = state.phase, bool(state.claim.side)
 
     def _say(self, text: str) -> None:
         if not self._quiet:

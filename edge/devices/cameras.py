@@ -27,11 +27,11 @@ class Camera(Protocol):
 
 
 def is_camera(source: str | int) -> bool:
-    return str(source).isdecimal() or source == "picamera" or str(source).startswith("/dev/")
+    return str(source).isdecimal() or str(source).lower() == "picamera" or str(source).startswith("/dev/")
 
 
 def open_camera(settings: CameraSettings) -> Camera:
-    return PiCamera(settings) if settings.source == "picamera" else UsbCamera(settings)
+    return PiCamera(settings) if str(settings.source).lower() == "picamera" else UsbCamera(settings)
 
 
 class PiCamera:
@@ -78,6 +78,7 @@ class UsbCamera:
 
     def __init__(self, settings: CameraSettings) -> None:
         source = str(settings.source)
+        cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)  # or each retry prints its own warnings
         self._video = cv2.VideoCapture(int(source)) if source.isdecimal() else cv2.VideoCapture(source, cv2.CAP_V4L2)
         if not self._video.isOpened():
             raise DeviceError(f"there is no camera {source}, or it is in use")
@@ -101,3 +102,23 @@ class UsbCamera:
 
     def close(self) -> None:
         self._video.release()
+
+
+class StillCamera:
+    """Shows a picture at 30 frames a second, for the demo, the benchmarks and the tests."""
+
+    def __init__(self, picture: Array) -> None:
+        self.picture = picture
+
+    def read(self) -> Array:
+        self.skip()
+        return self.picture.copy()
+
+    def skip(self) -> None:
+        time.sleep(1 / 30)
+
+    def steer(self, stops: float) -> None:
+        pass
+
+    def close(self) -> None:
+        pass

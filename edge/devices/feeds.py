@@ -1,5 +1,6 @@
 """Frames with their times: live from a camera that may fail, or replayed from a recording."""
 
+import os
 import re
 import threading
 import time
@@ -164,6 +165,7 @@ def replay(settings: CameraSettings) -> Replay:
         return Replay((oriented(load_photo(path), settings) for path in paths), 1.0)
     if not source.exists():
         raise PhotoError(f"there is no folder, video or camera {source}")
+    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # FFmpeg's own complaints would bury ours
     video = cv2.VideoCapture(str(source.resolve()))
     if not video.grab():
         raise PhotoError(f"cannot read frames from {source}")

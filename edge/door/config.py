@@ -17,7 +17,7 @@ Pixels = Annotated[int, Meta(ge=120, le=4096)]
 
 
 class CameraSettings(Record, frozen=True):
-    source: str | int = 0  # picamera, a USB camera's number or device, a video, or a folder of frames
+    source: Annotated[str, Meta(min_length=1)] | Annotated[int, Meta(ge=0)] = 0
     size: tuple[Pixels, Pixels] = (640, 480)
     sensor_size: tuple[Pixels, Pixels] | None = None
     rotate: Literal[0, 90, 180, 270] = 0

@@ -60,6 +60,7 @@ class Records:
     def refresh(self) -> None:
         """Takes up a bundle or a T_R that was changed meanwhile. People are read when they are claimed."""
         self._refreshed = self._clock()
+        self.store.db.check_key()  # a restore may have brought another
         if not self._given and self.store.bundles.names()[0] != self._installed:
             self._load(self.store.bundles.current())
         choices = self.store.t_r, self._config.attempts.t_r, self.verifier.calibration.t_r

@@ -74,6 +74,9 @@ class Database:
         if self.value("PRAGMA user_version") > FORMAT:
             raise StoreError(f"{self.path} was written by a newer facelatch: upgrade this one")
         self.keys = Keys.read(self.state / KEY_FILE, create=False)
+        self.check_key()
+
+    def check_key(self) -> None:
         if self.get("key") != self.keys.sign("key"):
             raise StoreError(f"{self.state / KEY_FILE} is not the key of {self.path}")
 
@@ -83,10 +86,7 @@ class Database:
             self.query(statement)
         self.set("key", keys.sign("key"))
         self.set("log", keys.sign(repr((0, b"", 0, b""))))
-        if os.geteuid() == 0:  # an administrator's command must leave the files to the service
-            owner = self.state.stat()
-            for name in (FILE, KEY_FILE):
-                os.chown(self.state / name, owner.st_uid, owner.st_gid)
+        leave_to_the_owner(self.state)
 
     def close(self) -> None:
         self.connection.close()
@@ -125,3 +125,10 @@ class Database:
     def copy_to(self, target: sqlite3.Connection) -> None:
         with self._reporting():
             self.connection.backup(target)
+
+
+def leave_to_the_owner(state: Path) -> None:
+    """Files that root's command made in the service's folder must become the service's."""
+    if os.name == "posix" and os.geteuid() == 0:
+        for name in (FILE, KEY_FILE):
+            os.chown(state / name, state.stat().st_uid, state.stat().st_gid)

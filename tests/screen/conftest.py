@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import msgspec
 import pytest
 
+from edge.devices.cameras import StillCamera
 from edge.devices.feeds import LiveFeed
 from edge.door import machine
 from edge.door.config import Config
@@ -22,20 +23,17 @@ def open_site(store, photo, eventually, free_port, monkeypatch):
     monkeypatch.setattr(machine, "MESSAGE_SECONDS", 1)
     site = SimpleNamespace(password=PASSWORD)
 
-    class Camera(Visitor):
-        def read(self):
-            self.skip()
-            return site.picture
+    camera = StillCamera(None)
 
     def look(person, number=1, spoil=lambda picture: picture):
-        site.picture = spoil(Visitor(photo(person, number)).read())
+        camera.picture = spoil(Visitor(photo(person, number)).picture)
 
     @contextmanager
     def opened(**settings):
         attempts = {"liveness": False, "look_seconds": 0.3, "hint_seconds": 1, "lockout_attempts": 2}
         base = {"screen": {"port": free_port}, "attempts": attempts, "lock": {"seconds": 1}}
         config, stop = msgspec.convert(base | settings, Config), threading.Event()
-        feed = LiveFeed(lambda _: Camera(photo(5, 1)), config.camera)
+        feed = LiveFeed(lambda _: camera, config.camera)
         with assemble(config, store.db.state, feed=feed) as site.kiosk, serve_pages(site.kiosk) as site.addresses:
             site.url = site.addresses[0]
             (thread := threading.Thread(target=serve, args=(site.kiosk, stop))).start()

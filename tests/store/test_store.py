@@ -119,6 +119,8 @@ def test_a_backup_restores_in_place_and_on_a_new_door(store, cli, facelatch, orl
     assert cli("people", "restore", tmp_path / "backup").status == 0 and store.roster.get("ada")
     new = "--state", tmp_path / "new"
     assert "--key" in facelatch("people", "restore", tmp_path / "backup", *new).err
+    assert facelatch("people", "add", "installer", *new).status == 0
+    assert "is not the key" in facelatch("people", "restore", tmp_path / "backup", *new).err
     assert facelatch("people", "restore", tmp_path / "backup", "--key", store.db.state / "key", *new).status == 0
     assert facelatch("verify", "ada", orl / "s5/1.pgm", *new).status == facelatch("log", "verify", *new).status == 0
 
@@ -171,3 +173,9 @@ def test_a_full_disk_loses_nothing(store, photo):
             written += 1
     with Store(store.db.state) as again:
         assert again.log.verify()[0] == written and (again.faces.regions("ada")[0].pixels == before).all()
+
+
+def test_a_backup_replaces_a_database_too_damaged_to_open(store, cli, tmp_path):
+    assert cli("people", "backup", tmp_path / "backup").status == 0
+    store.db.path.write_bytes(b"rubbish" * 999)
+    assert cli("people", "restore", tmp_path / "backup").status == 0 and "ada" in cli("people", "list").out
