@@ -113,6 +113,7 @@ def live(bundle: Path, photo: Path, state: Path) -> None:
         for _ in range(4):
             for _ in range(8):
                 visit("decision, no screen")
+            time.sleep(0.5)  # or the screen's first message is the last visit's welcome
             with connect(url.replace("http", "ws") + "/live", origin=Origin(url), proxy=None, max_queue=None) as screen:
                 for _ in range(8):
                     time.sleep(0.25)

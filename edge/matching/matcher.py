@@ -61,7 +61,7 @@ class Matcher:
         """The capture's own score against each template, and each expert's."""
         names, cohort = self.cohort()
         seen, count = self.check(sample).observations, len(templates)
-        scores = np.concatenate([self._panel.score(seen, each) for each in (templates, cohort)])
+        scores = np.concatenate([self._panel.score(seen, each) for each in (templates, cohort) if len(each)])
         if sample.quality is None:
             return scores[:count, 0], scores[:count]
         raw = self._judge.raw(scores[None], np.array([sample.quality]))

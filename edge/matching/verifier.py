@@ -70,6 +70,12 @@ class Verifier:
         A face that another name has, or a minority of photos of somebody else (which are left out), gives an
         EnrolmentWarning, or with `strict` an error.
         """
+        enrolled = self.prepare(person, samples, strict=strict)
+        self._gallery.enroll(clean_name(person), enrolled)
+        return len(enrolled.regions)
+
+    def prepare(self, person: str, samples: Iterable[Sample], *, strict: bool) -> Enrolled:
+        """All of an enrolment but keeping it."""
         person, given = clean_name(person), list(islice(samples, MAX_ENROLMENT_PHOTOS + 1))
         if len(given) > MAX_ENROLMENT_PHOTOS:
             raise EnrolmentError(f"an enrolment takes at most {MAX_ENROLMENT_PHOTOS} photos")
@@ -90,8 +96,7 @@ class Verifier:
         if other:
             _raise_or_warn(f"the face of {person!r} is already enrolled as {other!r}", strict)
         regions = [sample.face.region for sample in good if sample.face]
-        self._gallery.enroll(person, Enrolled(self.bundle.model, template, regions, other))
-        return len(good)
+        return Enrolled(self.bundle.model, template, regions, other)
 
     def verify(self, person: str, samples: Iterable[Sample]) -> Decision:
         """One attempt. It takes no sample after the first final decision, and never more than three."""
@@ -139,4 +144,4 @@ class Verifier:
 def _raise_or_warn(doubt: str, strict: bool) -> None:
     if strict:
         raise EnrolmentDoubtError(doubt)
-    warnings.warn(doubt, EnrolmentWarning, stacklevel=3)
+    warnings.warn(doubt, EnrolmentWarning, stacklevel=4)

@@ -7,6 +7,7 @@ from pathlib import Path
 from edge.errors import FacelatchError
 from edge.matching.analyzer import Sample
 from edge.matching.verifier import Verifier
+from edge.names import clean_name
 from edge.store.bundles import Bundles
 from edge.store.database import Database
 from edge.store.faces import Faces
@@ -65,13 +66,14 @@ class Store:
         strict: bool = True,
     ) -> int:
         """The face, the badge and the consent together, or none of them."""
+        enrolled = verifier.prepare(name, samples, strict=strict)  # it reads everybody, so the door is not held up
         with self.db.transaction():
-            used = verifier.enroll(name, samples, strict=strict)
+            self.faces.enroll(clean_name(name), enrolled)
             if badge:
                 self.roster.set_badge(name, badge)
             if consent is not None:
                 self.roster.set_consent(name, consent, training)
-        return used
+        return len(enrolled.regions)
 
     def standing(self, person: Person) -> str:
         return self.roster.barred(person) or ("locked out" if self.lockouts.locked(person.name) else "active")

@@ -60,7 +60,9 @@ def _chip(face: Face, eye_distance: int) -> Array:
 
 def _describe(windows: Sequence[Array], *rows: int) -> Array:
     """The DCT of each window, equalised, as (*rows, the rest)."""
-    levels = np.array([cv2.equalizeHist(window) for window in windows])
+    levels = np.empty((len(windows), SIDE, SIDE), np.uint8)
+    for window, equalised in zip(windows, levels, strict=True):
+        cv2.equalizeHist(window, equalised)
     coefficients = dct(levels, COEFFICIENTS)
     coefficients[:, 0] -= 128 * SIDE  # without mid-grey it is small, and single precision can square it
     return coefficients.reshape(*rows, -1)

@@ -97,7 +97,7 @@ def _trust(summary: Summary) -> Section:
     plot = plots.lines({"measured": (said, right), "ideal": ([0, 1], [0, 1])}, "R", "share that was right", "o")
     text = (
         "A calibrated R is the chance that the decision is right, were genuine people and impostors equally common. "
-        "The papers' forms of R only rank decisions. The bins far below 1 hold few decisions, and scatter."
+        "The papers' forms of R only rank decisions. Captures too poor to stand are held at 0.5 or below, right or not."
     )
     table = Table("One capture", ("Measure", *(f"At {name}" for name in trusts)), rows)
     return Section("Can R be believed?", text, [table], [Figure("R against what happened, in ten bins.", plot)])
