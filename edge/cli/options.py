@@ -6,7 +6,7 @@ from pathlib import Path
 import platformdirs
 
 from edge.bundle import Bundle
-from edge.door.config import Config, load_config
+from edge.door.config import Config, load_config, t_r_in_force
 from edge.matching.policy import MAX_CAPTURES, Decision, Outcome
 from edge.matching.verifier import Verifier
 from edge.store.state import Store
@@ -59,8 +59,9 @@ def state_of(args: argparse.Namespace) -> Path:
 
 def verifier_of(args: argparse.Namespace, store: Store) -> Verifier:
     bundle, config = Bundle.read(args.bundle) if args.bundle else store.bundles.current(), config_of(args)
-    choices = getattr(args, "t_r", None), store.t_r, config.attempts.t_r
-    return Verifier(bundle, config.threads, next((each for each in choices if each is not None), None), store.faces)
+    verifier = Verifier(bundle, config.threads, gallery=store.faces)
+    verifier.t_r = t_r_in_force(verifier.calibration, config, getattr(args, "t_r", None), store.t_r)
+    return verifier
 
 
 def describe(decision: Decision) -> str:

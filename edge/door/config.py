@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, field
 
-from edge.manifest import Record, Share
+from edge.manifest import Calibration, Record, Share
 from edge.settings import read_settings
 
 INSTALLED = Path("/etc/facelatch/kiosk.toml")
@@ -92,6 +92,11 @@ class Config(Record, frozen=True):
     screen: ScreenSettings = field(default_factory=ScreenSettings)
     remote_admin: RemoteSettings | None = None
     mqtt: MqttSettings | None = None
+
+
+def t_r_in_force(calibration: Calibration, config: Config, *overrides: float | None) -> float:
+    """The first override that is set, else the config's, else the bundle's."""
+    return next(each for each in (*overrides, config.attempts.t_r, calibration.t_r) if each is not None)
 
 
 def load_config(path: Path | None) -> Config:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from edge.bundle import Bundle
 from edge.devices.claims import Typed
-from edge.door.config import Config
+from edge.door.config import Config, t_r_in_force
 from edge.door.visit import Visit
 from edge.errors import UnknownPersonError
 from edge.matching.analyzer import Sample
@@ -17,6 +17,7 @@ from edge.matching.policy import Decision, Outcome
 from edge.matching.verifier import Verifier
 from edge.names import clean_name
 from edge.store.log import Entry
+from edge.store.roster import as_badge
 from edge.store.secrets import matches
 from edge.store.state import Store
 
@@ -63,8 +64,7 @@ class Records:
         self.store.db.check_key()  # a restore may have brought another
         if not self._given and self.store.bundles.names()[0] != self._installed:
             self._load(self.store.bundles.current())
-        choices = self.store.t_r, self._config.attempts.t_r, self.verifier.calibration.t_r
-        self.verifier.t_r = next(each for each in choices if each is not None)
+        self.verifier.t_r = t_r_in_force(self.verifier.calibration, self._config, self.store.t_r)
 
     def maintain(self) -> None:
         if self._clock() - self._refreshed >= _REFRESH_SECONDS:
@@ -82,12 +82,12 @@ class Records:
         person = self.store.roster.claimed(text)
         # The stand-in is the same for the same claim, so that repeating a claim tells nothing either.
         others, _ = self.verifier.matcher.cohort()
-        claim = person.name if person else f"\n{text.upper().lstrip('0')}"
+        claim = person.name if person else f"\n{as_badge(text)}"
         stand_in = others[int.from_bytes(self.store.db.keys.sign(claim)[:4]) % len(others)] if others else None
         if person is None:
             return Visit(claim, None, "unknown claim", stand_in), False
         refusal = self._barred(person.name)
-        if not refusal and person.pin and not (typed.badge and person.badge == text.upper().lstrip("0")):
+        if not refusal and person.pin and not (typed.badge and person.badge == as_badge(text)):
             refusal = "a PIN needs the badge"
         if not refusal and not person.pin and not person.face:
             refusal = "no face is enrolled"

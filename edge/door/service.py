@@ -104,18 +104,22 @@ def play(kiosk: Kiosk, claims: Iterable[str], stop: threading.Event) -> None:
             kiosk.state.phase in (Phase.IDLE, Phase.OUT_OF_SERVICE) and STARTING not in kiosk.state.faults
         )
 
-    step()
-    while not at_rest():
+    def see_through() -> None:
         step()
+        while not at_rest():
+            step()
+
+    def played_out() -> bool:
+        return isinstance(feed, Replay) and feed.ended and not feed.failure
+
+    see_through()
     for claim in claims:
-        if stop.is_set() or (isinstance(feed, Replay) and feed.ended and not feed.failure):
+        if stop.is_set() or played_out():
             return
         if kiosk.state.faults:
             break
         kiosk.inbox.put(claim)
-        step()
-        while not at_rest():
-            step()
+        see_through()
     step()
-    if kiosk.state.faults and not (isinstance(feed, Replay) and feed.ended and not feed.failure):
+    if kiosk.state.faults and not played_out():
         raise DeviceError("; ".join(kiosk.state.faults))

@@ -36,11 +36,15 @@ class Person:
 _SELECT = f"SELECT {', '.join(field.name for field in fields(Person))} FROM people"
 
 
-def clean_badge(badge: str) -> str:
+def as_badge(claim: str) -> str:
     """Readers differ in letter case and in the zeros that they pad with."""
+    return claim.upper().lstrip("0") or "0"
+
+
+def clean_badge(badge: str) -> str:
     if not re.fullmatch(r"[0-9A-Za-z]{1,64}", badge.strip()):
         raise FacelatchError(f"a badge is 1 to 64 digits or letters, not {badge[:70]!r}")
-    return badge.strip().upper().lstrip("0") or "0"
+    return as_badge(badge.strip())
 
 
 class Roster:
@@ -57,7 +61,7 @@ class Roster:
 
     def claimed(self, claim: str) -> Person | None:
         """By badge or number, or else by name."""
-        rows = self._db.query(f"{_SELECT} WHERE badge = ?", claim.upper().lstrip("0") or "0")
+        rows = self._db.query(f"{_SELECT} WHERE badge = ?", as_badge(claim))
         return Person(*rows[0]) if rows else self.get(claim)
 
     def everyone(self, containing: str = "", limit: int = -1, offset: int = 0) -> list[Person]:

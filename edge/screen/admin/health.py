@@ -5,6 +5,7 @@ from datetime import datetime
 
 from starlette.responses import Response
 
+from edge.door.config import t_r_in_force
 from edge.errors import FacelatchError
 from edge.screen.admin.call import Call
 
@@ -65,8 +66,8 @@ def reliability(call: Call) -> Response:
     if bundle is None or bundle.manifest.calibration is None:
         raise FacelatchError("the door's models are not loaded: see the health page")
     calibration = bundle.manifest.calibration
-    default = calibration.t_r if call.kiosk.config.attempts.t_r is None else call.kiosk.config.attempts.t_r
-    t_r = default if call.store.t_r is None else call.store.t_r
+    default = t_r_in_force(calibration, call.kiosk.config)
+    t_r = t_r_in_force(calibration, call.kiosk.config, call.store.t_r)
     return call.page("reliability.html", calibration=calibration, default=default, t_r=t_r)
 
 
