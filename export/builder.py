@@ -11,6 +11,7 @@ from edge.arrays import Array
 # Newer defaults of the onnx package are refused by the onnxruntime releases that a door may have.
 OPSET = 17
 IR_VERSION = 8
+RUNTIME_DOMAIN = "com.microsoft"  # of onnxruntime's own operators
 
 
 class Builder:
@@ -43,6 +44,8 @@ class Builder:
     def finish(self, output: str, shape: list[int | str], opset: int = OPSET) -> bytes:
         self.graph.output.append(helper.make_tensor_value_info(output, onnx.TensorProto.FLOAT, shape))
         opsets = [helper.make_opsetid("", opset)]
+        if any(node.domain == RUNTIME_DOMAIN for node in self.graph.node):
+            opsets.append(helper.make_opsetid(RUNTIME_DOMAIN, 1))
         model = helper.make_model(self.graph, opset_imports=opsets, ir_version=IR_VERSION)
         onnx.checker.check_model(model)
         return bytes(model.SerializeToString())

@@ -13,6 +13,7 @@ from edge.manifest import EmbeddingCard
 from edge.settings import read_settings
 from edge.vision.embedding import network_input
 from export.hub import fetch
+from export.quantise import quantised
 from export.resnet import resnet_graph
 
 _CARDS = Path(__file__).parent / "cards"
@@ -37,7 +38,7 @@ def read_embedding(source: str) -> Embedding:
     original = read_weights(path)
     digest = sha256(original)
     if digest == DLIB.sha256:
-        return Embedding(DLIB, resnet_graph(original))
+        return Embedding(DLIB, quantised(resnet_graph(original), DLIB))
     if digest != _SFACE.sha256 and not path.with_suffix(".toml").is_file():
         raise BundleError(
             f"{path} is neither dlib's unpacked ResNet file nor SFace: "
