@@ -11,9 +11,10 @@ from pathlib import Path
 
 from edge.cli.options import add_state_options, config_of, state_of
 from edge.devices.cameras import is_camera, open_camera
-from edge.devices.feeds import STARTING, LiveFeed, replay
+from edge.devices.feeds import LiveFeed, replay
 from edge.devices.pins import GpioPins
 from edge.door.config import Config
+from edge.door.machine import STARTING
 from edge.door.service import only_kiosk
 from edge.errors import DeviceError, FacelatchError
 from edge.matching.selftest import self_test

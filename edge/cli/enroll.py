@@ -52,9 +52,9 @@ def run(args: argparse.Namespace) -> int:
 
 def _guided(verifier: Verifier, args: argparse.Namespace) -> list[Sample]:
     from edge.devices.cameras import is_camera, open_camera
-    from edge.devices.feeds import STARTING, Feed, LiveFeed, replay
+    from edge.devices.feeds import Feed, LiveFeed, replay
     from edge.door.enrolment import PHOTOS, GuidedCapture
-    from edge.door.machine import ENROL_SECONDS
+    from edge.door.machine import ENROL_SECONDS, STARTING
 
     camera = config_of(args).camera
     camera = msgspec.structs.replace(camera, source=args.camera or camera.source)

@@ -96,7 +96,7 @@ class Console:
             self.outcome = Outcome.ACCEPT if notice.outcome == Outcome.ACCEPT else Outcome.REJECT
 
     def _prompt(self, state: State) -> None:
-        if state.faults and "starting" not in "".join(state.faults):
+        if state.faults and not state.starting:
             print(f"out of service: {'; '.join(state.faults)}", flush=True)
         elif state.phase == Phase.TURNING:
             self._say(f"turn your head to your {state.claim.side}")

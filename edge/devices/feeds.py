@@ -15,10 +15,10 @@ import numpy as np
 from edge.arrays import Array
 from edge.devices.cameras import Camera
 from edge.door.config import CameraSettings
+from edge.door.machine import STARTING
 from edge.errors import PhotoError
 from edge.vision.photos import is_photo_name, load_photo
 
-STARTING = "camera: starting"
 _LATENCY = 0.15  # a frame's exposure began no earlier than this before its read did
 _IDLE_SECONDS = 0.2  # between the frames that are decoded while nobody is being judged
 _BLACK = 8  # a dark room still gives the sensor's noise
@@ -57,7 +57,7 @@ class LiveFeed:
     ) -> None:
         self._opener, self._settings, self._patience = opener, settings, patience
         self._arrived, self._stop = threading.Condition(), threading.Event()
-        self._error: str | None = "starting"
+        self._error: str | None = STARTING
         self._wanted_at = self._lit_at = self._read_at = self.now()
         self._stops = 0.0
         self.count = 0
@@ -76,7 +76,7 @@ class LiveFeed:
 
     def fault(self) -> str | None:
         if self._error:
-            return f"camera: {self._error}"
+            return self._error
         if self.now() - self._read_at > self._patience:
             return "camera: it has stopped sending frames"
         return "camera: it sends only black" if self._read_at - self._lit_at > self._patience else None
@@ -94,7 +94,7 @@ class LiveFeed:
                 with closing(self._opener(self._settings)) as camera:
                     self._read(camera)
             except Exception as error:  # the camera libraries raise anything from IndexError to TimeoutError
-                self._error, self.latest = str(error.__cause__ or error) or "it does not answer", None
+                self._error, self.latest = f"camera: {str(error.__cause__ or error) or 'it does not answer'}", None
                 self._stop.wait(self._patience / 3)
 
     def _read(self, camera: Camera) -> None:

@@ -43,7 +43,7 @@ class Kiosk:
         self.guided: GuidedCapture | None = None  # set by the admin pages; taken up when the door is idle
         self._visit: Visit | None = None
         self._failures: deque[float] = deque(maxlen=100)
-        self._trouble: str | None = "starting"
+        self._trouble: str | None = machine.STARTING
         self._status: DoorStatus | None = None
         self._retry_at = self._frame_time = self._steered_at = -math.inf
 
@@ -67,15 +67,14 @@ class Kiosk:
         if self._trouble and self.feed.now() >= self._retry_at:
             self.records.reopen()
             self._trouble = None
-        causes = tuple(each for each in (self._trouble, self.feed.fault(), self.doorway.fault) if each)
         was = self.state.faults
-        self._send(machine.Faults(causes))
+        self._send(machine.Faults(tuple(filter(None, (self._trouble, self.feed.fault(), self.doorway.fault)))))
         if self._trouble:
             return
         if self._visit and self.state.phase in (Phase.OUT_OF_SERVICE, Phase.IDLE):
             visit, self._visit = self._visit, None
             self._log(replace(visit, detail="interrupted").entry(Outcome.REJECT, self.records.bundle_name))
-        if causes != was and "starting" not in "".join(causes):
+        if (causes := self.state.faults) != was and not self.state.starting:
             self._log(
                 Entry("door", outcome="out of service" if causes else "in service", detail="; ".join(causes) or None)
             )

@@ -9,6 +9,7 @@ from edge.matching.policy import Decision, Outcome
 from edge.vision.hints import Hint
 
 MESSAGE_SECONDS, PIN_SECONDS, ENROL_SECONDS = 2.5, 20, 45
+STARTING = "starting"  # keeps the door out of service as a fault does, and is nothing to report
 _GRACE_SECONDS = 5  # for a step that the loop should have finished at once
 
 
@@ -85,7 +86,11 @@ class State:
     claim: Claimed = Claimed()
     captures: int = 0
     hint: Hint | None = None
-    faults: tuple[str, ...] = ("starting",)
+    faults: tuple[str, ...] = (STARTING,)
+
+    @property
+    def starting(self) -> bool:
+        return self.faults == (STARTING,)
 
     @property
     def unlocked(self) -> bool:
@@ -98,8 +103,8 @@ def step(state: State, event: Event, now: float, config: Config) -> State:
 
     rules, idle = config.attempts, State(Phase.IDLE, now, faults=())
     if isinstance(event, Faults):
-        if event.causes:
-            return state if event.causes == state.faults else State(since=now, faults=event.causes)
+        if causes := tuple(each for each in event.causes if each != STARTING) or event.causes[:1]:
+            return state if causes == state.faults else State(since=now, faults=causes)
         return idle if state.phase == Phase.OUT_OF_SERVICE else state
     if now >= state.deadline:
         match state.phase:

@@ -40,7 +40,7 @@ class Records:
         self.close()
         self.store = self._opened.enter_context(Store(self.state, lambda: self.wall()))
         self._started = self._clock() - (self.store.db.get("uptime") or 0)
-        self._load(self._given or self.store.bundles.current())
+        self._load()
         self._kept_up = -math.inf
         self.maintain()
         self.refresh()
@@ -48,8 +48,9 @@ class Records:
     def close(self) -> None:
         self._opened.close()
 
-    def _load(self, bundle: Bundle) -> None:
-        self._installed = self.store.bundles.names()[0]
+    def _load(self) -> None:
+        self._installed = self.store.bundles.names()[0]  # first, so that an install meanwhile is still seen
+        bundle = self._given or self.store.bundles.current()
         self.verifier = Verifier(bundle, self._config.threads, gallery=self.store.faces)
         self.bundle, self.bundle_name = bundle, bundle.name
         self.verifier.matcher.cohort()
@@ -63,7 +64,7 @@ class Records:
         self._refreshed = self._clock()
         self.store.db.check_key()  # a restore may have brought another
         if not self._given and self.store.bundles.names()[0] != self._installed:
-            self._load(self.store.bundles.current())
+            self._load()
         self.verifier.t_r = t_r_in_force(self.verifier.calibration, self._config, self.store.t_r)
 
     def maintain(self) -> None:

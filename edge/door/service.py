@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from edge.bundle import Bundle
 from edge.devices.cameras import is_camera, open_camera
 from edge.devices.claims import Inbox, UsbReader, read_terminal
-from edge.devices.feeds import STARTING, Feed, LiveFeed, Replay, replay
+from edge.devices.feeds import Feed, LiveFeed, Replay, replay
 from edge.devices.pins import GpioPins, SimulatedPins
 from edge.devices.watchdog import notify
 from edge.door.config import Config
@@ -100,9 +100,7 @@ def play(kiosk: Kiosk, claims: Iterable[str], stop: threading.Event) -> None:
         kiosk.step(0 if isinstance(feed, Replay) else 0.05)
 
     def at_rest() -> bool:
-        return stop.is_set() or (
-            kiosk.state.phase in (Phase.IDLE, Phase.OUT_OF_SERVICE) and STARTING not in kiosk.state.faults
-        )
+        return stop.is_set() or (kiosk.state.phase in (Phase.IDLE, Phase.OUT_OF_SERVICE) and not kiosk.state.starting)
 
     def see_through() -> None:
         step()

@@ -4,8 +4,10 @@ import cv2
 import pytest
 
 from edge import Verifier, load_photo
+from edge.bundle import STARTER
 from edge.door import kiosk
 from edge.door.machine import Phase, State
+from edge.store.bundles import Bundles
 from edge.store.log import DAY, Filter
 
 
@@ -155,6 +157,23 @@ def test_stopping_locks_and_starting_never_unlocks(start, photo):
     second = start()
     second.wait(9)
     assert [unlocked for _, unlocked in first.history] == [True, False] and not second.history
+
+
+def test_a_bundle_installed_while_the_kiosk_loads_another_is_taken_up(start, store, monkeypatch):
+    read, reads = Bundles.current, []
+
+    def install_meanwhile(self):
+        reads.append(self.names()[0])
+        if len(reads) == 1:
+            bundle = read(self)
+            store.db.query("INSERT INTO bundles VALUES ('new', ?, ?)", bundle.model, STARTER.read_bytes())
+            store.db.set("bundle", "new")
+            return bundle
+        return read(self)
+
+    monkeypatch.setattr(Bundles, "current", install_meanwhile)
+    start().wait(2)
+    assert reads == ["starter", "new"]
 
 
 def test_forced_and_held_doors_raise_alarms(start, store, photo):

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from edge import Decision, Outcome
 from edge.door.config import Config
-from edge.door.machine import Checked, Claimed, Enrolling, Faults, Judged, Logged, Phase, State, Tick, step
+from edge.door.machine import STARTING, Checked, Claimed, Enrolling, Faults, Judged, Logged, Phase, State, Tick, step
 from edge.matching.liveness import Side
 
 CONFIG = Config()
@@ -33,6 +33,13 @@ def test_every_fault_locks_every_state_until_it_is_mended(phase, causes, now):
     assert (state.phase, state.unlocked, state.faults) == (Phase.OUT_OF_SERVICE, False, causes)
     assert all(step(state, event, later, CONFIG) == state for event in EVENTS for later in (now, 1e9))
     assert step(state, Faults(()), now, CONFIG).phase == Phase.IDLE
+
+
+def test_starting_keeps_the_door_locked_and_hides_no_fault():
+    state = step(State(Phase.OPEN, 0, 10, faults=()), Faults((STARTING, STARTING)), 1, CONFIG)
+    assert state.starting and state.phase == Phase.OUT_OF_SERVICE
+    state = step(state, Faults((STARTING, "camera: failed on starting")), 2, CONFIG)
+    assert not state.starting and state.faults == ("camera: failed on starting",)
 
 
 @pytest.mark.parametrize("event", EVENTS)
