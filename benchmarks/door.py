@@ -18,7 +18,7 @@ import psutil
 from websockets.sync.client import connect
 from websockets.typing import Origin
 
-from benchmarks.speed import filling, interleaved
+from benchmarks.rounds import filling, interleaved
 from edge import Verifier, load_photo
 from edge.bundle import Bundle
 from edge.devices.feeds import Replay

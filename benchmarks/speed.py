@@ -1,18 +1,17 @@
 """Times ours beside the peers on one thread: all on each frame in turn, in an order drawn anew for each."""
 
 import argparse
-import subprocess
-import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import cv2
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.peers import MODELS, RESNET, FaceRecognition, OpenCv, accepts
+from benchmarks.peers import FaceRecognition, OpenCv, accepts
+from benchmarks.process import whole_processes
+from benchmarks.rounds import filling, interleaved
 from edge import Verifier, load_photo
 from edge.arrays import Array
 from edge.timing import Times, decide, time_stages
@@ -20,23 +19,6 @@ from trainer.data.model import Trials
 from trainer.data.read import read_data
 
 RECIPE, OPENCV = "face_recognition", "OpenCV"
-FACELATCH = str(Path(sys.executable).with_name("facelatch"))
-# It loads only the two model files that it needs. The package itself loads two more when it is imported.
-_SCRIPT = """
-import sys, dlib, numpy, PIL.Image
-picture = numpy.array(PIL.Image.open(sys.argv[1]).convert("RGB"))
-points = dlib.shape_predictor(sys.argv[2])(picture, dlib.get_frontal_face_detector()(picture, 1)[0])
-encoding = dlib.face_recognition_model_v1(sys.argv[3]).compute_face_descriptor(picture, points, 1)
-print(numpy.linalg.norm(numpy.array(encoding) - numpy.load(sys.argv[4])) <= 0.6)
-"""
-
-
-def interleaved(work: dict[str, Callable[[int], object]], rounds: int) -> Times:
-    times, rng = Times({name: [] for name in work}), np.random.default_rng(0)
-    for index in range(rounds):
-        for name in rng.permutation(list(work)):
-            times.of(name, work[name], index)
-    return times
 
 
 def at_a_door(path: Path, trials: Trials) -> Verifier:
@@ -44,39 +26,6 @@ def at_a_door(path: Path, trials: Trials) -> Verifier:
     for each in trials.enrolments:
         verifier.enroll(each.name, [verifier.analyze(load_photo(photo.path)) for photo in each.photos[:1]])
     return verifier
-
-
-def filling(frame: Array, width: int, height: int) -> Array:
-    scaled = cv2.resize(frame, (round(frame.shape[1] * height / frame.shape[0]), height))
-    left = (width - scaled.shape[1]) // 2
-    return cv2.copyMakeBorder(scaled, 0, 0, left, width - scaled.shape[1] - left, cv2.BORDER_REPLICATE)
-
-
-def whole_processes(bundles: list[Path], trials: Trials, template: Array) -> Times:
-    photo, probe = trials.enrolments[0].photos[0].path, trials.probes[0].path
-    with TemporaryDirectory() as scratch:
-        np.save(stored := Path(scratch) / "template.npy", template)
-        commands = {
-            RECIPE: [
-                sys.executable,
-                "-c",
-                _SCRIPT,
-                probe,
-                MODELS / "shape_predictor_5_face_landmarks.dat",
-                RESNET,
-                stored,
-            ]
-        }
-        for path in bundles:
-            options: list[str | Path] = ["--state", Path(scratch) / path.name, "--bundle", path]
-            subprocess.run([FACELATCH, "enroll", "visitor", photo, *options], check=True, capture_output=True)
-            commands[path.name] = [FACELATCH, "verify", "visitor", probe, *options]
-
-        def call(name: str, _: int) -> None:
-            result = subprocess.run(list(map(str, commands[name])), capture_output=True)
-            assert result.stdout, result.stderr
-
-        return interleaved({name: partial(call, name) for name in commands}, 9)
 
 
 def main() -> None:
@@ -111,7 +60,8 @@ def main() -> None:
             {f"{w}x{h}": on(partial(decide, door, claim), each) for (w, h), each in sized.items()}, len(frames[:50])
         )
         print(f"\n{name}: {', '.join(ratios)}", Times(time_stages(door, claim, frames) | by_size).table(), sep="\n")
-    print("\nThe whole process of one verification", whole_processes(args.bundles, trials, template).table(), sep="\n")
+    processes = whole_processes(args.bundles, trials.enrolments[0].photos[0].path, trials.probes[0].path, template)
+    print("\nThe whole process of one verification", processes.table(), sep="\n")
 
 
 if __name__ == "__main__":

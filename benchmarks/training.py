@@ -12,7 +12,7 @@ import numpy as np
 import psutil
 from sklearn.mixture import GaussianMixture
 
-from benchmarks.speed import FACELATCH
+from benchmarks.process import FACELATCH
 from edge.matching.tree import Node
 from edge.timing import Times
 from trainer.data.table import read_table

@@ -40,16 +40,8 @@ class Bundle:
     def read(cls, path: str | Path | None = None) -> "Bundle":
         """With no path, the starter."""
         path = Path(path or STARTER)
-        return cls.parse(io.BytesIO(cls.read_bytes(path)), str(path))
-
-    @staticmethod
-    def read_bytes(path: Path) -> bytes:
-        try:
-            if path.stat().st_size > MAX_BYTES:
-                raise BundleError(f"the bundle {path} {_TOO_LARGE}")
-            return path.read_bytes()
-        except OSError as error:
-            raise BundleError(f"cannot read the bundle {path}: {error.strerror}") from error
+        with open_bundle(path) as file:
+            return cls.parse(file, str(path))
 
     @classmethod
     def parse(cls, file: IO[bytes], name: str) -> "Bundle":
@@ -109,6 +101,15 @@ class Bundle:
         return sha256(
             msgspec.json.encode([list(self.manifest.experts.items()), self.manifest.embedding, hashes], order="sorted")
         )
+
+
+def open_bundle(path: Path) -> IO[bytes]:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise BundleError(f"the bundle {path} {_TOO_LARGE}")
+        return path.open("rb")
+    except OSError as error:
+        raise BundleError(f"cannot read the bundle {path}: {error.strerror}") from error
 
 
 def sha256(content: bytes) -> str:

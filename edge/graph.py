@@ -1,14 +1,9 @@
 """Runs one ONNX graph."""
 
-import os
+import onnxruntime
 
 from edge.arrays import Array
 from edge.errors import BundleError
-
-# onnxruntime uploads usage events unless this is set before it is first imported.
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-
-import onnxruntime
 
 
 class Graph:

@@ -1,6 +1,5 @@
 """Reads a TOML file of settings, in which a misspelt key is an error."""
 
-import tomllib
 from pathlib import Path
 from typing import TypeVar
 
@@ -14,6 +13,8 @@ S = TypeVar("S")
 
 
 def read_settings(path: Path, kind: type[S]) -> S:
+    import tomllib  # slow to import, and a command may have no settings to read
+
     with path.open("rb") as file:
         content = file.read(MAX_BYTES + 1)
     if len(content) > MAX_BYTES:

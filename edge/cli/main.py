@@ -4,10 +4,13 @@ A command is a module with `configure(parser)` and `run(args)`. Only the one tha
 """
 
 import argparse
+import atexit
+import gc
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
+from types import ModuleType
 
 from edge.errors import FacelatchError
 
@@ -33,18 +36,47 @@ _WORKSTATION_COMMANDS = {
 }
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    argv = sys.argv[1:] if argv is None else argv
+def _load(name: str) -> ModuleType:
+    if name in _COMMANDS:
+        return import_module(f"edge.cli.{name}")
+    from importlib.metadata import entry_points
+
+    return import_module(entry_points(group="facelatch.commands")[name].value)
+
+
+def _load_quickly(name: str) -> ModuleType:
+    """Imports make many objects and no garbage. Collecting among them, then and at exit, is a fifth of a `verify`."""
+    if name in _COMMANDS:  # a door's matrices are too small to repay the start of a pool of threads
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.disable()
+    command = _load(name)
+    gc.freeze()
+    gc.enable()
+    atexit.register(gc.freeze)
+    return command
+
+
+def start() -> int:
+    """The `facelatch` program, which has a process to itself."""
+    status = main(sys.argv[1:], _load_quickly)
+    if sys.argv[1] == "verify":  # somebody is waiting, and all is written: the libraries need not be taken apart
+        os._exit(status)
+    return status
+
+
+def main(argv: Sequence[str], load: Callable[[str], ModuleType] = _load) -> int:
     parser = argparse.ArgumentParser(prog="facelatch", description="Face verification for doors.")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     try:
         for name, summary in (_COMMANDS | _WORKSTATION_COMMANDS).items():
             subparser = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
             if argv and argv[0] == name:
-                command = import_module(_module(name))
+                command = load(name)
                 command.configure(subparser)
         args = parser.parse_args(argv)
-        return int(command.run(args))
+        status = int(command.run(args))
+        print(end="", flush=True)
+        return status
     except ModuleNotFoundError as error:
         extra = "pi" if argv[0] in _COMMANDS else "demo"
         return _fail(f'{argv[0]} needs {error.name}: in the facelatch folder, run pip install ".[{extra}]"')
@@ -57,14 +89,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except KeyboardInterrupt:
         return 130
-
-
-def _module(name: str) -> str:
-    if name in _COMMANDS:
-        return f"edge.cli.{name}"
-    from importlib.metadata import entry_points
-
-    return entry_points(group="facelatch.commands")[name].value
 
 
 def _fail(message: str) -> int:

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-import platformdirs
+import cv2
 
 from edge.bundle import Bundle
 from edge.door.config import Config, load_config, t_r_in_force
@@ -54,11 +54,16 @@ def config_of(args: argparse.Namespace) -> Config:
 
 
 def state_of(args: argparse.Namespace) -> Path:
-    return Path(getattr(args, "state", None) or config_of(args).state or platformdirs.user_state_path("facelatch"))
+    if named := getattr(args, "state", None) or config_of(args).state:
+        return Path(named)
+    import platformdirs
+
+    return platformdirs.user_state_path("facelatch")
 
 
 def verifier_of(args: argparse.Namespace, store: Store) -> Verifier:
     bundle, config = Bundle.read(args.bundle) if args.bundle else store.bundles.current(), config_of(args)
+    cv2.setNumThreads(config.threads)
     verifier = Verifier(bundle, config.threads, gallery=store.faces)
     verifier.t_r = t_r_in_force(verifier.calibration, config, getattr(args, "t_r", None), store.t_r)
     return verifier

@@ -5,6 +5,7 @@ import os
 import sys
 from contextlib import ExitStack
 
+import cv2
 import msgspec
 
 from edge.bundle import Bundle
@@ -45,6 +46,7 @@ def run(args: argparse.Namespace) -> int:
     camera = change(config.camera, source=args.source or config.camera.source)
     config = change(config, camera=camera, attempts=change(config.attempts, **given))
     live = is_camera(camera.source)
+    cv2.setNumThreads(config.threads)
     with ExitStack() as stack:
         stop = stack.enter_context(until_terminated())
         kiosk = stack.enter_context(assemble(config, state_of(args), Bundle.read(args.bundle) if args.bundle else None))

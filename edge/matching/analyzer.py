@@ -58,8 +58,8 @@ class Locator:
 
 class Analyzer(Locator):
     def __init__(self, bundle: Bundle, threads: int = 1) -> None:
+        self.panel = Panel(bundle, threads)  # the largest graphs first: the others reuse what their loading frees
         super().__init__(bundle, threads)
-        self.panel = Panel(bundle, threads)
         self.model = bundle.model
         self._average_face = bundle.pack("quality")["average_face"]
 

@@ -84,14 +84,13 @@ class Panel:
     """A bundle's experts. A person's template is theirs, end to end, and NaN where one saw no photo."""
 
     def __init__(self, bundle: Bundle, threads: int = 1) -> None:
-        cards = bundle.manifest.experts
+        cards, self._extract = bundle.manifest.experts, Extractor(bundle, threads)
         self.experts: list[Expert] = [
             TreeExpert(bundle, name, card, threads)
             if isinstance(card, TreeCard)
             else VectorExpert(bundle, name, threads)
             for name, card in cards.items()
         ]
-        self._extract = Extractor(bundle, threads)
         self._reads = [(card.features, reads_colour(card.features)) for card in cards.values()]
         self._parts = [slice(*ends) for ends in pairwise(accumulate((e.size for e in self.experts), initial=0))]
         self.size = self._parts[-1].stop

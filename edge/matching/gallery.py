@@ -1,11 +1,11 @@
 """Where a Verifier keeps the people it has enrolled."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import islice
 from typing import Protocol
 
 import numpy as np
+from msgspec import Struct
 
 from edge.arrays import Array
 from edge.vision.region import Region
@@ -13,8 +13,7 @@ from edge.vision.region import Region
 BLOCK = 256
 
 
-@dataclass(frozen=True)
-class Enrolled:
+class Enrolled(Struct, frozen=True):
     """What an enrolment gives."""
 
     model: str

@@ -1,9 +1,9 @@
 """From the experts' scores to one score and its reliability, for one attempt or a million at once."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from edge.arrays import Array
 from edge.bundle import Bundle
@@ -18,8 +18,7 @@ _UNSURE = 0.5
 _SCORE_REACH = 12  # past this many standard deviations a score says no more
 
 
-@dataclass(frozen=True)
-class Evidence:
+class Evidence(Struct, frozen=True):
     """Each array starts (attempts, captures). Where there was no face, the numbers are NaN."""
 
     own: Array  # each capture's score by itself

@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, pairwise
 
-import msgspec
 import numpy as np
+from msgspec import Struct
 
 from edge.arrays import Array, Pack
 
@@ -18,15 +18,14 @@ NEGLIGIBLE = -60.0  # log of a relative density; lower ones would be denormal nu
 _BATCH = 2048  # observations at a time, so that the work stays in the processor's cache
 
 
-class Node(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class Node(Struct, frozen=True, forbid_unknown_fields=True):
     name: str
     parent: str | None  # listed before its children; None for the root
     states: int
     emits: tuple[str, ...] = ()  # features, independent given the state
 
 
-@dataclass(frozen=True)
-class Statistics:
+class Statistics(Struct, frozen=True):
     """Sufficient statistics, a list entry for each node. Those of two batches add."""
 
     count: int

@@ -29,8 +29,8 @@ class Verifier:
         self, bundle: Bundle, threads: int = 1, t_r: float | None = None, gallery: Gallery | None = None
     ) -> None:
         self.bundle = bundle
-        self._judge = Judge(bundle)
         self._analyzer = Analyzer(bundle, threads)
+        self._judge = Judge(bundle)
         self._gallery = MemoryGallery() if gallery is None else gallery
         self.matcher = Matcher(self._analyzer, self._judge, self._gallery)
         self.calibration = self._judge.calibration

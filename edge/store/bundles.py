@@ -3,7 +3,7 @@
 import io
 from pathlib import Path
 
-from edge.bundle import Bundle, sha256
+from edge.bundle import MAX_BYTES, Bundle, open_bundle, sha256
 from edge.errors import BundleError
 from edge.files import write_atomically
 from edge.matching.selftest import self_test
@@ -43,7 +43,8 @@ class Bundles:
         key = self._db.state / TRUSTED_KEY
         if not key.exists():
             raise BundleError("no key is trusted yet, so no bundle is: run facelatch bundle trust KEY.pub")
-        content = Bundle.read_bytes(path)
+        with open_bundle(path) as file:
+            content = file.read(MAX_BYTES)
         bundle = Bundle.parse(io.BytesIO(content), str(path))
         check_signature(bundle, key, str(path))
         rebuilt = self._prepare(bundle)

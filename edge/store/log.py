@@ -8,6 +8,8 @@ from dataclasses import astuple, dataclass, fields, replace
 from datetime import datetime
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from edge.errors import StoreError
 from edge.sheets import as_text
 from edge.store.database import Database
@@ -40,8 +42,7 @@ class Logged(NamedTuple):
         return datetime.fromtimestamp(self.time).astimezone().isoformat(" ", "seconds")
 
 
-@dataclass(frozen=True)
-class Filter:
+class Filter(Struct, frozen=True):
     person: str | None = None
     kind: str | None = None
     outcome: str | None = None

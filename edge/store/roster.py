@@ -1,9 +1,10 @@
 """Who may come in: badges, PINs, consent, and the end of their access. Every change is logged with it."""
 
 import re
-from dataclasses import dataclass, fields
 from datetime import datetime
 from pathlib import Path
+
+from msgspec import Struct
 
 from edge.errors import FacelatchError, UnknownPersonError
 from edge.names import clean_name
@@ -15,8 +16,7 @@ MAX_NOTE = 500
 _CLOCK_SLACK = 300  # seconds that a clock may step back without being thought wrong
 
 
-@dataclass(frozen=True)
-class Person:
+class Person(Struct, frozen=True):
     name: str
     badge: str | None
     pin: str | None  # its hash
@@ -33,7 +33,7 @@ class Person:
         return "PIN" if self.pin else "face" if self.face else "nothing yet"
 
 
-_SELECT = f"SELECT {', '.join(field.name for field in fields(Person))} FROM people"
+_SELECT = f"SELECT {', '.join(Person.__struct_fields__)} FROM people"
 
 
 def as_badge(claim: str) -> str:

@@ -1,15 +1,13 @@
 """Similarity transforms. A point is the complex number x + iy, so a transform is z -> a z + b."""
 
-from dataclasses import dataclass
-
 import cv2
 import numpy as np
+from msgspec import Struct
 
 from edge.arrays import Array
 
 
-@dataclass(frozen=True)
-class Placement:
+class Placement(Struct, frozen=True):
     """Where a crop lies in a picture: crop pixel z shows picture pixel `scale * z + shift`."""
 
     scale: complex

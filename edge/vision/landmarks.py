@@ -3,10 +3,9 @@
 The points are the first 68 of MUCT's markup. Left and right are the picture's, not the person's.
 """
 
-from dataclasses import dataclass
-
 import cv2
 import numpy as np
+from msgspec import Struct
 
 from edge.arrays import Array, Pack
 from edge.vision.geometry import Placement, halve
@@ -43,8 +42,7 @@ CHIP_PUPILS = np.array([43 + 46j, 85 + 46j])
 _ANCHORS = np.array([1, 3, 5, 7, 9, 11, 13, 16, 18, 22, 24, 27, 29, 31, 32, 34, 36, 39, 43, 67, 48, 51, 54, 57])
 
 
-@dataclass(frozen=True)
-class Stage:
+class Stage(Struct, frozen=True):
     """What one regressor sees: a histogram of 4x4 cells around each anchor point."""
 
     recut: bool  # cut the chip again, upright by the shape so far

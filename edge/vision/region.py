@@ -1,8 +1,7 @@
 """The part of a frame around a face: all that later steps read, and all that a door keeps of a photo."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 
 from edge.arrays import Array
 from edge.vision.detectors import eye_distance
@@ -14,8 +13,7 @@ MAX_EYE_DISTANCE = 112
 _SIDE, _ABOVE, _BELOW = 2.0, 1.7, 2.6  # margins, in eye distances from between the eyes
 
 
-@dataclass(frozen=True)
-class Region:
+class Region(Struct, frozen=True):
     pixels: Array  # BGR, unaligned
     eyes: Array  # the rough pupils that the landmark model starts from
     origin: complex = 0j  # the frame's pixel under this region's first

@@ -1,12 +1,17 @@
 import json
 import shutil
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 
 import cv2
 import numpy as np
 import pytest
 from PIL import Image
+
+import edge
+from benchmarks.process import FACELATCH
 
 
 @pytest.fixture
@@ -31,6 +36,24 @@ def test_the_exit_status_is_the_outcome(facelatch, orl, state, wall):
 def test_json_holds_the_decisions_fields(facelatch, state, wall):
     decision = json.loads(facelatch("verify", "ada", wall, "--json", *state).out)
     assert decision == {"outcome": "recapture", "score": None, "reliability": 0.5, "hint": "no face", "captures": 1}
+
+
+def test_the_program_has_printed_and_logged_all_before_it_leaves(facelatch, orl, state, monkeypatch):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
+    result = subprocess.run([FACELATCH, "verify", "ada", orl / "s5/1.pgm", "--json", *state], capture_output=True)
+    assert (result.returncode, json.loads(result.stdout)["outcome"], result.stderr) == (0, "accept", b"")
+    assert "verify  ada  accept" in facelatch("log", "show", *state).out
+
+
+def test_importing_the_package_turns_telemetry_off_before_onnxruntime_is_loaded(monkeypatch):
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
+    script = "import edge, os, sys; print(os.environ['ORT_DISABLE_TELEMETRY'], 'onnxruntime' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", script]).split() == [b"1", b"False"]
+
+
+def test_every_name_of_the_package_can_be_imported():
+    assert [getattr(edge, name).__name__ for name in edge.__all__] == edge.__all__
+    assert set(edge.__all__) <= set(dir(edge)) and not hasattr(edge, "Verifer")
 
 
 def test_bad_input_gets_one_line(refuses, orl, state, wall, tmp_path):
