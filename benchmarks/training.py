@@ -1,4 +1,4 @@
-"""One EM pass beside scikit-learn's, and with --data, `train` on that set and on ten times its people."""
+"""One EM pass beside scikit-learn's, and with --data, `train` and `evaluate` on it and on ten times its people."""
 
 import argparse
 import subprocess
@@ -55,9 +55,9 @@ def em(scratch: Path) -> None:
     )
 
 
-def train(data: Path, copies: int, detector: str, scratch: Path) -> None:
+def multiplied(data: Path, copies: int, folder: Path) -> int:
     """Each copy of a person counts as somebody else, so the errors mean nothing, and the cost is real."""
-    (folder := scratch / f"{copies}x").mkdir()
+    folder.mkdir()
     rows = list(read_table(data / "faces.csv", ["path"]))
     for copy in range(copies):
         (folder / str(copy)).symlink_to(data.resolve())
@@ -68,19 +68,17 @@ def train(data: Path, copies: int, detector: str, scratch: Path) -> None:
         for r in rows
     )
     write_csv(folder / "faces.csv", columns, listed)
+    return copies * len(rows)
+
+
+def cost(*arguments: str | Path) -> str:
     began, peak = time.monotonic(), 0
-    with psutil.Popen(
-        [FACELATCH, "train", folder, "--detector", detector, "--out", folder / "run"], stdout=subprocess.DEVNULL
-    ) as process:
+    with psutil.Popen([FACELATCH, *arguments], stdout=subprocess.DEVNULL) as process:
         while process.poll() is None:
             with suppress(psutil.Error):
                 peak = max(peak, sum(each.memory_info().rss for each in (process, *process.children(recursive=True))))
             time.sleep(0.2)
-    print(
-        f"{copies * len(rows)} photos: {time.monotonic() - began:.0f} s, "
-        f"{peak / 2**20:.0f} MB in all processes, status {process.returncode}",
-        flush=True,
-    )
+    return f"{time.monotonic() - began:.0f} s, {peak / 2**20:.0f} MB in all processes, status {process.returncode}"
 
 
 def main() -> None:
@@ -90,8 +88,13 @@ def main() -> None:
     args = parser.parse_args()
     with TemporaryDirectory() as scratch:
         em(Path(scratch))
+        bundle = Path(scratch) / "site.bundle"
         for copies in (1, 10) if args.data else ():
-            train(args.data, copies, args.detector, Path(scratch))
+            photos = multiplied(args.data, copies, data := Path(scratch) / f"{copies}x")
+            print(f"train, {photos} photos:", cost("train", data, "--detector", args.detector, "--out", data / "run"))
+            if copies == 1:
+                subprocess.run([FACELATCH, "export", data / "run", "--out", bundle], check=True, capture_output=True)
+            print(f"evaluate, {photos} photos:", cost("evaluate", data, "--bundle", bundle, "--out", data / "out"))
 
 
 if __name__ == "__main__":

@@ -35,11 +35,10 @@ def calibrate(models: Models, dev: Trials, settings: Settings) -> tuple[Models, 
     """The calibrated models, and the photos that had to be skipped."""
     models = models.only(list(models.experts))
     cohort = min(MAX_COHORT, dev.largest_site - 1) if is_fused(models.experts) else 0
-    groups = [_with_poor_captures(dev), dev, _from_one_photo(dev)]
-    scored = score_groups(build_bundle(models), groups, "dev", cohort=cohort)
+    groups = [with_poor_captures(dev), dev, _from_one_photo(dev)]
     # Claims grow with the square of the people. Enough are kept for some 120 false accepts at the target.
     most = max(round(120 / settings.false_accept), _LEAST_CLAIMS)
-    varied, real, single = (replace(each, most_impostors=most) for each in scored)
+    varied, real, single = score_groups(build_bundle(models), groups, "dev", cohort=cohort, most_impostors=most)
     packs = {"conditions": fit_conditions(_usable(varied.quality, varied.usable))}
     if cohort:
         packs["fusion"] = _fit_fusion(list(models.experts), varied, Conditions(packs["conditions"]), settings.seed)
@@ -58,7 +57,7 @@ def calibrate(models: Models, dev: Trials, settings: Settings) -> tuple[Models, 
     licences = models.licences | dict.fromkeys(packs, settings.licence)
     models = replace(models, packs=models.packs | packs, licences=licences, calibration=calibration)
 
-    verdicts = Judge(build_bundle(models))(attempts[1].evidence)
+    verdicts = attempts[1].verdicts(Judge(build_bundle(models)))
     curve = tuple(trade_off(attempts[1], verdicts, threshold, each) for each in T_R_STEPS)
     t_r = max((each.t_r for each in curve if each.recaptures <= settings.recapture_rate), default=0)
     calibration = msgspec.structs.replace(calibration, t_r=t_r, curve=curve)
@@ -108,7 +107,7 @@ def _from_one_photo(dev: Trials) -> Trials:
     return replace(dev, enrolments=[replace(each, photos=each.photos[:1]) for each in dev.enrolments])
 
 
-def _with_poor_captures(dev: Trials) -> Trials:
+def with_poor_captures(dev: Trials) -> Trials:
     """Reliability is learnt from errors, and from more cameras than dev's: each good attempt gets poor copies."""
     conditions = {probe.condition for probe in dev.probes}
     good = [each for each in dev.attempts if each[0].condition == "controlled" or "controlled" not in conditions]

@@ -2,29 +2,57 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from edge.arrays import Array
 from edge.errors import DataError
-from edge.matching.judge import Evidence, Scorer
+from edge.matching.judge import Evidence, Judge, Scorer, Verdicts
 from edge.matching.policy import MAX_CAPTURES
 from trainer.data.model import Photo, Trials
 
+MOST_IMPOSTORS = 1_000_000
+"""Claims grow with the square of the people. So many still hold a hundred false accepts at 0.01%."""
+
 _ROWS = 500  # normalised at a time
+_CLAIMS = 8192  # judged or listed at a time
 
 
 @dataclass(frozen=True)
 class Claims:
     """Attempts of one or more captures, each against one enrolment."""
 
-    evidence: Evidence
+    table: Evidence  # a row for each probe; its scores have a column for each enrolment
     probes: Array  # (claims, captures) indices into the probes; -1 past the end of a short attempt
     enrolments: Array
     visitor: Array  # people are numbered
     claimed: Array
+    impostor_share: float = 1.0  # of the impostors' claims that were drawn
 
     @property
+    def batches(self) -> list[slice]:
+        return [slice(start, start + _CLAIMS) for start in range(0, len(self.probes), _CLAIMS)]
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        return self._evidence(slice(None))
+
+    def _evidence(self, batch: slice) -> Evidence:
+        table, rows = self.table, self.probes[batch]
+        cells = rows, self.enrolments[batch, None]
+        return Evidence(
+            table.own[cells], table.scores[cells], table.baselines[rows], table.quality[rows], table.usable[rows]
+        )
+
+    def verdicts(self, judge: Judge, threshold: float | None = None) -> Verdicts:
+        verdicts = Verdicts(*(np.empty(self.probes.shape, kind) for kind in (float, float, bool)))
+        for batch in self.batches:
+            for whole, part in zip(verdicts, judge(self._evidence(batch), threshold), strict=True):
+                whole[batch] = part
+        return verdicts
+
+    @cached_property
     def genuine(self) -> Array:
         genuine: Array = self.visitor == self.claimed
         return genuine
@@ -43,7 +71,7 @@ class Scored:
     quality: Array
     usable: Array
     pupils: Array  # (probes + 1, 2)
-    most_impostors: int | None = None  # past this many claims, a seeded sample of the impostors' stands for them
+    most_impostors: int | None  # past this many claims, a seeded sample of the impostors' stands for them
 
     def captures(self, scorer: Scorer | None = None) -> Claims:
         return self._claims([(probe,) for probe in self.trials.probes], 1, scorer)
@@ -65,27 +93,21 @@ class Scored:
         trials = self.trials
         index = {probe: i for i, probe in enumerate(trials.probes)}
         number = {person: i for i, person in enumerate(sorted(trials.people))}
-        rows = np.array([[index[p] for p in each] + [-1] * (width - len(each)) for each in attempts])
-        visitor = np.array([number[each[0].subject] for each in attempts])
-        claimed = np.array([number[each.subject] for each in trials.enrolments])
+        rows = np.array([[index[p] for p in each] + [-1] * (width - len(each)) for each in attempts], np.int32)
+        visitor = np.array([number[each[0].subject] for each in attempts], np.int32)
+        claimed = np.array([number[each.subject] for each in trials.enrolments], np.int32)
         # Whoever could not enrol is turned away, but nobody can pose as them.
-        allowed = allowed_claims(trials, [each[0] for each in attempts])
-        attempt, column = np.nonzero(allowed & (self.enrolled | (visitor[:, None] == claimed)))
-        if self.most_impostors and len(attempt) > self.most_impostors:
-            drawn = np.random.default_rng(0).random(len(attempt), np.float32) < self.most_impostors / len(attempt)
-            drawn |= visitor[attempt] == claimed[column]
-            attempt, column = attempt[drawn], column[drawn]
-        rows = rows[attempt]
-        if len(set(visitor[attempt] == claimed[column])) < 2:
+        genuine = visitor[:, None] == claimed
+        made = allowed_claims(trials, [each[0] for each in attempts]) & (self.enrolled | genuine)
+        count = int(np.count_nonzero(made))
+        if (share := min((self.most_impostors or count) / max(count, 1), 1.0)) < 1:
+            drawn = np.random.default_rng(0).random(count, np.float32) < share
+            made[made.copy()] = drawn | genuine[made]
+        if not ((made & genuine).any() and (made & ~genuine).any()):
             raise DataError("a group needs both genuine and impostor trials: at least two people who enrol and probe")
-        evidence = Evidence(
-            self.own(scorer)[rows, column[:, None]],
-            self.scores[rows, column[:, None]],
-            self.baselines[rows],
-            self.quality[rows],
-            self.usable[rows],
-        )
-        return Claims(evidence, rows, column, visitor[attempt], claimed[column])
+        attempt, column = np.nonzero(made)
+        table = Evidence(self.own(scorer), self.scores, self.baselines, self.quality, self.usable)
+        return Claims(table, rows[attempt], column.astype(np.int32), visitor[attempt], claimed[column], share)
 
 
 def allowed_claims(trials: Trials, probes: Sequence[Photo]) -> Array:

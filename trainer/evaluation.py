@@ -1,6 +1,7 @@
 """Measures one bundle: thresholds from dev or from the bundle, errors on eval."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from edge.matching.judge import Judge, Verdicts
 from edge.matching.policy import settle, stands
 from edge.vision.landmarks import PUPILS
 from trainer.calibration import T_R_STEPS, trade_off
-from trainer.claims import Claims, Scored
+from trainer.claims import MOST_IMPOSTORS, Claims, Scored
 from trainer.data.model import DataSet, Trials
 from trainer.data.read import read_landmarks
 from trainer.experiments import Hter, System, measure_hter
@@ -29,7 +30,7 @@ class Judged:
 
     @classmethod
     def by(cls, judge: Judge, claims: Claims) -> "Judged":
-        return cls(claims, judge(claims.evidence))
+        return cls(claims, claims.verdicts(judge))
 
     @property
     def first(self) -> System:
@@ -69,6 +70,7 @@ class Summary:
     data: str
     protocol: str
     people: int
+    impostor_share: float  # of the impostors' claims that were drawn
     threshold: float
     t_r: float
     errors: Errors
@@ -90,18 +92,21 @@ class Evaluation:
     dev: Judged | None
 
 
-def evaluate(bundle: Bundle, data: DataSet, protocol_name: str | None) -> Evaluation:
+def evaluate(
+    bundle: Bundle, data: DataSet, protocol_name: str | None, most_impostors: int | None = MOST_IMPOSTORS
+) -> Evaluation:
     judge, protocol = Judge(bundle), data.protocol(protocol_name)
     threshold, t_r, cohort = judge.calibration.threshold, judge.calibration.t_r, judge.calibration.cohort
-    (scored,) = score_groups(bundle, [protocol.eval], "eval", cohort=cohort)
+    score = partial(score_groups, bundle, cohort=cohort, most_impostors=most_impostors)
+    (scored,) = score([protocol.eval], "eval")
     captures, attempts = Judged.by(judge, scored.captures(judge)), Judged.by(judge, scored.attempts(judge))
     dev = equal_error = trust = None
     if len(protocol.dev.people) > 1:
-        dev = Judged.by(judge, score_groups(bundle, [protocol.dev], "dev", cohort=cohort)[0].captures(judge))
+        dev = Judged.by(judge, score([protocol.dev], "dev")[0].captures(judge))
         equal_error = measure_hter(captures.first, dev.first.threshold())
     teacher = (dev or captures).first
     if equal_error and judge.calibration.reliability == "calibrated":
-        at_equal_error = judge(captures.claims.evidence, equal_error.threshold).reliabilities[:, 0]
+        at_equal_error = captures.claims.verdicts(judge, equal_error.threshold).reliabilities[:, 0]
         trust = measure_trust(captures.first, at_equal_error, equal_error.threshold, teacher)
     people = Resampler.of(attempts.claims.visitor, attempts.claims.claimed)
     best, genuine = attempts.best, attempts.claims.genuine
@@ -123,11 +128,12 @@ def evaluate(bundle: Bundle, data: DataSet, protocol_name: str | None) -> Evalua
         data=data.name,
         protocol=data.protocol_name(protocol_name),
         people=len(protocol.eval.people),
+        impostor_share=captures.claims.impostor_share,
         threshold=threshold,
         t_r=t_r,
         errors=errors(np.ones(len(genuine), bool)),
         breakdown={
-            column: {str(value): errors(values[first] == value) for value in np.unique(values)}
+            column: {str(value): errors((values == value)[first]) for value in np.unique(values)}
             for column, values in _columns(protocol.eval).items()
         },
         false_rejects_at={

@@ -59,7 +59,7 @@ class _Impostors:
         chosen = ~claims.genuine & np.isfinite(scores).any(axis=1)
         visitor, claimed, self.best = claims.visitor[chosen], claims.claimed[chosen], scores.max(axis=1)[chosen]
         self.people = len(np.union1d(visitor, claimed))
-        self.pairs = len(np.unique(np.minimum(visitor, claimed) * 2**31 + np.maximum(visitor, claimed)))
+        self.pairs = len(np.unique(np.minimum(visitor, claimed, dtype=np.int64) * 2**31 + np.maximum(visitor, claimed)))
         if not self.pairs:
             raise DataError("the dev group has no usable impostor attempts")
         # Where the data has fewer captures than the door allows, each missing one could be an accept too.

@@ -1,5 +1,6 @@
 """Writes the scores of trials."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -13,22 +14,37 @@ from trainer.sheets import write_csv
 
 def write_scores(path: Path, evaluation: Evaluation) -> None:
     """Each probe as the first capture of an attempt."""
+    write_csv(path, ("probe", "claimed", "subject", "score", "reliability", "outcome"), _rows(evaluation))
+
+
+def _rows(evaluation: Evaluation) -> Iterator[tuple[object, ...]]:
     trials, judged, summary = evaluation.scored.trials, evaluation.captures, evaluation.summary
     scores, reliabilities = judged.verdicts.scores[:, 0], judged.verdicts.reliabilities[:, 0]
-    decided = np.where(scores >= summary.threshold, Outcome.ACCEPT, Outcome.REJECT)
-    outcomes = np.where(stands(judged.verdicts, summary.t_r)[:, 0], decided, Outcome.RECAPTURE)
-    columns = judged.claims.probes[:, 0], judged.claims.enrolments, scores, reliabilities, outcomes
-    rows = (
-        (trials.probes[probe].name, trials.enrolments[claim].subject, trials.probes[probe].subject, *rest)
-        for probe, claim, *rest in zip(*(column.tolist() for column in columns), strict=True)
-    )
-    write_csv(path, ("probe", "claimed", "subject", "score", "reliability", "outcome"), rows)
+    final = stands(judged.verdicts, summary.t_r)[:, 0]
+    columns = judged.claims.probes[:, 0], judged.claims.enrolments, scores, reliabilities, final
+    for batch in judged.claims.batches:
+        for row, column, score, r, decided in zip(*(each[batch].tolist() for each in columns), strict=True):
+            probe, outcome = trials.probes[row], Outcome.ACCEPT if score >= summary.threshold else Outcome.REJECT
+            yield (
+                probe.name,
+                trials.enrolments[column].subject,
+                probe.subject,
+                score,
+                r,
+                outcome if decided else Outcome.RECAPTURE,
+            )
 
 
 def write_bob_scores(folder: Path, groups: dict[str, System]) -> None:
     """The two columns of `bob.measure.load.split`. A probe that has no score gets less than the lowest."""
     lowest = min(each.scores.min(initial=0, where=np.isfinite(each.scores)) for each in groups.values()) - 1
     for group, system in groups.items():
-        trials = zip(system.claims.genuine.tolist(), np.maximum(system.scores, lowest).tolist(), strict=True)
-        lines = "".join(f"{1 if genuine else -1} {score:.8g}\n" for genuine, score in trials)
-        write_atomically(folder / f"scores-{group}", lines.encode())
+        write_atomically(folder / f"scores-{group}", _bob_lines(system, lowest))
+
+
+def _bob_lines(system: System, lowest: float) -> Iterator[bytes]:
+    for batch in system.claims.batches:
+        trials = zip(
+            system.claims.genuine[batch].tolist(), np.maximum(system.scores[batch], lowest).tolist(), strict=True
+        )
+        yield "".join(f"{1 if genuine else -1} {score:.8g}\n" for genuine, score in trials).encode()

@@ -11,20 +11,38 @@ from edge.matching.analyzer import Analyzer, Sample
 from edge.matching.judge import claim_free
 from edge.vision.hints import Hint
 from edge.vision.landmarks import PUPILS
-from trainer.claims import Scored, allowed_claims, cohorts
+from trainer.claims import MOST_IMPOSTORS, Scored, allowed_claims, cohorts
 from trainer.data.model import Photo, Trials
 from trainer.workers import chunked, in_parallel, loaded, locate
 
+MAX_PAIRS = 200_000_000  # of a probe and an enrolment; their scores take some 5 GB
+
+
+def require_scorable(trials: Trials, group: str) -> None:
+    if not (trials.enrolments and trials.probes):
+        raise DataError(f"the {group} group needs both photos that enrol and photos that probe")
+    if len(trials.probes) * len(trials.enrolments) > MAX_PAIRS:
+        raise DataError(
+            f"the {group} group is too large: {len(trials.probes)} probes times {len(trials.enrolments)} enrolled "
+            f"people passes the limit of {MAX_PAIRS // 10**6} million; move people to world"
+        )
+
 
 def score_groups(
-    bundle: Bundle, groups: Sequence[Trials], group: str, *, cohort: int = 0, any_photo: bool = False
+    bundle: Bundle,
+    groups: Sequence[Trials],
+    group: str,
+    *,
+    cohort: int = 0,
+    any_photo: bool = False,
+    most_impostors: int | None = MOST_IMPOSTORS,
 ) -> list[Scored]:
     """Several protocols at once, so that a photo that they share is analysed once.
 
     With `any_photo`, photos that a door would refuse are enrolled too, as the papers' protocols ask.
     """
-    if not all(trials.enrolments and trials.probes for trials in groups):
-        raise DataError(f"the {group} group needs both photos that enrol and photos that probe")
+    for trials in groups:
+        require_scorable(trials, group)
     people: dict[str, dict[tuple[Photo, ...], None]] = {}
     for enrolment in (each for trials in groups for each in trials.enrolments):
         people.setdefault(enrolment.subject, {})[enrolment.photos] = None
@@ -42,20 +60,22 @@ def score_groups(
     wanted = np.zeros((len(row_of), len(column_of)), bool)
     members = [cohorts(trials, present[columns], cohort) for trials, (_, columns) in zip(groups, places, strict=True)]
     for trials, (rows, columns), others in zip(groups, places, members, strict=True):
-        row, column = np.nonzero(allowed_claims(trials, trials.probes) | others)
-        wanted[np.take(rows, row), np.take(columns, column)] = True
+        np.logical_or.at(wanted, np.ix_(rows, columns), allowed_claims(trials, trials.probes) | others)
     work = list(zip(chunked(list(row_of), 64), np.split(wanted, range(64, len(wanted), 64)), strict=True))
     parts = list(in_parallel(_score, work, f"scoring {group}", bundle, templates))
     skipped |= {photo: why for _, faults in parts for photo, why in faults.items()}
-    arrays = [np.concatenate(each) for each in zip(*(arrays for arrays, _ in parts), strict=True)]
-    padded = [np.concatenate([a, np.full_like(a[:1], False if a.dtype == bool else np.nan)]) for a in arrays]
+    padded = [_with_blank_row(each) for each in zip(*(arrays for arrays, _ in parts), strict=True)]
+    del parts
     results = []
     for trials, (rows, columns), others in zip(groups, places, members, strict=True):
-        scores, baselines, quality, usable, pupils = (each[[*rows, -1]] for each in padded)
-        results.append(
-            Scored(trials, present[columns], others, skipped, scores[:, columns], baselines, quality, usable, pupils)
-        )
+        baselines, quality, usable, pupils = (each[[*rows, -1]] for each in padded[1:])
+        by_probe = padded[0][np.ix_([*rows, -1], columns)], baselines, quality, usable, pupils
+        results.append(Scored(trials, present[columns], others, skipped, *by_probe, most_impostors))
     return results
+
+
+def _with_blank_row(parts: Sequence[Array]) -> Array:
+    return np.concatenate([*parts, np.full_like(parts[0][:1], False if parts[0].dtype == bool else np.nan)])
 
 
 def _analyze(analyzer: Analyzer, photo: Photo, faults: dict[Photo, str]) -> Sample:

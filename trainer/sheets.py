@@ -1,24 +1,22 @@
 """Writes CSV files, in which users' text stays text."""
 
-import csv
-import io
 from collections.abc import Iterable, Sequence
+from itertools import chain, islice
 from pathlib import Path
 
 from edge.files import write_atomically
-from edge.sheets import as_text
+from edge.sheets import csv_lines
 from trainer.data.model import Photo
 from trainer.progress import note
 
 _SKIPS_SHOWN = 10
+_ROWS = 10_000  # written at a time
 
 
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    cells = ([as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
-    writer = csv.writer(text := io.StringIO(), lineterminator="\n")
-    writer.writerow(header)
-    writer.writerows(cells)
-    write_atomically(path, text.getvalue().encode(errors="backslashreplace"))
+    remaining = chain([header], rows)
+    parts = iter(lambda: csv_lines(islice(remaining, _ROWS), "\n"), "")
+    write_atomically(path, (part.encode(errors="backslashreplace") for part in parts))
 
 
 def list_skipped(folder: Path, skipped: dict[Photo, str]) -> None:

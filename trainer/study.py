@@ -1,6 +1,7 @@
 """Both papers' experiments: thresholds from dev, errors on eval."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -9,6 +10,7 @@ from edge.arrays import Array
 from edge.errors import DataError
 from edge.manifest import ExpertCard
 from export.bundle import build_bundle
+from trainer.claims import MOST_IMPOSTORS
 from trainer.data.model import DataSet, Photo
 from trainer.experiments import FORMS, Gain, Hter, System, gains, hter_draws, measure_hter, paper_reliabilities
 from trainer.experts import PAPER_EXPERTS, expert_card
@@ -58,6 +60,7 @@ def run_study(
     yunet: bytes | None,
     settings: Settings,
     out: Path,
+    most_impostors: int | None = MOST_IMPOSTORS,
 ) -> Study:
     results = {}
     skipped: dict[Photo, str] = {}
@@ -66,8 +69,9 @@ def run_study(
         with feature_cache(out) as cache:
             models, faults = train_models([data], world, cards, yunet, None, settings, cache, colour_optional=True)
         bundle = build_bundle(models)
-        dev = score_groups(bundle, [data.protocols[name].dev for name in names], "dev", any_photo=True)
-        held_out = score_groups(bundle, [data.protocols[name].eval for name in names], "eval", any_photo=True)
+        score = partial(score_groups, bundle, any_photo=True, most_impostors=most_impostors)
+        dev = score([data.protocols[name].dev for name in names], "dev")
+        held_out = score([data.protocols[name].eval for name in names], "eval")
         skipped |= faults | dev[0].skipped | held_out[0].skipped
         for name, *groups in zip(names, dev, held_out, strict=True):
             claims = [group.captures() for group in groups]

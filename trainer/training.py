@@ -17,6 +17,7 @@ from edge.vision.landmarks import LandmarkModel
 from edge.vision.photos import load_reduced
 from export.bundle import Models, build_bundle
 from export.embeddings import Embedding
+from trainer.calibration import with_poor_captures
 from trainer.data.model import DataSet, Photo, Protocol
 from trainer.data.read import read_landmarks
 from trainer.eigenfaces import MAX_CROPS, average_face
@@ -24,6 +25,7 @@ from trainer.experts import train_expert, varied_features
 from trainer.landmarks import MAX_PHOTOS, MIN_PHOTOS, train_landmarks
 from trainer.progress import note
 from trainer.promise import require_support
+from trainer.scoring import require_scorable
 from trainer.settings import Settings
 from trainer.turns import train_turn
 from trainer.world import gather_world
@@ -35,6 +37,7 @@ def require_calibration_people(protocol: Protocol, settings: Settings) -> None:
     if both := people & {photo.subject for photo in protocol.world}:
         raise DataError(f"person {min(both)} is in both world and dev: a door is calibrated on strangers to its models")
     require_support(settings.false_accept, len(people), math.comb(len(people), 2))
+    require_scorable(with_poor_captures(protocol.dev), "dev")
 
 
 def train_models(

@@ -1,7 +1,5 @@
 """The audit log. Each entry's keyed hash covers the one before, and a sealed anchor holds both ends."""
 
-import csv
-import io
 import math
 from collections.abc import Iterator
 from dataclasses import astuple, dataclass, fields, replace
@@ -11,7 +9,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from edge.errors import StoreError
-from edge.sheets import as_text
+from edge.sheets import csv_lines
 from edge.store.database import Database
 
 DAY = 86_400
@@ -132,15 +130,11 @@ class Log:
         return [Logged(number, time, Entry(*rest)) for number, time, _, *rest in rows]
 
     def as_csv(self, where: Filter) -> Iterator[str]:
-        yield ",".join(["id", "time", *_FIELDS]) + "\r\n"
+        yield csv_lines([["id", "time", *_FIELDS]], "\r\n")
         before = None
         while page := self.read(where, before):
-            writer = csv.writer(text := io.StringIO())
-            for each in page:
-                cells = (getattr(each.entry, name) for name in _FIELDS)
-                writer.writerow([each.id, each.when, *(as_text(c) if isinstance(c, str) else c for c in cells)])
             before = page[-1].id
-            yield text.getvalue()
+            yield csv_lines(([e.id, e.when, *(getattr(e.entry, name) for name in _FIELDS)] for e in page), "\r\n")
 
     def _ends(self) -> tuple[tuple[int, bytes], tuple[int, bytes]]:
         floor = self._db.get("log floor") or 0, self._db.get("log floor mac") or b""

@@ -4,7 +4,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edge.errors import DataError
-from edge.matching.judge import Evidence
 from trainer.claims import Claims
 from trainer.metrics import Resampler, equal_error_threshold, rates
 from trainer.promise import promise_at, safe_threshold
@@ -17,9 +16,7 @@ def population(people, seed, captures=3, attempts=8):
     visitor, claimed, _ = np.indices((people, people, attempts)).reshape(3, -1)
     likeness = rng.normal(0, 0.5, (people, people))
     scores = (likeness + likeness.T)[visitor, claimed, None] + rng.normal(size=(len(visitor), captures))
-    blank = np.zeros((*scores.shape, 1))
-    evidence = Evidence(scores, scores[..., None], blank, blank, np.ones(scores.shape, bool))
-    return Claims(evidence, np.zeros(scores.shape, int), claimed, visitor, claimed), scores
+    return Claims(None, np.zeros(scores.shape, int), claimed, visitor, claimed), scores
 
 
 def calibrated(claims, scores, target):

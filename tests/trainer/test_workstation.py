@@ -74,3 +74,33 @@ def test_evaluate_reports_the_doors_own_decisions(facelatch, orl, tmp_path):
         assert decision.outcome == row["outcome"]
         expected = float(row["score"]), float(row["reliability"])
         assert (decision.score, decision.reliability) == pytest.approx(expected, abs=1e-3)
+
+
+def test_many_claims_are_sampled_and_judged_in_batches_as_they_would_be_all_at_once(
+    facelatch, orl, tmp_path, monkeypatch
+):
+    def rows(name, *options):
+        result = facelatch("evaluate", orl, "--out", tmp_path / name, *options)
+        share = json.loads((tmp_path / name / "summary.json").read_text())["impostor_share"]
+        assert (
+            ("--all-claims" in result.err)
+            == ("seeded sample" in (tmp_path / name / "report.html").read_text())
+            == (share < 1)
+        )
+        listed = csv.DictReader((tmp_path / name / "scores.csv").read_text().splitlines())
+        return {(row["probe"], row["claimed"], row["subject"], row["outcome"]): float(row["score"]) for row in listed}
+
+    whole = rows("whole")
+    monkeypatch.setattr("trainer.commands.options.MOST_IMPOSTORS", 60)
+    monkeypatch.setattr("trainer.claims._CLAIMS", 7)
+    monkeypatch.setattr("trainer.sheets._ROWS", 11)
+    assert rows("all", "--all-claims") == pytest.approx(whole)
+    sampled = rows("sampled")
+    assert sampled == pytest.approx({claim: whole[claim] for claim in sampled}) and 60 < len(sampled) < 110
+    assert sum(claimed == subject for _, claimed, subject, _ in sampled) == 30
+
+
+def test_a_group_too_large_to_score_is_refused_before_any_work(refuses, orl, tmp_path, monkeypatch):
+    monkeypatch.setattr("trainer.scoring.MAX_PAIRS", 100)
+    assert "eval group is too large" in refuses("evaluate", orl, "--out", tmp_path)
+    assert "dev group is too large" in refuses("train", orl, "--false-accept", "5%", "--out", tmp_path / "run")

@@ -8,7 +8,7 @@ import msgspec
 from edge.bundle import Bundle
 from edge.files import write_atomically
 from trainer.cluster import on_cluster
-from trainer.commands.options import add_data_options
+from trainer.commands.options import add_claims_option, add_data_options, note_sampling
 from trainer.data.read import read_data
 from trainer.evaluation import evaluate
 from trainer.report.evaluation import evaluation_page
@@ -21,6 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", type=Path, metavar="DATA")
     parser.add_argument("--bundle", type=Path, metavar="FILE", help="default: the starter models")
     add_data_options(parser)
+    add_claims_option(parser)
     parser.add_argument("--out", required=True, type=Path, metavar="DIR")
 
 
@@ -29,8 +30,9 @@ def run(args: argparse.Namespace) -> int:
     data = read_data(args.data, bundle.manifest.origin.seed, args.images)
     args.out.mkdir(parents=True, exist_ok=True)
     with on_cluster(args.scheduler):
-        evaluation = evaluate(bundle, data, args.protocol)
+        evaluation = evaluate(bundle, data, args.protocol, args.most_impostors)
     summary, errors = evaluation.summary, evaluation.summary.errors
+    note_sampling(summary.impostor_share)
     list_skipped(args.out, evaluation.scored.skipped)
     write_scores(args.out / "scores.csv", evaluation)
     dev = {"dev": evaluation.dev.first} if evaluation.dev else {}

@@ -4,6 +4,8 @@ import argparse
 from pathlib import Path
 
 from export.yunet import read_yunet
+from trainer.claims import MOST_IMPOSTORS
+from trainer.progress import note
 
 
 def add_detector_option(parser: argparse.ArgumentParser, default: str | None) -> None:
@@ -23,6 +25,22 @@ def add_data_options(parser: argparse.ArgumentParser, protocol: str = "default: 
     parser.add_argument("--protocol", help=protocol)
     parser.add_argument("--scheduler", metavar="ADDRESS", help="of a Dask cluster to work on; default: all cores here")
     parser.add_argument("--images", type=Path, metavar="DIR", help="where the photos of Bob's lists are")
+
+
+def add_claims_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--all-claims",
+        action="store_const",
+        const=None,
+        default=MOST_IMPOSTORS,
+        dest="most_impostors",
+        help=f"past {MOST_IMPOSTORS:,} claims in a group, the default is a seeded sample of the impostors'",
+    )
+
+
+def note_sampling(share: float) -> None:
+    if share < 1:
+        note(f"a seeded {share:.0%} of the impostors' claims stands for them all; --all-claims keeps every one")
 
 
 def read_detector(choice: str) -> bytes | None:

@@ -5,7 +5,14 @@ from dataclasses import astuple, fields
 from pathlib import Path
 
 from trainer.cluster import on_cluster
-from trainer.commands.options import add_config_option, add_data_options, add_detector_option, read_detector
+from trainer.commands.options import (
+    add_claims_option,
+    add_config_option,
+    add_data_options,
+    add_detector_option,
+    note_sampling,
+    read_detector,
+)
 from trainer.data.read import read_data
 from trainer.experiments import Gain
 from trainer.report.page import write_page
@@ -22,14 +29,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_data_options(parser, "only this one; default: all")
     add_detector_option(parser, "cascade")
     add_config_option(parser)
+    add_claims_option(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     settings = load_settings(args.config)
     data = read_data(args.data, settings.seed, args.images)
     protocols = [data.protocol_name(args.protocol)] if args.protocol else list(data.protocols)
+    cards, yunet = study_cards(settings), read_detector(args.detector)
     with on_cluster(args.scheduler):
-        study = run_study(data, protocols, study_cards(settings), read_detector(args.detector), settings, args.out)
+        study = run_study(data, protocols, cards, yunet, settings, args.out, args.most_impostors)
+    note_sampling(min(by_system["gmm"].eval.claims.impostor_share for by_system in study.results.values()))
     list_skipped(args.out, study.skipped)
     rows = []
     print(f"{'HTER, %':16}", *(f"{protocol:>7}" for protocol in protocols))

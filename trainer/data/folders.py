@@ -9,6 +9,7 @@ from edge.vision.photos import is_photo_name
 from trainer.data.model import DataSet, Enrolment, Photo, Protocol, Trials, visits
 
 _ENROLMENT_PHOTOS = 5  # at most, and never more than half of a person's
+_MOST_IN_A_GROUP = 500  # of dev and of eval, whose cost grows with the square of their people
 
 
 def read_folders(root: Path, seed: int) -> DataSet:
@@ -22,7 +23,7 @@ def read_folders(root: Path, seed: int) -> DataSet:
         raise DataError(f"the data set {root} is empty: it needs faces.csv, or a folder of photos for each person")
     shuffled = [people[i] for i in np.random.default_rng(seed).permutation(len(people))]
     shuffled.sort(key=lambda photos: len(photos) == 1)  # one photo cannot both enrol and probe
-    held = min(len(people), 2 * sum(len(photos) > 1 for photos in people)) // 2
+    held = min(len(people) // 2, sum(len(photos) > 1 for photos in people), 2 * _MOST_IN_A_GROUP)
     dev, held_out, world = shuffled[: held - held // 2], shuffled[held - held // 2 : held], shuffled[held:]
     protocol = Protocol([photo for photos in world for photo in photos], _trials(dev), _trials(held_out))
     return DataSet(root, {"P": protocol})

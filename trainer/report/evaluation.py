@@ -17,6 +17,8 @@ def evaluation_page(evaluation: Evaluation, bundle: Bundle) -> Page:
         f"protocol {summary.protocol}. An attempt is up to three captures. Intervals are 95%, from resampling "
         f"people. {CAVEAT}"
     )
+    if summary.impostor_share < 1:
+        lead += f" The impostors' claims are a seeded sample of {summary.impostor_share:.0%}."
     sections = [
         _at_the_door(summary, bundle),
         _breakdown(summary),
