@@ -68,7 +68,8 @@ def many_people(bundle: Bundle, photo: Path, scratch: Path) -> None:
             {f"decision, {n}": partial(lambda d, _: decide(d, "visitor", frame), d) for n, d in doors.items()}, 200
         )
         for store, (name, door) in zip((few, many), doors.items(), strict=True):
-            times.of(f"enrolment, {name}", store.enroll, door, "visitor", [door.analyze(frame)])
+            for kind in ("first", "next", "next", "next"):  # the first may find the templates out of the disk's cache
+                times.of(f"{kind} enrolment, {name}", store.enroll, door, "visitor", [door.analyze(frame)])
         times.of("log verify, a million entries", many.log.verify)
     print(times.table(), flush=True)
 

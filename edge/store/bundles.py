@@ -1,6 +1,7 @@
 """The installed bundle, and the one before it."""
 
 import io
+import os
 from pathlib import Path
 
 from edge.bundle import MAX_BYTES, Bundle, open_bundle, sha256
@@ -69,17 +70,20 @@ class Bundles:
         return Bundle.parse(io.BytesIO(content), f"{name} in {self._db.path}")
 
     def _prepare(self, bundle: Bundle) -> int:
+        from concurrent.futures import ThreadPoolExecutor
+
         self_test(bundle)
-        verifier = Verifier(bundle, gallery=self._faces)
-        people = self._faces.lacking(bundle.model)
-        for start in range(0, len(people), _BATCH):
-            version = self._faces.version()
-            regions = {name: self._faces.regions(name) for name in people[start : start + _BATCH]}
-            templates = {name: verifier.matcher.rebuild(each) for name, each in regions.items() if each}
-            with self._db.transaction():
-                # After an enrolment meanwhile these may be stale; the door then rebuilds them when claimed.
-                for name, template in templates.items() if version == self._faces.version() else ():
-                    self._faces.add_template(name, bundle.model, template)
+        rebuild, people = Verifier(bundle).matcher.rebuild, self._faces.lacking(bundle.model)
+        with ThreadPoolExecutor(os.cpu_count()) as pool:  # the graphs and OpenCV run without the interpreter's lock
+            for start in range(0, len(people), _BATCH):
+                version = self._faces.version()
+                regions = ((name, self._faces.regions(name)) for name in people[start : start + _BATCH])
+                jobs = {name: pool.submit(rebuild, each) for name, each in regions if each}
+                templates = {name: job.result() for name, job in jobs.items()}
+                with self._db.transaction():
+                    # After an enrolment meanwhile these may be stale; the door then rebuilds them when claimed.
+                    for name, template in templates.items() if version == self._faces.version() else ():
+                        self._faces.add_template(name, bundle.model, template)
         return len(people)
 
     def _switch(self, name: str, outcome: str) -> None:

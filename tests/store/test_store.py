@@ -154,6 +154,10 @@ def test_only_a_bundle_of_the_trusted_key_installs(store, cli, signed, demo):
 def test_install_rebuilds_every_template_and_rollback_undoes_it(store, cli, signed, orl):
     assert "rebuilt the templates of 4 people" in cli("bundle", "install", signed).out
     assert "gmm" in store.bundles.current().manifest.experts and not store.faces.lacking(store.bundles.current().model)
+    verifier = Verifier(store.bundles.current())
+    for name in ("ada", "bo", "cy", "di"):
+        stored = store.faces.template(name, verifier.bundle.model)
+        assert stored == pytest.approx(verifier.matcher.rebuild(store.faces.regions(name)), abs=1e-4)
     assert cli("enroll", "ed", orl / "s9/1.pgm").status == 0
     assert (
         "rebuilt the templates of 1 people" in cli("bundle", "rollback").out and store.bundles.names()[0] == "starter"
