@@ -21,7 +21,7 @@ from websockets.typing import Origin
 from benchmarks.rounds import filling, interleaved
 from edge import Verifier, load_photo
 from edge.bundle import Bundle
-from edge.devices.feeds import Replay
+from edge.devices.replay import Replay
 from edge.door.config import CameraSettings, Config
 from edge.door.service import assemble, play, until_terminated
 from edge.matching.gallery import Enrolled

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from edge import Decision, load_photo
 from edge.bundle import Bundle
 from edge.devices.cameras import StillCamera
-from edge.devices.feeds import LiveFeed
+from edge.devices.live import LiveFeed
 from edge.door.config import AttemptSettings, Config, LockSettings, ScreenSettings
 from edge.door.kiosk import Kiosk, Notice
 from edge.door.service import assemble, until_terminated

@@ -6,7 +6,7 @@ from benchmarks.liveness import measure
 from benchmarks.sites import read_people, visit
 from edge import Verifier
 from edge.bundle import Bundle
-from edge.devices.feeds import replay
+from edge.devices.replay import replay
 from edge.door.config import CameraSettings
 from trainer.data.read import read_data
 from trainer.evaluation import evaluate

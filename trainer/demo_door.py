@@ -11,9 +11,9 @@ from pathlib import Path
 import cv2
 
 from edge.arrays import Array
-from edge.cli.run import Console
+from edge.cli.console import Console
 from edge.devices.cameras import StillCamera
-from edge.devices.feeds import LiveFeed
+from edge.devices.live import LiveFeed
 from edge.door.config import AttemptSettings, CameraSettings, Config, ScreenSettings
 from edge.door.kiosk import Notice
 from edge.door.machine import Phase, State

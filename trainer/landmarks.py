@@ -2,12 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain
 
 import cv2
 import numpy as np
 from numpy.random import Generator
-from scipy.linalg import solve
 
 from edge.arrays import Array, Pack
 from edge.vision.detectors import eye_distance
@@ -15,6 +13,7 @@ from edge.vision.geometry import Placement
 from edge.vision.landmarks import CHIP_PUPILS, INNER, POINTS, PUPILS, STAGES, Observer, cut_chip, upright
 from edge.vision.region import Region
 from trainer.progress import progress
+from trainer.regression import regress, ridge_gram, stacked
 from trainer.simulate import jitter, spoil
 
 MIN_PHOTOS = 300  # fewer give a worse model than the starter's
@@ -22,7 +21,6 @@ MAX_PHOTOS = 2000  # with COPIES and STARTS, bounds the memory whatever the size
 COPIES = 6  # of each photo: itself, its mirror image, and spoilt versions of both
 STARTS = 2  # simulated detections of each copy
 MODES = 36
-_RIDGE = 3e-3  # for each example, on the histograms' weights
 
 _SWAPS = [(0, 14), (1, 13), (2, 12), (3, 11), (4, 10), (5, 9), (6, 8), (37, 45), (38, 44), (39, 43), (40, 42)]
 _SWAPS += [(46, 47), (48, 54), (49, 53), (50, 52), (55, 59), (56, 58), (60, 62), (63, 65)]
@@ -106,24 +104,3 @@ def _modes(mean: Array, shapes: Array) -> Array:
     rigid = np.array([np.ones(POINTS), np.full(POINTS, 1j), mean, 1j * mean]).view(np.float64)
     orthonormal = np.linalg.qr(np.vstack([rigid, principal]).T)[0].T
     return np.ascontiguousarray(orthonormal).view(np.complex128)
-
-
-def stacked(rows: Iterator[Array], count: int) -> Array:
-    """Without a second copy of them all."""
-    first = next(rows)
-    return np.fromiter(chain([first], rows), np.dtype((np.float32, len(first))), count)
-
-
-def ridge_gram(seen: Array) -> Array:
-    # Single precision is summed in blocks: the anchors' positions are large and nearly collinear.
-    blocks = np.array_split(seen, max(len(seen) // 2000, 1))
-    gram: Array = np.eye(seen.shape[1]) * _RIDGE * len(seen)
-    gram[-1, -1] = 0
-    for block in blocks:
-        gram += block.T @ block
-    return gram
-
-
-def regress(gram: Array, seen: Array, targets: Array) -> Array:
-    weights: Array = solve(gram, seen.T @ targets.astype(np.float32), assume_a="pos").T.astype(np.float16)
-    return weights

@@ -1,6 +1,6 @@
 """Poor captures made from good ones. The ranges are wide on purpose: no real camera is known here.
 
-Nothing moves a point of the picture, so landmarks hold for the result.
+Spoiling moves no point of the picture, so landmarks hold for the result.
 """
 
 import cv2
@@ -8,6 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from edge.arrays import Array
+from edge.vision.region import Region
 
 
 def spoil(pixels: Array, eye_distance: float, rng: Generator) -> Array:
@@ -70,3 +71,7 @@ def jitter(eyes: Array, rng: Generator, spread: float = 1.0) -> Array:
     shift, stretch = rng.normal(0, spread, 2) @ [0.24, 0.16j], rng.normal(0, spread, 2) @ [0.11, 0.12j]
     moved: Array = centre + half * (shift + np.exp(stretch) * np.array([-1, 1]))
     return moved
+
+
+def mirrored(region: Region) -> Region:
+    return Region(cv2.flip(region.pixels, 1), region.pixels.shape[1] - 1 - region.eyes[::-1].conj())

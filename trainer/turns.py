@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 
-import cv2
 import numpy as np
 from numpy.random import Generator
 
@@ -13,10 +12,10 @@ from edge.vision.landmarks import PUPILS, LandmarkModel
 from edge.vision.quality import nose_offset
 from edge.vision.region import Region
 from edge.vision.turn import TurnFeatures
-from trainer.landmarks import regress, ridge_gram, stacked
 from trainer.prints import Hold, held_print
 from trainer.progress import progress
-from trainer.simulate import jitter, spoil
+from trainer.regression import regress, ridge_gram, stacked
+from trainer.simulate import jitter, mirrored, spoil
 
 _EMPHASIS = 1.5
 COPIES = 12  # of each photo: mirrored in turn, all but two of them prints, and some poor captures
@@ -41,10 +40,8 @@ def train_turn(photos: Iterable[Array], shapes: Array, landmarks: LandmarkModel,
 def _copies(photo: Array, shape: Array, landmarks: LandmarkModel, rng: Generator) -> Iterator[Face]:
     region = Region.around(photo, shape[PUPILS])
     for copy in range(COPIES):
-        pixels, eyes = region.pixels, region.eyes
-        size = eye_distance(eyes)
-        if copy % 2:
-            pixels, eyes = cv2.flip(pixels, 1), pixels.shape[1] - 1 - eyes[::-1].conj()
+        side = mirrored(region) if copy % 2 else region
+        pixels, eyes, size = side.pixels, side.eyes, eye_distance(region.eyes)
         if copy >= 2:
             pixels, eyes = held_print(pixels, eyes, Hold.random(rng))
         if rng.random() < 0.4:

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-import cv2
 import numpy as np
 from numpy.random import Generator
 
@@ -19,8 +18,8 @@ from edge.files import write_atomically
 from edge.matching.analyzer import Locator
 from edge.vision.face import Face
 from edge.vision.features import Extractor, reads_colour
-from edge.vision.region import Region
 from trainer.data.model import Photo
+from trainer.simulate import mirrored
 from trainer.workers import chunked, in_parallel, loaded, locate, spoilt
 
 _CHUNK = 48
@@ -106,9 +105,7 @@ class _Reader(Locator):
 
 def _copies(locator: Locator, face: Face, photo: Photo, seed: int) -> Iterator[Face]:
     """The face and its mirror image, which turns to the other side, each followed by simulated poor captures."""
-    pixels, eyes = face.region.pixels, face.region.eyes
-    mirrored = Face.fit(Region(cv2.flip(pixels, 1), pixels.shape[1] - 1 - eyes[::-1].conj()), locator.landmarks)
-    for side, original in enumerate((face, mirrored)):
+    for side, original in enumerate((face, Face.fit(mirrored(face.region), locator.landmarks))):
         yield original
         yield from (spoilt(locator, original, photo, seed, side, copy) for copy in range(_SPOILT_COPIES))
 

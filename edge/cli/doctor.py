@@ -10,9 +10,9 @@ from contextlib import closing
 from pathlib import Path
 
 from edge.cli.options import add_state_options, config_of, state_of
-from edge.devices.cameras import is_camera, open_camera
-from edge.devices.feeds import LiveFeed, replay
+from edge.devices.live import LiveFeed
 from edge.devices.pins import GpioPins
+from edge.devices.sources import open_feed
 from edge.door.config import Config
 from edge.door.machine import STARTING
 from edge.door.service import only_kiosk
@@ -105,11 +105,11 @@ def _unless_running(state: Path) -> None:
 
 def _camera(config: Config, state: Path) -> str:
     _unless_running(state)
-    with closing(
-        LiveFeed(open_camera, config.camera, patience=1.5) if is_camera(config.camera.source) else replay(config.camera)
-    ) as feed:
+    with closing(open_feed(config.camera, patience=1.5)) as feed:
+        while feed.fault() == STARTING:
+            time.sleep(0.05)
         start, frame = feed.now(), None
-        while feed.now() < start + (10 if feed.fault() == STARTING else 2) and feed.fault() in (None, STARTING):
+        while feed.fault() is None and feed.now() < start + 2:
             frame = feed.next(frame.time if frame else start) or frame
         if frame is None or (feed.fault() and isinstance(feed, LiveFeed)):
             raise DeviceError(str(feed.fault()).removeprefix("camera: "))

@@ -10,7 +10,8 @@ import msgspec
 from edge.cli.options import add_door_options, config_of, state_of, verifier_of
 from edge.errors import DeviceError, EnrolmentDoubtError, EnrolmentError, EnrolmentWarning
 from edge.matching.analyzer import Sample
-from edge.matching.verifier import MAX_ENROLMENT_PHOTOS, Verifier
+from edge.matching.enrolment import MAX_ENROLMENT_PHOTOS
+from edge.matching.verifier import Verifier
 from edge.store.state import Store
 from edge.vision.photos import load_photo
 
@@ -51,14 +52,13 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _guided(verifier: Verifier, args: argparse.Namespace) -> list[Sample]:
-    from edge.devices.cameras import is_camera, open_camera
-    from edge.devices.feeds import Feed, LiveFeed, replay
+    from edge.devices.sources import open_feed
     from edge.door.enrolment import PHOTOS, GuidedCapture
     from edge.door.machine import ENROL_SECONDS, STARTING
 
     camera = config_of(args).camera
     camera = msgspec.structs.replace(camera, source=args.camera or camera.source)
-    feed: Feed = LiveFeed(open_camera, camera) if is_camera(camera.source) else replay(camera)
+    feed = open_feed(camera)
     guided, deadline, said = GuidedCapture(), feed.now() + ENROL_SECONDS, ""
     with closing(feed):
         while not guided.complete and feed.now() < deadline and feed.fault() in (None, STARTING):

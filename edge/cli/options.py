@@ -1,17 +1,16 @@
 """What the door's commands share."""
 
 import argparse
+import sys
 from pathlib import Path
 
 import cv2
 
 from edge.bundle import Bundle
 from edge.door.config import Config, load_config, t_r_in_force
-from edge.matching.policy import MAX_CAPTURES, Decision, Outcome
+from edge.errors import FacelatchError
 from edge.matching.verifier import Verifier
 from edge.store.state import Store
-
-EXIT_STATUS = {Outcome.ACCEPT: 0, Outcome.REJECT: 1, Outcome.RECAPTURE: 3}
 
 
 def add_state_options(parser: argparse.ArgumentParser) -> None:
@@ -69,12 +68,13 @@ def verifier_of(args: argparse.Namespace, store: Store) -> Verifier:
     return verifier
 
 
-def describe(decision: Decision) -> str:
-    figures = f"reliability {decision.reliability:.2f}, capture {decision.captures} of {MAX_CAPTURES}"
-    if decision.score > float("-inf"):
-        figures = f"score {decision.score:.2f}, {figures}"
-    if decision.hint is None:
-        return f"{decision.outcome} ({figures})"
-    if decision.outcome == Outcome.REJECT:
-        return f"reject: still unsure, {decision.hint} ({figures})"
-    return f"recapture: {decision.hint}, {decision.hint.advice} ({figures})"
+def ask_secret(kind: str) -> str:
+    """Never from the command line, where other users and the shell's history would see it."""
+    if not sys.stdin.isatty():
+        return sys.stdin.readline().rstrip("\r\n")
+    from getpass import getpass
+
+    secret = getpass(f"{kind}: ")
+    if secret != getpass(f"{kind} again: "):
+        raise FacelatchError("the two do not match")
+    return secret

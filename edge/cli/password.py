@@ -2,8 +2,7 @@
 
 import argparse
 
-from edge.cli.options import add_state_options, state_of
-from edge.cli.people import ask_secret
+from edge.cli.options import add_state_options, ask_secret, state_of
 from edge.store.state import Store
 
 

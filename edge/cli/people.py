@@ -1,13 +1,10 @@
 """facelatch people"""
 
 import argparse
-import sys
-from getpass import getpass
 from pathlib import Path
 
-from edge.cli.options import Actions, state_of
+from edge.cli.options import Actions, ask_secret, state_of
 from edge.dates import day_end, day_of
-from edge.errors import FacelatchError
 from edge.store.backup import back_up, restore
 from edge.store.dataset import export_people
 from edge.store.state import Store
@@ -86,13 +83,3 @@ def _listing(store: Store) -> str:
         rows.append((person.name, person.badge or "-", person.method, store.standing(person), last_day, consent))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-
-
-def ask_secret(kind: str) -> str:
-    """Never from the command line, where other users and the shell's history would see it."""
-    if not sys.stdin.isatty():
-        return sys.stdin.readline().rstrip("\r\n")
-    secret = getpass(f"{kind}: ")
-    if secret != getpass(f"{kind} again: "):
-        raise FacelatchError("the two do not match")
-    return secret

@@ -9,24 +9,13 @@ import cv2
 import msgspec
 
 from edge.bundle import Bundle
-from edge.cli.options import EXIT_STATUS, add_door_options, add_t_r_option, config_of, describe, state_of
+from edge.cli.console import Console
+from edge.cli.decisions import EXIT_STATUS
+from edge.cli.options import add_door_options, add_t_r_option, config_of, state_of
 from edge.devices.cameras import is_camera
-from edge.door.doorway import DoorStatus
-from edge.door.kiosk import Notice
-from edge.door.machine import Phase, State
 from edge.door.service import assemble, play, serve, until_terminated
 from edge.errors import FacelatchError
-from edge.matching.policy import Decision, Outcome
-from edge.store.log import Entry
-
-_PROMPTS = {
-    Phase.IDLE: "ready: show a badge, or type a number or a name",
-    Phase.LOOKING: "look at the camera",
-    Phase.PIN: "type the PIN",
-    Phase.OPEN: "welcome",
-    Phase.DENIED: "denied",
-    Phase.LOCKED_OUT: "locked out: too many failed attempts",
-}
+from edge.matching.policy import checked_t_r
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -40,8 +29,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     config, change = config_of(args), msgspec.structs.replace
-    if args.t_r is not None and not 0 <= args.t_r <= 1:
-        raise FacelatchError(f"T_R must lie between 0 and 1, not {args.t_r}")
+    if args.t_r is not None:
+        checked_t_r(args.t_r)
     given = {name: value for name in ("liveness", "t_r") if (value := getattr(args, name)) is not None}
     camera = change(config.camera, source=args.source or config.camera.source)
     config = change(config, camera=camera, attempts=change(config.attempts, **given))
@@ -71,43 +60,3 @@ def run(args: argparse.Namespace) -> int:
                 print(f"the screen and the admin pages are off: {error}", file=sys.stderr, flush=True)
         serve(kiosk, stop)
     return 0
-
-
-class Console:
-    """Prints prompts and decisions. As a service it prints only faults and alarms: the log has the rest."""
-
-    def __init__(self, quiet: bool = False) -> None:
-        self._quiet = quiet
-        self._phase: Phase | None = None
-        self._status, self._turn_to_come = DoorStatus(), False
-        self.outcome = Outcome.RECAPTURE
-
-    def __call__(self, notice: Notice) -> None:
-        if isinstance(notice, State):
-            self._prompt(notice)
-        elif isinstance(notice, Decision):
-            pending = self._turn_to_come and notice.outcome == Outcome.ACCEPT
-            self._say("the face matches" if pending else describe(notice))
-        elif isinstance(notice, DoorStatus):
-            if notice.unlocked != self._status.unlocked:
-                self._say("unlocked" if notice.unlocked else "locked")
-            if notice.alarm and notice.alarm != self._status.alarm:
-                print(f"alarm: {notice.alarm}", flush=True)
-            self._status = notice
-        elif isinstance(notice, Entry) and notice.kind == "attempt" and notice.detail != "interrupted":
-            self.outcome = Outcome.ACCEPT if notice.outcome == Outcome.ACCEPT else Outcome.REJECT
-
-    def _prompt(self, state: State) -> None:
-        if state.faults and not state.starting:
-            print(f"out of service: {'; '.join(state.faults)}", flush=True)
-        elif state.phase == Phase.TURNING:
-            self._say(f"turn your head to your {state.claim.side}")
-        elif state.phase == Phase.IDLE and self._phase in (None, Phase.OUT_OF_SERVICE):
-            print(_PROMPTS[Phase.IDLE], flush=True)
-        elif state.phase in _PROMPTS and state.phase != Phase.IDLE:
-            self._say(_PROMPTS[state.phase])
-        self._phase, self._turn_to_come = state.phase, bool(state.claim.side)
-
-    def _say(self, text: str) -> None:
-        if not self._quiet:
-            print(text, flush=True)

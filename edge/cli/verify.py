@@ -6,7 +6,8 @@ from dataclasses import replace
 
 import msgspec
 
-from edge.cli.options import EXIT_STATUS, add_door_options, add_t_r_option, describe, state_of, verifier_of
+from edge.cli.decisions import EXIT_STATUS, describe
+from edge.cli.options import add_door_options, add_t_r_option, state_of, verifier_of
 from edge.matching.policy import MAX_CAPTURES, Outcome
 from edge.store.log import Entry
 from edge.store.state import Store

@@ -12,10 +12,12 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from edge.bundle import Bundle
-from edge.devices.cameras import is_camera, open_camera
+from edge.devices.cameras import is_camera
 from edge.devices.claims import Inbox, UsbReader, read_terminal
-from edge.devices.feeds import Feed, LiveFeed, Replay, replay
+from edge.devices.feeds import Feed
 from edge.devices.pins import GpioPins, SimulatedPins
+from edge.devices.replay import Replay
+from edge.devices.sources import open_feed
 from edge.devices.watchdog import notify
 from edge.door.config import Config
 from edge.door.doorway import Doorway
@@ -36,7 +38,7 @@ def assemble(config: Config, state: Path, bundle: Bundle | None = None, feed: Fe
     with ExitStack() as stack:
         state.mkdir(mode=0o700, parents=True, exist_ok=True)
         stack.enter_context(only_kiosk(state))
-        feed = feed or (LiveFeed(open_camera, config.camera) if live else replay(config.camera))
+        feed = feed or open_feed(config.camera)
         stack.callback(feed.close)
         pins = GpioPins(config.lock) if live and config.lock.relay is not None else SimulatedPins(feed.now)
         doorway = stack.enter_context(closing(Doorway(pins, config.lock, feed.now)))

@@ -1,7 +1,6 @@
 """Scores samples against the people of a gallery."""
 
 from collections.abc import Sequence
-from itertools import compress
 
 import numpy as np
 
@@ -13,9 +12,6 @@ from edge.matching.judge import Judge
 from edge.vision.face import Face
 from edge.vision.region import Region
 
-_ONE_PERSON = 1.8  # the normalised score that ties one enrolment photo to others
-# A second name needs more than an accept, and more again for each tenfold of people, who bring look-alikes.
-_ONE_FACE, _ONE_FACE_PER_TENFOLD = 0.3, 0.6
 _WEAKEST_LINK, _STRONG_LINK, _DEEPEST_DIP = 5.0, 11.0, 0.5  # of fused scores before normalisation; chosen on dev
 
 
@@ -68,52 +64,16 @@ class Matcher:
         others = raw[:, count:][:, [name not in not_cohort for name in names]]
         return self._judge.own(raw[:, :count], others)[0], scores[:count]
 
-    def _raw(self, sample: Sample, templates: Array) -> Array:
+    def raw(self, sample: Sample, templates: Array) -> Array:
+        """Fused and not normalised; minus infinity where there is no score."""
         raw = self._judge.raw(self._panel.score(sample.observations, templates)[None], np.array([sample.quality]))
         return np.where(np.isnan(raw[0]), -np.inf, raw[0])
 
     def likeness(self, sample: Sample, others: Sequence[Sample]) -> float:
-        return float(self._raw(sample, self.make_template(others)[None])[0])
+        return float(self.raw(sample, self.make_template(others)[None])[0])
 
     def one_face(self, links: Sequence[float]) -> bool:
         """From the likeness of each frame to those before it. A change of face is a weak link, or a sudden dip."""
         if not self._judge.fusion:  # a paper's system has only its threshold to go by
             return min(links) >= self._judge.calibration.threshold
         return min(links) >= max(_WEAKEST_LINK, _DEEPEST_DIP * min(max(links), _STRONG_LINK))
-
-    def largest_likeness(self, person: str, samples: Sequence[Sample]) -> list[int]:
-        """The largest group of photos that a chain of likenesses ties together. A paper's system cannot tell."""
-        if not self._judge.fusion or len(samples) == 1:
-            return list(range(len(samples)))
-
-        def alike(templates: Array) -> Array:
-            return np.array([self.score(sample, templates, person)[0] >= _ONE_PERSON for sample in samples])
-
-        links = alike(np.stack([self.make_template([sample]) for sample in samples]))
-        tied = links | links.T | np.eye(len(samples), dtype=bool)
-        for _ in range(len(samples).bit_length()):
-            tied = tied @ tied
-        group = tied[tied.sum(axis=1).argmax()]
-        if not group.all():  # a photo from an odd angle may be unlike each of the others, and still like all of them
-            group |= alike(self.make_template(list(compress(samples, group)))[None])[:, 0]
-        return [int(index) for index in np.flatnonzero(group)]
-
-    def same_face(self, person: str, samples: Sequence[Sample]) -> str | None:
-        """Who else is enrolled with this face."""
-        if not self._judge.fusion:
-            return None
-        for name in self._gallery.lacking(self._analyzer.model):
-            self.template(name)
-        frontal = min(samples, key=lambda sample: sample.quality.turn if sample.quality else np.inf)
-        best, found, people = -np.inf, None, 0
-        for names, templates in self._gallery.templates(self._analyzer.model):
-            raw = np.where([name == person for name in names], -np.inf, self._raw(frontal, templates))
-            people += len(names)
-            if raw.max() > best:
-                best, found = raw.max(), names[raw.argmax()]
-        if found is None:
-            return None
-        first = self._gallery.same_face_as(found) or found
-        (score,), _ = self.score(frontal, self.template(found)[None], found, first, person)
-        needed = self._judge.calibration.threshold + _ONE_FACE + _ONE_FACE_PER_TENFOLD * np.log10(people)
-        return first if first != person and score >= needed else None

@@ -6,6 +6,7 @@ from enum import StrEnum
 import numpy as np
 
 from edge.arrays import Array
+from edge.errors import FacelatchError
 from edge.matching.judge import Verdicts
 from edge.vision.hints import Hint
 
@@ -25,6 +26,12 @@ class Decision:
     reliability: float
     hint: Hint | None  # set when the last capture was unsure
     captures: int
+
+
+def checked_t_r(t_r: float) -> float:
+    if not 0 <= t_r <= 1:
+        raise FacelatchError(f"T_R must lie between 0 and 1, not {t_r}")
+    return t_r
 
 
 def stands(verdicts: Verdicts, t_r: float) -> Array:

@@ -1,6 +1,5 @@
 """The door's decisions, from Python."""
 
-import warnings
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import islice
@@ -10,18 +9,17 @@ import numpy as np
 
 from edge.arrays import Array
 from edge.bundle import Bundle
-from edge.errors import EnrolmentDoubtError, EnrolmentError, EnrolmentWarning, FacelatchError
+from edge.errors import FacelatchError
 from edge.matching.analyzer import Analyzer, Sample
 from edge.matching.conditions import MEASURES
-from edge.matching.gallery import Enrolled, Gallery, MemoryGallery
+from edge.matching.enrolment import Enroller
+from edge.matching.gallery import Gallery, MemoryGallery
 from edge.matching.judge import Evidence, Judge, claim_free
 from edge.matching.liveness import HeadTurn, Side
 from edge.matching.matcher import Matcher
-from edge.matching.policy import MAX_CAPTURES, Decision, Outcome, stands
+from edge.matching.policy import MAX_CAPTURES, Decision, Outcome, checked_t_r, stands
 from edge.names import clean_name
 from edge.vision.turn import TurnModel
-
-MAX_ENROLMENT_PHOTOS = 100
 
 
 class Verifier:
@@ -33,6 +31,7 @@ class Verifier:
         self._judge = Judge(bundle)
         self._gallery = MemoryGallery() if gallery is None else gallery
         self.matcher = Matcher(self._analyzer, self._judge, self._gallery)
+        self.enroller = Enroller(bundle.model, self.matcher, self._judge, self._gallery)
         self.calibration = self._judge.calibration
         self.threshold = self.calibration.threshold
         self.t_r = self.calibration.t_r if t_r is None else t_r
@@ -56,9 +55,7 @@ class Verifier:
 
     @t_r.setter
     def t_r(self, value: float) -> None:
-        if not 0 <= value <= 1:
-            raise FacelatchError(f"T_R must lie between 0 and 1, not {value}")
-        self._t_r = value
+        self._t_r = checked_t_r(value)
 
     def analyze(self, frame: Array) -> Sample:
         """All the work on a BGR uint8 frame that needs no claim."""
@@ -70,33 +67,9 @@ class Verifier:
         A face that another name has, or a minority of photos of somebody else (which are left out), gives an
         EnrolmentWarning, or with `strict` an error.
         """
-        enrolled = self.prepare(person, samples, strict=strict)
+        enrolled = self.enroller.prepare(person, samples, strict=strict)
         self._gallery.enroll(clean_name(person), enrolled)
         return len(enrolled.regions)
-
-    def prepare(self, person: str, samples: Iterable[Sample], *, strict: bool) -> Enrolled:
-        """All of an enrolment but keeping it."""
-        person, given = clean_name(person), list(islice(samples, MAX_ENROLMENT_PHOTOS + 1))
-        if len(given) > MAX_ENROLMENT_PHOTOS:
-            raise EnrolmentError(f"an enrolment takes at most {MAX_ENROLMENT_PHOTOS} photos")
-        numbers = [number for number, sample in enumerate(given, 1) if sample.enrolment_fault is None]
-        good = [given[number - 1] for number in numbers]
-        if not good:
-            causes = ", ".join(dict.fromkeys(str(sample.enrolment_fault) for sample in given))
-            raise EnrolmentError(f"no photo is good enough to enrol {person}: {causes or 'none was given'}")
-        tied = self.matcher.largest_likeness(person, good)
-        if len(tied) < len(good):
-            apart = ", ".join(str(number) for index, number in enumerate(numbers) if index not in tied)
-            doubt = f"the photos seem to show different people: photo {numbers[tied[0]]} is unlike photo {apart}"
-            if 2 * len(tied) <= len(good):
-                raise EnrolmentError(doubt)
-            _raise_or_warn(doubt, strict)
-            good = [good[index] for index in tied]
-        template, other = self.matcher.make_template(good), self.matcher.same_face(person, good)
-        if other:
-            _raise_or_warn(f"the face of {person!r} is already enrolled as {other!r}", strict)
-        regions = [sample.face.region for sample in good if sample.face]
-        return Enrolled(self.bundle.model, template, regions, other)
 
     def verify(self, person: str, samples: Iterable[Sample]) -> Decision:
         """One attempt. It takes no sample after the first final decision, and never more than three."""
@@ -139,9 +112,3 @@ class Verifier:
         if sample.quality is None:
             return {}
         return dict(zip(MEASURES, self._judge.conditions.standard(np.array(sample.quality)).tolist(), strict=True))
-
-
-def _raise_or_warn(doubt: str, strict: bool) -> None:
-    if strict:
-        raise EnrolmentDoubtError(doubt)
-    warnings.warn(doubt, EnrolmentWarning, stacklevel=4)

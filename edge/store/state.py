@@ -66,7 +66,7 @@ class Store:
         strict: bool = True,
     ) -> int:
         """The face, the badge and the consent together, or none of them."""
-        enrolled = verifier.prepare(name, samples, strict=strict)  # it reads everybody, so the door is not held up
+        enrolled = verifier.enroller.prepare(name, samples, strict=strict)  # reads everybody, so holds no lock
         with self.db.transaction():
             self.faces.enroll(clean_name(name), enrolled)
             if badge:

@@ -5,7 +5,7 @@ import msgspec
 import numpy as np
 import pytest
 
-from edge.devices.feeds import Replay
+from edge.devices.replay import Replay
 from edge.door.config import Config
 from edge.door.machine import Phase
 from edge.door.service import assemble

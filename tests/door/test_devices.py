@@ -11,9 +11,10 @@ import numpy as np
 import pytest
 from gpiozero.pins.mock import MockFactory
 
-from edge.devices.cameras import PiCamera
+from edge.devices.cameras import PiCamera, StillCamera
 from edge.devices.claims import Inbox, UsbReader, lines_of
-from edge.devices.feeds import LiveFeed, oriented
+from edge.devices.feeds import oriented
+from edge.devices.live import LiveFeed
 from edge.devices.pins import GpioPins
 from edge.door.config import AttemptSettings, CameraSettings, Config, LockSettings
 from edge.door.doorway import Doorway
@@ -78,6 +79,23 @@ def test_a_failing_camera_is_locked_reported_and_recovered(store, photo, eventua
         kiosk.inbox.put("1001")
         eventually(lambda: pins.unlocked)
     assert not pins.unlocked
+
+
+def test_a_camera_that_never_starts_is_reported(eventually, monkeypatch):
+    monkeypatch.setattr("edge.devices.live._START_SECONDS", 0.3)
+    released = threading.Event()
+    with closing(LiveFeed(lambda _: released.wait(), CameraSettings())) as feed:
+        eventually(lambda: feed.fault() == "camera: it does not start")
+        released.set()
+
+
+def test_doctor_waits_for_a_slow_camera(facelatch, photo, tmp_path, monkeypatch):
+    def slowly(_):
+        time.sleep(2.1)
+        return StillCamera(photo(5, 1))
+
+    monkeypatch.setattr("edge.devices.sources.open_camera", slowly)
+    assert "ok    camera  frames of 92x112" in facelatch("doctor", "--state", tmp_path).out
 
 
 def test_no_frame_from_before_the_claim_is_judged(store, photo, eventually):

@@ -6,7 +6,7 @@ import msgspec
 import pytest
 
 from edge.devices.cameras import StillCamera
-from edge.devices.feeds import LiveFeed
+from edge.devices.live import LiveFeed
 from edge.door import machine
 from edge.door.config import Config
 from edge.door.service import assemble, serve

@@ -23,7 +23,7 @@ import picamera2  # noqa: E402
 from picamera2.allocators import Allocator  # noqa: E402
 
 from edge.devices.cameras import PiCamera  # noqa: E402
-from edge.devices.feeds import LiveFeed  # noqa: E402
+from edge.devices.live import LiveFeed  # noqa: E402
 from edge.door.config import CameraSettings  # noqa: E402
 from edge.errors import DeviceError  # noqa: E402
 

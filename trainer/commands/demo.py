@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 import cv2
 
 from edge.arrays import Array
-from edge.cli.options import describe
+from edge.cli.decisions import describe
 from edge.errors import EnrolmentWarning
 from edge.matching.policy import MAX_CAPTURES, Outcome
 from edge.matching.verifier import Verifier

@@ -1,0 +1,57 @@
+"""What a running door prints."""
+
+from edge.cli.decisions import describe
+from edge.door.doorway import DoorStatus
+from edge.door.kiosk import Notice
+from edge.door.machine import Phase, State
+from edge.matching.policy import Decision, Outcome
+from edge.store.log import Entry
+
+_PROMPTS = {
+    Phase.IDLE: "ready: show a badge, or type a number or a name",
+    Phase.LOOKING: "look at the camera",
+    Phase.PIN: "type the PIN",
+    Phase.OPEN: "welcome",
+    Phase.DENIED: "denied",
+    Phase.LOCKED_OUT: "locked out: too many failed attempts",
+}
+
+
+class Console:
+    """Prints prompts and decisions. As a service it prints only faults and alarms: the log has the rest."""
+
+    def __init__(self, quiet: bool = False) -> None:
+        self._quiet = quiet
+        self._phase: Phase | None = None
+        self._status, self._turn_to_come = DoorStatus(), False
+        self.outcome = Outcome.RECAPTURE
+
+    def __call__(self, notice: Notice) -> None:
+        if isinstance(notice, State):
+            self._prompt(notice)
+        elif isinstance(notice, Decision):
+            pending = self._turn_to_come and notice.outcome == Outcome.ACCEPT
+            self._say("the face matches" if pending else describe(notice))
+        elif isinstance(notice, DoorStatus):
+            if notice.unlocked != self._status.unlocked:
+                self._say("unlocked" if notice.unlocked else "locked")
+            if notice.alarm and notice.alarm != self._status.alarm:
+                print(f"alarm: {notice.alarm}", flush=True)
+            self._status = notice
+        elif isinstance(notice, Entry) and notice.kind == "attempt" and notice.detail != "interrupted":
+            self.outcome = Outcome.ACCEPT if notice.outcome == Outcome.ACCEPT else Outcome.REJECT
+
+    def _prompt(self, state: State) -> None:
+        if state.faults and not state.starting:
+            print(f"out of service: {'; '.join(state.faults)}", flush=True)
+        elif state.phase == Phase.TURNING:
+            self._say(f"turn your head to your {state.claim.side}")
+        elif state.phase == Phase.IDLE and self._phase in (None, Phase.OUT_OF_SERVICE):
+            print(_PROMPTS[Phase.IDLE], flush=True)
+        elif state.phase in _PROMPTS and state.phase != Phase.IDLE:
+            self._say(_PROMPTS[state.phase])
+        self._phase, self._turn_to_come = state.phase, bool(state.claim.side)
+
+    def _say(self, text: str) -> None:
+        if not self._quiet:
+            print(text, flush=True)

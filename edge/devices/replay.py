@@ -1,0 +1,78 @@
+"""Frames from a video or a folder of photos."""
+
+import os
+import re
+from collections.abc import Generator, Iterator
+from pathlib import Path
+
+import cv2
+
+from edge.arrays import Array
+from edge.devices.feeds import Frame, oriented
+from edge.door.config import CameraSettings
+from edge.errors import PhotoError
+from edge.vision.photos import is_photo_name, load_photo
+
+
+class Replay:
+    """A recording with a clock of its own, which only its frames and `wait` move."""
+
+    def __init__(self, frames: Iterator[Array], seconds_apart: float) -> None:
+        self._frames, self._apart, self._now = frames, seconds_apart, 0.0
+        self.count = 0
+        self.latest: Frame | None = None
+        self.ended = False
+        self.failure: str | None = None
+
+    def now(self) -> float:
+        return self._now
+
+    def wait(self, seconds: float) -> None:
+        self._now += seconds
+
+    def next(self, after: float) -> Frame | None:
+        self._now += self._apart
+        try:
+            pixels = next(self._frames, None)
+        except PhotoError as error:
+            pixels, self.failure = None, str(error)
+        self.ended = pixels is None
+        self.latest = None if pixels is None else Frame(pixels, self._now)
+        self.count += not self.ended
+        return self.latest if self._now > after else None
+
+    def fault(self) -> str | None:
+        return self.failure or "the recording has ended" if self.ended else None
+
+    def steer(self, stops: float) -> None:
+        pass
+
+    def close(self) -> None:
+        self._frames = iter(())
+
+
+def replay(settings: CameraSettings) -> Replay:
+    """A folder's photos are a second apart, frame2 before frame10."""
+    source = Path(str(settings.source))
+    if source.is_dir():
+        paths = sorted(
+            filter(is_photo_name, source.iterdir()), key=lambda p: re.sub(r"\d+", lambda n: n[0].zfill(20), p.name)
+        )
+        if not paths:
+            raise PhotoError(f"there are no photos in {source}")
+        return Replay((oriented(load_photo(path), settings) for path in paths), 1.0)
+    if not source.exists():
+        raise PhotoError(f"there is no folder, video or camera {source}")
+    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # FFmpeg's own complaints would bury ours
+    video = cv2.VideoCapture(str(source.resolve()))
+    if not video.grab():
+        raise PhotoError(f"cannot read frames from {source}")
+    rate = video.get(cv2.CAP_PROP_FPS)
+    return Replay(_frames_of(video, settings), 1 / rate if 0.1 < rate < 1000 else 1 / 25)
+
+
+def _frames_of(video: cv2.VideoCapture, settings: CameraSettings) -> Generator[Array, None, None]:
+    decoded, pixels = video.retrieve()
+    while decoded:
+        yield oriented(pixels, settings)
+        decoded, pixels = video.read()

@@ -1,0 +1,12 @@
+"""Opens the feed that the settings name."""
+
+from edge.devices.cameras import is_camera, open_camera
+from edge.devices.feeds import Feed
+from edge.devices.live import LiveFeed
+from edge.devices.replay import replay
+from edge.door.config import CameraSettings
+
+
+def open_feed(settings: CameraSettings, patience: float = 3) -> Feed:
+    """A camera is at fault when it has sent nothing, or only black, for `patience` seconds."""
+    return LiveFeed(open_camera, settings, patience) if is_camera(settings.source) else replay(settings)
