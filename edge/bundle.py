@@ -41,7 +41,7 @@ class Bundle:
         """With no path, the starter."""
         path = Path(path or STARTER)
         with open_bundle(path) as file:
-            return cls.parse(file, str(path))
+            return cls.parse(file if file.seekable() else io.BytesIO(file.read(MAX_BYTES)), str(path))
 
     @classmethod
     def parse(cls, file: IO[bytes], name: str) -> "Bundle":

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TypeVar
 
 import msgspec
+from msgspec import inspect
 
 from edge.errors import DataError
 
@@ -20,8 +21,21 @@ def read_settings(path: Path, kind: type[S]) -> S:
     if len(content) > MAX_BYTES:
         raise DataError(f"{path} is too large for a settings file: the limit is 1 MB")
     try:
-        return msgspec.convert(tomllib.loads(content.decode("utf-8-sig")), kind, strict=False)
+        typed = tomllib.loads(content.decode("utf-8-sig"))
+        return msgspec.convert(_respelt(typed, inspect.type_info(kind)), kind, strict=False)
     except UnicodeDecodeError as error:
         raise DataError(f"{path} is not UTF-8 text, as TOML must be: save it as UTF-8") from error
     except (ValueError, msgspec.ValidationError, RecursionError) as error:
         raise DataError(f"{path}: {str(error).replace('`$.', '`')}") from error
+
+
+def _respelt(value: object, kind: inspect.Type) -> object:
+    """A choice among fixed words may be typed in any letter case."""
+    match value, kind:
+        case str(word), inspect.LiteralType(values=choices):
+            return next((each for each in choices if str(each).casefold() == word.casefold()), word)
+        case list(items), inspect.VarTupleType(item_type=item):
+            return [_respelt(each, item) for each in items]
+        case dict(table), inspect.StructType(fields=fields):
+            return table | {f.name: _respelt(table[f.name], f.type) for f in fields if f.name in table}
+    return value

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from edge.door.config import Config, load_config
 from edge.errors import DataError
+from edge.screen.prompts import read_language
 from edge.settings import read_settings
 from trainer.settings import Settings
 
@@ -29,6 +30,20 @@ def test_the_commented_settings_are_valid_and_complete(tmp_path):
     config = load_config(tmp_path / "all.toml")
     assert keys(msgspec.to_builtins(config)) == set(re.findall(r"^(\w+) = ", text, re.MULTILINE))
     assert msgspec.structs.replace(config.attempts, liveness=None, t_r=None) == Config().attempts
+
+
+def test_choices_are_read_in_any_letter_case(tmp_path):
+    (tmp_path / "a.toml").write_text(
+        'reliability = "e2"\nlicence = "CALIBRATED"\nnetworks.colour_spaces = ["HSV", "Lab"]'
+    )
+    settings = read_settings(tmp_path / "a.toml", Settings)
+    assert (settings.reliability, settings.licence, settings.networks.colour_spaces) == (
+        "E2",
+        "CALIBRATED",
+        ("hsv", "lab"),
+    )
+    (tmp_path / "b.toml").write_text('screen.language = "DE"')
+    assert read_language(load_config(tmp_path / "b.toml").screen.language) == read_language("de")
 
 
 @pytest.mark.parametrize(

@@ -67,7 +67,7 @@ class MqttSettings(Record, frozen=True):
 class ScreenSettings(Record, frozen=True):
     enabled: bool = True
     port: Port = 8080
-    language: Annotated[str, Meta(pattern=r"^[a-z]{2,3}\Z")] = "en"
+    language: Annotated[str, Meta(pattern=r"^[A-Za-z]{2,3}\Z")] = "en"
 
 
 class RemoteSettings(Record, frozen=True):

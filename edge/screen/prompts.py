@@ -31,10 +31,10 @@ class View(Struct, frozen=True):
 
 
 def read_language(code: str) -> Language:
-    if not (FOLDER / f"{code}.toml").exists():
-        known = ", ".join(sorted(path.stem for path in FOLDER.glob("*.toml")))
+    if not (path := FOLDER / f"{code.lower()}.toml").exists():
+        known = ", ".join(sorted(each.stem for each in FOLDER.glob("*.toml")))
         raise DataError(f"the screen has no language {code!r}; it has {known}")
-    return read_settings(FOLDER / f"{code}.toml", Language)
+    return read_settings(path, Language)
 
 
 def view_of(state: State, before: View | None, language: Language) -> View:
