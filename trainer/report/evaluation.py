@@ -125,7 +125,7 @@ def _choosing(summary: Summary) -> Section:
     text = (
         "A higher T_R asks again more often. That gives a genuine person with a poor first capture another try, until "
         "it is so high that three captures in a row fall short. Pick the row whose recaptures your people will "
-        "put up with. The false-accept target holds for every row."
+        "put up with. The threshold was calibrated to meet the false-accept target at any T_R."
     )
     header = ("T_R", "Recaptures, %", "False rejects, %", "False accepts, %")
     return Section("Choosing T_R", text, [Table("Errors per attempt", header, rows)], figures)
