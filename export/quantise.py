@@ -11,7 +11,8 @@ from edge.manifest import EmbeddingCard
 from export.builder import RUNTIME_DOMAIN, Builder
 
 # The largest activations: after the first convolution, then after each block's two convolutions and its sum. Each
-# is a quarter above the most that 300 faces reached, half of them spoilt. Clipping costs far more than coarser steps.
+# is a quarter above the most that 300 faces of the door set's world group reached, half of them spoilt. Four in the
+# last four blocks are a quarter above 100 London photos, which went further. Clipping costs more than coarser steps.
 _LIMITS = (
     15,
     *(15, 19, 16), *(12, 15, 18), *(12, 17, 29),
