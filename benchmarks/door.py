@@ -99,9 +99,11 @@ def live(bundle: Path, photo: Path, state: Path) -> None:
     times = Times()
     with running(bundle, photo, state) as (process, url):
 
-        def visit(name: str) -> float:
+        def claim() -> None:
             time.sleep(0.25)
             print("1", file=process.stdin, flush=True)
+
+        def decided(name: str) -> float:
             milliseconds, moment = map(float, process.stdout.readline().split())
             times.setdefault(name, []).append(milliseconds)
             return moment
@@ -113,16 +115,15 @@ def live(bundle: Path, photo: Path, state: Path) -> None:
 
         for _ in range(4):
             for _ in range(8):
-                visit("decision, no screen")
+                claim()
+                decided("decision, no screen")
             time.sleep(0.5)  # or the screen's first message is the last visit's welcome
             with connect(url.replace("http", "ws") + "/live", origin=Origin(url), proxy=None, max_queue=None) as screen:
                 for _ in range(8):
-                    time.sleep(0.25)
-                    print("1", file=process.stdin, flush=True)
+                    claim()
                     next(message for message in screen if isinstance(message, str) and '"open"' in message)
                     arrived = time.monotonic()
-                    milliseconds, moment = map(float, process.stdout.readline().split())
-                    times.setdefault("decision, with the preview", []).append(milliseconds)
+                    moment = decided("decision, with the preview")
                     times.setdefault("decision to the screen's socket", []).append(1000 * (arrived - moment))
         with connect(url.replace("http", "ws") + "/live", origin=Origin(url), proxy=None, max_queue=None):
             time.sleep(1.5)

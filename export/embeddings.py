@@ -38,7 +38,7 @@ def read_embedding(source: str) -> Embedding:
     original = read_weights(path)
     digest = sha256(original)
     if digest == DLIB.sha256:
-        return Embedding(DLIB, quantised(resnet_graph(original), DLIB))
+        return Embedding(DLIB, dlib_graph(original))
     if digest != _SFACE.sha256 and not path.with_suffix(".toml").is_file():
         raise BundleError(
             f"{path} is neither dlib's unpacked ResNet file nor SFace: "
@@ -49,6 +49,11 @@ def read_embedding(source: str) -> Embedding:
         raise BundleError(f"{path} does not have the SHA-256 that its card gives")
     _try(path, card, Graph(original))
     return Embedding(msgspec.structs.replace(card, sha256=digest), original)
+
+
+def dlib_graph(original: bytes) -> bytes:
+    """Of a file that has dlib's SHA-256."""
+    return quantised(resnet_graph(original), DLIB)
 
 
 def read_weights(path: Path) -> bytes:

@@ -14,7 +14,7 @@ from edge.errors import BundleError
 from edge.files import write_atomically
 from edge.manifest import File, Manifest
 from export.bundle import zip_bytes
-from export.embeddings import DLIB, read_embedding, read_weights
+from export.embeddings import DLIB, dlib_graph, read_weights
 from export.yunet import yunet_graph
 
 _OUTSIDE = ("yunet.onnx", "network.onnx")
@@ -28,12 +28,12 @@ def starter_bundle(yunet: bytes | None, embedding: str | None) -> Bundle:
     starter = Bundle.read()
     outside = {"yunet.onnx": yunet_graph(yunet)} if yunet else {}
     if embedding:
-        if embedding == "sface" or sha256(read_weights(Path(embedding))) != DLIB.sha256:
+        if embedding == "sface" or sha256(original := read_weights(Path(embedding))) != DLIB.sha256:
             raise BundleError(
                 f"the starter is calibrated only for dlib_face_recognition_resnet_model_v1.dat, unpacked, and "
                 f"{embedding} is not that file: calibrate it with facelatch train DATA --embedding {embedding}"
             )
-        outside["network.onnx"] = read_embedding(embedding).graph
+        outside["network.onnx"] = dlib_graph(original)
     if not outside:
         return starter
     with zipfile.ZipFile(_variant(bool(yunet), bool(embedding))) as variant:

@@ -32,7 +32,7 @@ class Claims:
 
     @property
     def batches(self) -> list[slice]:
-        return [slice(start, start + _CLAIMS) for start in range(0, len(self.probes), _CLAIMS)]
+        return _slices(len(self.probes), _CLAIMS)
 
     @cached_property
     def evidence(self) -> Evidence:
@@ -84,7 +84,7 @@ class Scored:
         if scorer is None:
             return self.scores[..., 0]
         own, members = np.empty(self.scores.shape[:2]), np.vstack([self.cohorts, self.cohorts[:1]])
-        for rows in (slice(start, start + _ROWS) for start in range(0, len(own), _ROWS)):
+        for rows in _slices(len(own), _ROWS):
             raw = scorer.raw(self.scores[rows], self.quality[rows])
             own[rows] = scorer.own(raw, np.where(members[rows], raw, np.nan), members[rows])
         return own
@@ -108,6 +108,10 @@ class Scored:
         attempt, column = np.nonzero(made)
         table = Evidence(self.own(scorer), self.scores, self.baselines, self.quality, self.usable)
         return Claims(table, rows[attempt], column.astype(np.int32), visitor[attempt], claimed[column], share)
+
+
+def _slices(count: int, size: int) -> list[slice]:
+    return [slice(start, start + size) for start in range(0, count, size)]
 
 
 def allowed_claims(trials: Trials, probes: Sequence[Photo]) -> Array:

@@ -49,7 +49,11 @@ class Actions:
 
 
 def config_of(args: argparse.Namespace) -> Config:
-    return load_config(getattr(args, "config", None))
+    """Read once for a command, which may ask several times."""
+    if "loaded_config" not in args:
+        args.loaded_config = load_config(getattr(args, "config", None))
+    config: Config = args.loaded_config
+    return config
 
 
 def state_of(args: argparse.Namespace) -> Path:
