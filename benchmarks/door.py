@@ -29,7 +29,7 @@ from edge.signing import make_keys, read_private_key
 from edge.store.log import Entry
 from edge.store.state import Store
 from edge.timing import Times, decide
-from export.bundle import write_bundle
+from export.archive import write_bundle
 
 PASSWORD = "a benchmark's password"
 

@@ -1,20 +1,14 @@
 """Turns trained models into a bundle, checking each graph against the trainer's arithmetic."""
 
-import io
-import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
-
-import numpy as np
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from edge.arrays import Pack
-from edge.bundle import CHECKSUM, MANIFEST, SIGNATURE, Bundle, sha256
-from edge.files import write_atomically
+from edge.bundle import Bundle, sha256
 from edge.manifest import FORMAT, Calibration, ExpertCard, File, Manifest, Origin, TreeCard
 from edge.matching.tree import Tree
 from export import yunet
+from export.archive import pack_bytes
 from export.compensated import compensated_graph
 from export.eigenfaces import eigenface_graph
 from export.embeddings import Embedding
@@ -81,25 +75,3 @@ def build_bundle(models: Models) -> Bundle:
         listed,
     )
     return Bundle(manifest, {name: content for name, (content, _) in files.items()})
-
-
-def write_bundle(bundle: Bundle, path: Path, key: Ed25519PrivateKey | None = None) -> None:
-    files = {MANIFEST: bundle.text, CHECKSUM: sha256(bundle.text).encode(), **bundle.files}
-    files |= {SIGNATURE: key.sign(bundle.text)} if key else {}
-    write_atomically(path, zip_bytes(files))
-
-
-def pack_bytes(pack: Pack) -> bytes:
-    files = {}
-    for name, array in pack.items():
-        np.save(file := io.BytesIO(), array, allow_pickle=False)
-        files[f"{name}.npy"] = file.getvalue()
-    return zip_bytes(files)
-
-
-def zip_bytes(files: dict[str, bytes]) -> bytes:
-    """Undated, so that the same models give the same bytes, and uncompressed: weights hardly shrink."""
-    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
-        for name, content in files.items():
-            archive.writestr(zipfile.ZipInfo(name), content)
-    return buffer.getvalue()

@@ -13,7 +13,7 @@ from edge.bundle import MANIFEST, STARTER, Bundle, sha256
 from edge.errors import BundleError
 from edge.files import write_atomically
 from edge.manifest import File, Manifest
-from export.bundle import zip_bytes
+from export.archive import zip_bytes
 from export.embeddings import DLIB, dlib_graph, read_weights
 from export.yunet import yunet_graph
 

@@ -1,6 +1,5 @@
 """Fetches YuNet and rewrites it for the door: any picture size, bytes in, one table out."""
 
-import hashlib
 from pathlib import Path
 
 import numpy as np
@@ -8,23 +7,20 @@ import onnx
 
 from edge.errors import BundleError
 from export.builder import Builder
-from export.hub import fetch
+from export.hub import YUNET, obtain
 
-SHA256 = "8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4"
 LICENCE = "MIT (YuNet: Wu, Peng and Yu)"
-_REPOSITORY = "opencv/face_detection_yunet"
-_FILE = "face_detection_yunet_2023mar.onnx"
 
 
 def read_yunet(source: str) -> bytes:
     """The published file, from the hub for `yunet` and otherwise from the path given."""
-    path = fetch(_REPOSITORY, _FILE, "--detector") if source == "yunet" else Path(source)
-    if not path.is_file():
+    if source == "yunet":
+        return obtain(YUNET, None, "give its path to --detector")
+    if not Path(source).is_file():
         raise BundleError(f"--detector takes yunet, cascade or a file, and there is no file {source}")
-    original = path.read_bytes()
-    if hashlib.sha256(original).hexdigest() != SHA256:
-        raise BundleError(f"{path} is not {_FILE} from huggingface.co/{_REPOSITORY}: its SHA-256 differs")
-    return original
+    if original := YUNET.read(Path(source)):
+        return original
+    raise BundleError(f"{source} is not {YUNET}: its SHA-256 differs")
 
 
 def yunet_graph(original: bytes) -> bytes:

@@ -10,7 +10,8 @@ from edge.bundle import sha256
 from edge.errors import DataError
 from edge.files import write_atomically
 from edge.manifest import Calibration, EmbeddingCard, ExpertCard, Origin, Record
-from export.bundle import Models, pack_bytes
+from export.archive import pack_bytes
+from export.bundle import Models
 from export.embeddings import Embedding
 from trainer.data.model import DataSet, Protocol
 from trainer.data.read import join, read_data

@@ -6,7 +6,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from edge.bundle import STARTER
-from export.bundle import build_bundle, write_bundle
+from export.archive import write_bundle
+from export.bundle import build_bundle
 from export.embeddings import read_embedding
 from export.starter import write_variant
 from export.yunet import read_yunet

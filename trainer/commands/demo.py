@@ -16,7 +16,8 @@ from edge.matching.policy import MAX_CAPTURES, Outcome
 from edge.matching.verifier import Verifier
 from edge.store.state import Store
 from edge.vision.photos import load_photo
-from export.bundle import build_bundle, write_bundle
+from export.archive import write_bundle
+from export.bundle import build_bundle
 from trainer.commands.train import train
 from trainer.data.model import Trials
 from trainer.data.orl import write_orl

@@ -7,7 +7,8 @@ from pathlib import Path
 from edge.bundle import Bundle
 from edge.errors import DataError
 from edge.signing import read_private_key
-from export.bundle import build_bundle, write_bundle
+from export.archive import write_bundle
+from export.bundle import build_bundle
 from export.embeddings import read_embedding
 from export.starter import starter_bundle
 from trainer.calibration import calibrate
