@@ -16,7 +16,7 @@ from trainer.claims import MOST_IMPOSTORS, Claims, Scored
 from trainer.data.model import DataSet, Trials
 from trainer.data.read import read_landmarks
 from trainer.experiments import Hter, System, measure_hter
-from trainer.metrics import Resampler, interval, threshold_at
+from trainer.metrics import Resampler, threshold_at
 from trainer.scoring import score_groups
 from trainer.trust import Trust, measure_trust
 
@@ -52,7 +52,7 @@ class Rate:
     @classmethod
     def measure(cls, people: Resampler, happened: Array, among: Array) -> "Rate":
         count, of = int((happened & among).sum()), int(among.sum())
-        return cls(count / max(of, 1), interval(people.rate(happened, among)), count, of)
+        return cls(count / max(of, 1), people.rate_interval(happened, among), count, of)
 
 
 @dataclass(frozen=True)
@@ -67,6 +67,7 @@ class Errors:
 
 @dataclass(frozen=True)
 class Summary:
+    bundle: str  # its name in a door's log
     data: str
     protocol: str
     people: int
@@ -125,6 +126,7 @@ def evaluate(
 
     first = attempts.claims.probes[:, 0]
     summary = Summary(
+        bundle=bundle.name,
         data=data.name,
         protocol=data.protocol_name(protocol_name),
         people=len(protocol.eval.people),

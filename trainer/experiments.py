@@ -12,7 +12,7 @@ from edge.matching.reliability import PaperReliability, paper_evidence
 from export.reliability import mixture_graph
 from trainer.calibration import T_R_STEPS
 from trainer.claims import Claims
-from trainer.metrics import Resampler, equal_error_threshold, hter_interval, interval, mix_weights
+from trainer.metrics import Resampler, equal_error_threshold, hter_interval, mix_weights, outer_interval
 from trainer.reliability import fit_mixtures
 
 FORMS: tuple[PaperForm, ...] = get_args(PaperForm)
@@ -70,7 +70,10 @@ def hter_draws(system: System, threshold: float) -> Array:
 def measure_hter(system: System, threshold: float) -> Hter:
     far, frr = float((system.impostor >= threshold).mean()), float((system.genuine < threshold).mean())
     ci95 = hter_interval(far, frr, len(system.impostor), len(system.genuine))
-    return Hter(threshold, far, frr, (far + frr) / 2, ci95, interval(hter_draws(system, threshold)))
+    claims, accepted = system.claims, system.scores >= threshold
+    people = Resampler.of(claims.visitor, claims.claimed)
+    bounds = (people.rate_bounds(accepted, ~claims.genuine) + people.rate_bounds(~accepted, claims.genuine)) / 2
+    return Hter(threshold, far, frr, (far + frr) / 2, ci95, outer_interval(bounds))
 
 
 @dataclass(frozen=True)

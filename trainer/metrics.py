@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import coo_array
+from scipy.sparse import coo_array, csr_array, tril, triu
 
 from edge.arrays import Array
 
@@ -56,15 +56,60 @@ class Resampler:
 
     def total(self, chosen: Array) -> Array:
         """The number of chosen trials in each draw."""
-        people = self.counts.shape[1]
-        at = self.visitor[chosen], self.claimed[chosen]
-        table = coo_array((np.ones(len(at[0])), at), shape=(people, people)).tocsr()
+        table = self._table(chosen)
         own = table.diagonal()
         total: Array = ((self.counts @ table) * self.counts).sum(axis=1) + (self.counts - self.counts**2) @ own
         return total
 
     def rate(self, happened: Array, among: Array) -> Array:
         return self.total(happened & among) / np.maximum(self.total(among), 1)
+
+    def rate_bounds(self, happened: Array, among: Array) -> Array:
+        """(2, RESAMPLES): each draw's rate with one more person, or pair, who never errs, and one who always does.
+
+        Resampling alone cannot show an error that nobody in the group made. With one trial for each person this
+        comes to Clopper and Pearson's interval, so no errors among 15 people allow a rate of 22%.
+        """
+        return self._with_one_more(self.rate(happened, among), among, 0, 1)
+
+    def rate_interval(self, happened: Array, among: Array) -> tuple[float, float]:
+        return outer_interval(self.rate_bounds(happened, among))
+
+    def difference_interval(self, new: Array, old: Array, among: Array) -> tuple[float, float]:
+        """Of the rate of `new` less that of `old`, paired: each draw holds the same people for both.
+
+        The one more person, or pair, differs either way by as much as those who differ do on average, so that a
+        handful who all lean one way prove no more than in a sign test. Where nobody differs, any size is possible.
+        """
+        net = abs(self._by_pair(new & among) - self._by_pair(old & among))
+        shares = net.multiply(self._by_pair(among).power(-1)).data
+        size = float(shares[shares > 0].mean()) if shares.any() else 1.0
+        draws = self.rate(new, among) - self.rate(old, among)
+        return outer_interval(self._with_one_more(draws, among, -size, size))
+
+    def _with_one_more(self, draws: Array, among: Array, lowest: float, highest: float) -> Array:
+        trials = self._by_pair(among).data
+        weight = np.ones(RESAMPLES)
+        if len(trials):
+            effective = trials.sum() ** 2 / (trials**2).sum()  # Kish's sample size, of people or pairs
+            weight -= np.linspace(0, 1, RESAMPLES) ** (1 / effective)  # the quantiles of Beta(1, effective)
+        return np.stack([draws + weight * (extreme - draws) for extreme in (lowest, highest)])
+
+    def _table(self, chosen: Array) -> csr_array:
+        """(visitors, claimed): the number of chosen trials."""
+        people = self.counts.shape[1]
+        at = self.visitor[chosen], self.claimed[chosen]
+        return coo_array((np.ones(len(at[0])), at), shape=(people, people)).tocsr()
+
+    def _by_pair(self, chosen: Array) -> csr_array:
+        """The same, whoever of the two was the visitor. A person's genuine trials are on the diagonal."""
+        table = self._table(chosen)
+        return csr_array(triu(table) + tril(table, -1).T)
+
+
+def outer_interval(bounds: Array) -> tuple[float, float]:
+    """The 95% interval from draws of a lower and of an upper bound."""
+    return interval(bounds[0])[0], interval(bounds[1])[1]
 
 
 def interval(draws: Array) -> tuple[float, float]:

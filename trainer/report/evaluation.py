@@ -2,6 +2,7 @@
 
 from edge.bundle import Bundle
 from edge.manifest import TreeCard
+from trainer.comparison import DIGITS, Comparison
 from trainer.evaluation import Evaluation, Rate, Summary
 from trainer.metrics import error_against_discards, mix_weights
 from trainer.report import plots
@@ -9,13 +10,13 @@ from trainer.report.page import Cell, Figure, Page, Section, Table, percent, spa
 from trainer.report.study import CAVEAT
 
 
-def evaluation_page(evaluation: Evaluation, bundle: Bundle) -> Page:
+def evaluation_page(evaluation: Evaluation, bundle: Bundle, file: str, comparison: Comparison | None = None) -> Page:
     summary, manifest = evaluation.summary, bundle.manifest
     lead = (
-        f"{', '.join(manifest.experts)} with the {manifest.detector} detector, trained on "
+        f"Bundle {bundle.name}: {', '.join(manifest.experts)} with the {manifest.detector} detector, trained on "
         f"{', '.join(manifest.origin.data)}, and measured on the {summary.people} people of the eval group under "
         f"protocol {summary.protocol}. An attempt is up to three captures. Intervals are 95%, from resampling "
-        f"people. {CAVEAT}"
+        f"people, and allow for one more person, or pair of people, unlike any who were seen. {CAVEAT}"
     )
     if summary.impostor_share < 1:
         lead += f" The impostors' claims are a seeded sample of {summary.impostor_share:.0%}."
@@ -27,13 +28,30 @@ def evaluation_page(evaluation: Evaluation, bundle: Bundle) -> Page:
         _scores(evaluation),
         _models(bundle),
     ]
-    return Page(f"A bundle on {summary.data}", lead, sections)
+    if comparison:
+        sections.insert(0, _against(comparison))
+    return Page(f"{file} on {summary.data}", lead, sections)
 
 
-def _rate(rate: Rate, digits: int) -> Cell:
-    return Cell(
-        f"{percent(rate.rate, digits)}%", f"{span(rate.by_people, digits)}; {rate.count:,} of {rate.of:,}", True
+def _against(comparison: Comparison) -> Section:
+    rows = []
+    for measure, difference in comparison.differences.items():
+        digits = DIGITS[measure]
+        change = Cell(f"{100 * difference.difference:+.{digits}f}", span(difference.by_people, digits), True)
+        new, old = (_rate(each, digits, counted=False) for each in (difference.new, difference.old))
+        rows.append((measure.replace("_", " ").capitalize(), new, old, change, Cell(difference.verdict, strong=True)))
+    text = (
+        f"{comparison.sentence} Both bundles judged the same attempts, each with its own threshold and T_R. A "
+        "difference is shown when its paired interval leaves out zero. Errors decide the verdict, and recaptures only "
+        f"where the errors show no difference. {' '.join(comparison.notes)}"
     )
+    header = ("Per attempt", comparison.new.file, comparison.old.file, "Difference, points", "Verdict")
+    return Section(f"Against {comparison.old.file}: {comparison.verdict}", text, [Table("Both bundles", header, rows)])
+
+
+def _rate(rate: Rate, digits: int, counted: bool = True) -> Cell:
+    count = f"; {rate.count:,} of {rate.of:,}" if counted else ""
+    return Cell(f"{percent(rate.rate, digits)}%", span(rate.by_people, digits) + count, True)
 
 
 def _at_the_door(summary: Summary, bundle: Bundle) -> Section:
