@@ -16,7 +16,7 @@ from edge import EnrolmentWarning, Sample, Verifier, load_photo
 from edge.bundle import Bundle
 from edge.matching.analyzer import Analyzer
 from edge.matching.policy import MAX_CAPTURES
-from edge.vision.photos import is_photo_name
+from edge.vision.albums import is_photo
 
 DRAWS = 20
 
@@ -34,7 +34,7 @@ class Site:
 def read_people(root: Path, bundle: Bundle) -> list[list[Sample]]:
     analyzer = Analyzer(bundle)
     folders = sorted(each for each in root.iterdir() if each.is_dir())
-    return [[analyzer.analyze(load_photo(p)) for p in sorted(filter(is_photo_name, f.iterdir()))] for f in folders]
+    return [[analyzer.analyze(load_photo(p)) for p in sorted(filter(is_photo, f.iterdir()))] for f in folders]
 
 
 def visit(bundle: Bundle, people: Sequence[list[Sample]], enrolled: int) -> Site:

@@ -4,21 +4,25 @@ import argparse
 import sys
 import warnings
 from contextlib import closing
+from pathlib import Path
 
 import msgspec
 
-from edge.cli.options import add_door_options, config_of, state_of, verifier_of
+from edge.cli.options import add_door_options, config_of, note_passed_over, state_of, verifier_of
 from edge.errors import DeviceError, EnrolmentDoubtError, EnrolmentError, EnrolmentWarning
 from edge.matching.analyzer import Sample
 from edge.matching.enrolment import MAX_ENROLMENT_PHOTOS
 from edge.matching.verifier import Verifier
 from edge.store.state import Store
+from edge.vision.albums import gather
 from edge.vision.photos import load_photo
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("person", metavar="PERSON")
-    parser.add_argument("photos", nargs="*", metavar="PHOTO", help="five or so, from slightly different angles")
+    parser.add_argument(
+        "photos", nargs="*", type=Path, metavar="PHOTO", help="five or so, from slightly different angles, or a folder"
+    )
     parser.add_argument("--camera", nargs="?", const="", metavar="N", help="take the photos; default: the config's")
     parser.add_argument("--badge", help="the badge or number that the person will claim with")
     parser.add_argument("--consent", metavar="HOW", help="how they agreed, such as 'signed form 12'")
@@ -32,8 +36,9 @@ def run(args: argparse.Namespace) -> int:
         raise EnrolmentError("give either photos or --camera")
     if args.training and not args.consent:
         raise EnrolmentError("--training needs --consent")
+    photos, others = gather(args.photos)
     with Store(state_of(args)) as store:
-        verifier, paths = verifier_of(args, store), args.photos[: MAX_ENROLMENT_PHOTOS + 1]
+        verifier, paths = verifier_of(args, store), photos[: MAX_ENROLMENT_PHOTOS + 1]
         samples = [verifier.analyze(load_photo(path)) for path in paths] or _guided(verifier, args)
         try:
             with warnings.catch_warnings(record=True, action="always", category=EnrolmentWarning) as doubts:
@@ -42,6 +47,7 @@ def run(args: argparse.Namespace) -> int:
                 )
         except EnrolmentDoubtError as error:
             raise EnrolmentError(f"{error}; if that is as it should be, add --force") from error
+    note_passed_over(others)
     for doubt in doubts:
         print(doubt.message, file=sys.stderr)
     for path, sample in zip(paths, samples, strict=False):

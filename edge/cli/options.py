@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 import cv2
@@ -70,6 +71,11 @@ def verifier_of(args: argparse.Namespace, store: Store) -> Verifier:
     verifier = Verifier(bundle, config.threads, gallery=store.faces)
     verifier.t_r = t_r_in_force(verifier.calibration, config, getattr(args, "t_r", None), store.t_r)
     return verifier
+
+
+def note_passed_over(paths: Sequence[Path]) -> None:
+    for path in paths:
+        print(f"skipped {path}: not a {'folder of photos' if path.is_dir() else 'photo'}", file=sys.stderr)
 
 
 def ask_secret(kind: str) -> str:

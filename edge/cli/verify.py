@@ -3,28 +3,33 @@
 import argparse
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import msgspec
 
 from edge.cli.decisions import EXIT_STATUS, describe
-from edge.cli.options import add_door_options, add_t_r_option, state_of, verifier_of
+from edge.cli.options import add_door_options, add_t_r_option, note_passed_over, state_of, verifier_of
 from edge.matching.policy import MAX_CAPTURES, Outcome
 from edge.store.log import Entry
 from edge.store.state import Store
+from edge.vision.albums import gather
 from edge.vision.photos import load_photo
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "Exit status: 0 accept, 1 reject, 2 error, 3 recapture."
     parser.add_argument("person", metavar="PERSON")
-    parser.add_argument("photos", nargs="+", metavar="PHOTO", help="one attempt's captures; three count")
+    parser.add_argument(
+        "photos", nargs="+", type=Path, metavar="PHOTO", help="one attempt's captures, or a folder; three count"
+    )
     parser.add_argument("--json", action="store_true", help="print the decision's fields")
     add_door_options(parser)
     add_t_r_option(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    frames = [load_photo(path) for path in args.photos[:MAX_CAPTURES]]
+    photos, others = gather(args.photos)
+    frames = [load_photo(path) for path in photos[:MAX_CAPTURES]]
     with Store(state_of(args)) as store:
         verifier, person = verifier_of(args, store), store.roster.need(args.person)
         decision = verifier.verify(person.name, map(verifier.analyze, frames))
@@ -33,5 +38,6 @@ def run(args: argparse.Namespace) -> int:
             decision = replace(decision, outcome=Outcome.REJECT, hint=None)
         figures = decision.outcome, decision.hint, decision.score, decision.reliability, decision.captures
         store.log.append(Entry("verify", person.name, *figures, verifier.bundle.name, barred))
+    note_passed_over(others)
     print(msgspec.json.encode(decision).decode() if args.json else describe(decision))
     return EXIT_STATUS[decision.outcome]

@@ -1,7 +1,6 @@
 """Frames from a video or a folder of photos."""
 
 import os
-import re
 from collections.abc import Generator, Iterator
 from pathlib import Path
 
@@ -11,7 +10,8 @@ from edge.arrays import Array
 from edge.devices.feeds import Frame, oriented
 from edge.door.config import CameraSettings
 from edge.errors import PhotoError
-from edge.vision.photos import is_photo_name, load_photo
+from edge.vision.albums import in_order, is_photo
+from edge.vision.photos import load_photo
 
 
 class Replay:
@@ -55,9 +55,7 @@ def replay(settings: CameraSettings) -> Replay:
     """A folder's photos are a second apart, frame2 before frame10."""
     source = Path(str(settings.source))
     if source.is_dir():
-        paths = sorted(
-            filter(is_photo_name, source.iterdir()), key=lambda p: re.sub(r"\d+", lambda n: n[0].zfill(20), p.name)
-        )
+        paths = list(filter(is_photo, in_order(source)))
         if not paths:
             raise PhotoError(f"there are no photos in {source}")
         return Replay((oriented(load_photo(path), settings) for path in paths), 1.0)

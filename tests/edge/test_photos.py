@@ -1,11 +1,13 @@
 import io
+import os
+import re
 
 import numpy as np
 import pillow_heif
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import Image, ImageFile
 
 from edge import PhotoError, load_photo
 from edge.vision.photos import decode_photo
@@ -93,3 +95,77 @@ def test_damage_gives_a_picture_or_a_clear_error(kind, data):
         assert str(error).startswith("photo is ") and "\n" not in str(error)
     else:
         assert picture.dtype == np.uint8 and picture.shape[2] == 3
+
+
+TEXTURED = Image.fromarray(RGB + np.random.default_rng(0).integers(0, 3, RGB.shape, np.uint8) * 9).resize((160, 120))
+WHOLE = {
+    "baseline": encoded(TEXTURED, "JPEG", quality=90),
+    "grey": encoded(TEXTURED.convert("L"), "JPEG", optimize=True),
+    "restarts": encoded(TEXTURED, "JPEG", restart_marker_rows=1),
+    "thumbnail": encoded(TEXTURED, "JPEG", comment=encoded(Image.fromarray(RGB), "JPEG")),
+    "progressive": encoded(TEXTURED, "JPEG", quality=90, progressive=True),
+    "progressive restarts": encoded(TEXTURED, "JPEG", quality=90, progressive=True, restart_marker_rows=2),
+    "png": encoded(TEXTURED, "PNG"),
+}
+
+
+@pytest.mark.parametrize("kind", WHOLE)
+@given(trailer=st.binary(max_size=40) | st.sampled_from([b"\xff", bytes(3000), b"a camera's note", WHOLE["grey"]]))
+def test_a_whole_picture_needs_no_end_marker(kind, trailer):
+    unended = WHOLE[kind][: -12 if kind == "png" else -2]
+    np.testing.assert_array_equal(decoded(unended + trailer), decoded(WHOLE[kind]))
+    assert not ImageFile.LOAD_TRUNCATED_IMAGES
+
+
+@pytest.mark.parametrize("kind", WHOLE)
+def test_a_picture_that_is_cut_short_is_refused_even_between_scans_or_at_a_restart(kind):
+    content = WHOLE[kind]
+    markers = [match.start() for match in re.finditer(rb"\xff[\xc4\xda\xd0-\xd7]", content[:-40])]
+    for end in [len(content) * percent // 100 for percent in range(60, 100)] + markers + [at + 2 for at in markers]:
+        with pytest.raises(PhotoError, match=r"truncated|not a photo"):
+            decoded(content[:end])
+
+
+def test_reported_photos_without_an_end_marker_load_and_a_truncated_one_does_not(shared):
+    bare, with_trailer = (load_photo(path) for path in sorted(shared.glob("data/reported/no-end-marker*.jpg")))
+    np.testing.assert_array_equal(bare, with_trailer)
+    with pytest.raises(PhotoError, match="truncated"):
+        load_photo(shared / "data/photos/error-truncated.jpg")
+
+
+class Trickle:
+    """Has nothing but `read`, which gives a little at a time."""
+
+    def __init__(self, content):
+        self._file = io.BytesIO(content)
+
+    def read(self, size):
+        return self._file.read(min(size, 100))
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "TIFF", "HEIF"])
+def test_a_photo_comes_from_bytes_or_any_binary_file(kind):
+    content = encoded(Image.fromarray(RGB), kind)
+    (just_written := io.BytesIO()).write(content)
+    reading, writing = os.pipe()
+    os.write(writing, content)
+    os.close(writing)
+    with os.fdopen(reading, "rb") as pipe:
+        for source in (content, bytearray(content), memoryview(content), just_written, pipe, Trickle(content)):
+            assert difference(load_photo(source), RGB) < 4
+        assert not pipe.closed and not just_written.closed
+
+
+def test_a_source_that_cannot_give_a_photo_is_refused_with_the_cause(monkeypatch):
+    monkeypatch.setattr("edge.vision.photos.MAX_STREAM_BYTES", 1000)
+    (closed := io.BytesIO(WHOLE["png"])).close()
+    for source, cause in [
+        (b"", "is empty"),
+        (io.StringIO("text"), "opened with 'rb'"),
+        (RGB, "not ndarray"),
+        (closed, "closed file"),
+        ("a\0b", "null byte"),
+        (Trickle(WHOLE["png"]), "too large"),
+    ]:
+        with pytest.raises(PhotoError, match=cause):
+            load_photo(source)

@@ -9,7 +9,7 @@ import numpy as np
 
 from edge.errors import DataError
 from edge.matching.policy import MAX_CAPTURES
-from edge.vision.photos import is_photo_name
+from edge.vision.albums import is_photo
 from trainer.data.model import DataSet, Enrolment, Photo, Protocol, Trials, visits
 from trainer.data.table import Row, read_table
 from trainer.progress import note
@@ -26,7 +26,7 @@ def protocol_folders(root: Path) -> list[Path]:
 def read_bob(root: Path, folders: list[Path], images: Path) -> DataSet:
     @cache
     def by_stem(folder: Path) -> dict[str, Path]:
-        return {path.stem: path for path in sorted(folder.glob("*")) if is_photo_name(path)}
+        return {path.stem: path for path in sorted(folder.glob("*")) if is_photo(path)}
 
     def templates(path: Path) -> dict[str, list[Photo]]:
         grouped = defaultdict(list)

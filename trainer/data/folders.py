@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from edge.errors import DataError
-from edge.vision.photos import is_photo_name
+from edge.vision.albums import is_album, photos_under
 from trainer.data.model import DataSet, Enrolment, Photo, Protocol, Trials, visits
 
 _ENROLMENT_PHOTOS = 5  # at most, and never more than half of a person's
@@ -15,8 +15,8 @@ _MOST_IN_A_GROUP = 500  # of dev and of eval, whose cost grows with the square o
 def read_folders(root: Path, seed: int) -> DataSet:
     """Half the people train, a quarter calibrate and a quarter measure."""
     people = []
-    for folder in sorted(each for each in root.iterdir() if each.is_dir() and each.name[0] not in "._"):
-        paths = sorted(filter(is_photo_name, folder.rglob("*")))
+    for folder in sorted(each for each in root.iterdir() if is_album(each) and each.name[0] != "_"):
+        paths = sorted(photos_under(folder))
         if paths:
             people.append([Photo(path, path.relative_to(root).as_posix(), folder.name) for path in paths])
     if not people:
