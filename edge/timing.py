@@ -10,7 +10,6 @@ from edge.arrays import Array
 from edge.matching.analyzer import Analyzer
 from edge.matching.verifier import Verifier
 from edge.vision.face import Face
-from edge.vision.region import Region
 
 T = TypeVar("T")
 
@@ -39,9 +38,7 @@ def decide(verifier: Verifier, person: str, frame: Array) -> object:
 def time_stages(verifier: Verifier, person: str, frames: Sequence[Array], threads: int = 1) -> Times:
     times, analyzer = Times(), Analyzer(verifier.bundle, threads)
     for frame in frames:
-        if found := times.of("finding the face", analyzer.detector.find, frame):
-            region = times.of("cutting it out", Region.around, frame, found[0])
-            face = times.of("landmarks", Face.fit, region, analyzer.landmarks)
+        if isinstance(face := times.of("the face and its landmarks", analyzer.locate, frame), Face):
             sample = times.of("quality, features and experts", analyzer.describe, face)
             times.of("scores, cohort and reliability", verifier.verify, person, [sample])
     return times

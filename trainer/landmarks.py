@@ -8,8 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from edge.arrays import Array, Pack
-from edge.vision.detectors import eye_distance
-from edge.vision.geometry import Placement
+from edge.vision.geometry import Placement, eye_distance
 from edge.vision.landmarks import CHIP_PUPILS, INNER, POINTS, PUPILS, STAGES, Observer, cut_chip, upright
 from edge.vision.region import Region
 from trainer.progress import progress

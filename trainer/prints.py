@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from edge.arrays import Array
-from edge.vision.detectors import eye_distance
+from edge.vision.geometry import eye_distance
 
 MAX_TURN = np.radians(45)
 MAX_BEND = 0.9  # one over the radius, in eye distances: an A4 sheet rolled into half a cylinder

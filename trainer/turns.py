@@ -6,8 +6,8 @@ import numpy as np
 from numpy.random import Generator
 
 from edge.arrays import Array, Pack
-from edge.vision.detectors import eye_distance
 from edge.vision.face import Face
+from edge.vision.geometry import eye_distance
 from edge.vision.landmarks import PUPILS, LandmarkModel
 from edge.vision.quality import nose_offset
 from edge.vision.region import Region

@@ -11,10 +11,10 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from edge.bundle import Bundle
-from edge.matching.analyzer import Locator
-from edge.vision.detectors import eye_distance
 from edge.vision.face import Face
+from edge.vision.geometry import eye_distance
 from edge.vision.hints import Hint
+from edge.vision.locator import Locator
 from edge.vision.photos import load_reduced
 from edge.vision.region import Region
 from trainer.data.model import Photo

@@ -15,9 +15,9 @@ from edge.arrays import Array
 from edge.bundle import Bundle, sha256
 from edge.errors import DataError, FacelatchError, PhotoError
 from edge.files import write_atomically
-from edge.matching.analyzer import Locator
 from edge.vision.face import Face
 from edge.vision.features import Extractor, reads_colour
+from edge.vision.locator import Locator
 from trainer.data.model import Photo
 from trainer.simulate import mirrored
 from trainer.workers import chunked, in_parallel, loaded, locate, spoilt

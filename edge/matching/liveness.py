@@ -32,10 +32,11 @@ class HeadTurn:
         self._last: deque[Sample] = deque(maxlen=_REMEMBERED)
         self._links: list[float] = []
         self._course: list[tuple[float, float, float]] = []
-        self.broken = False  # by a second face, or a change of face
+        self.broken = False  # by a second face as prominent, or a change of face
 
     def add(self, sample: Sample) -> Side | None:
         """The side to which the head has now turned since the first sample, if it has."""
+        sample = sample.after(self._last)
         self.broken |= sample.hint == Hint.SEVERAL_FACES
         if (
             sample.face is None

@@ -75,10 +75,11 @@ class Verifier:
         """One attempt. It takes no sample after the first final decision, and never more than three."""
         person = clean_name(person)
         template, namesake = self.matcher.template(person), self._gallery.same_face_as(person)
-        taken, scored = [], []
+        taken: list[Sample] = []
+        scored = []
         for sample in islice(samples, MAX_CAPTURES):
-            taken.append(sample)
-            scored.append(self.matcher.score(sample, template[None], person, namesake))
+            taken.append(sample.after(taken))
+            scored.append(self.matcher.score(taken[-1], template[None], person, namesake))
             own, by_expert = (np.concatenate(each) for each in zip(*scored, strict=True))
             evidence = own, by_expert, *claim_free(taken, by_expert.shape[1])
             verdicts = self._judge(Evidence(*(each[None] for each in evidence)))

@@ -1,110 +1,151 @@
 """Face detectors. Each turns its own kind of box into a rough guess of the two pupils."""
 
+import cmath
+import math
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from edge.arrays import Array
 from edge.graph import Graph
-from edge.vision.geometry import shrink
+from edge.vision.geometry import Placement, eye_distance, halve, shrink
 
-BYSTANDER_SIZE = 0.5
-"""A face smaller than this share of the largest is somebody in the background, and is ignored."""
+_TURNS = (-30, 30, 90, -90, 180, -60, 60)  # degrees: tilted heads, and photos that were saved on their side
+_SMALLEST_EYE_DISTANCE = 20  # in the frame: a smaller face is of no use
+_CLOSER = 2.5  # each look for a distant face is this much finer than the last
+_MOST_PIXELS = 3_000_000  # in a look
+_LONGEST_SIDES = 12  # of a look, in sides of a square of its area: bounds the work on a thin strip
+_USUAL_LEVEL = 110
 
-_LONGEST_LOOK = 1280  # bounds the work on a frame that is a thin strip
+
+class Detection(NamedTuple):
+    eyes: Array  # the picture's left pupil first, were the face upright
+    doubt: float  # from 0 for a sure face to 1 for what hardly passes as one
+
+
+class Look(NamedTuple):
+    side: float  # pixels along the side of a square of the frame's area
+    border: float = 0.0  # as a share of that side
+    degrees: float = 0.0
 
 
 class Detector(ABC):
-    _LOOKS: tuple[tuple[int, float], ...]
-    """(Pixels along the side of a square of the frame's area, border as a share of that side.) A face at
-    the door is found in the first look; the second finds one that fills the frame, the third a distant one.
-    """
+    _NEAR: Look  # finds a face at the door
+    _FILLING: Look  # one that fills the frame
+    _FINEST_EYE_DISTANCE: float  # that the detector finds, in a look's pixels
 
-    def find(self, frame: Array) -> list[Array]:
-        """The pupils (left then right in the picture) of each face at the door, largest face first."""
-        height, width = frame.shape[:2]
-        for side, border in self._LOOKS:
-            small = shrink(frame, min(side / (height * width) ** 0.5, _LONGEST_LOOK / max(height, width)))
-            scale = small.shape[1] / width, small.shape[0] / height
-            pad = round(side * border)
-            if pad:
-                small = cv2.copyMakeBorder(small, pad, pad, pad, pad, cv2.BORDER_REPLICATE)
-            if faces := [eyes - pad * (1 + 1j) for eyes in self._look(small)]:
-                faces = [eyes.real / scale[0] + 1j * eyes.imag / scale[1] for eyes in faces]
-                return _at_the_door(faces)
-        return []
+    def search(self, frame: Array) -> Iterator[list[Detection]]:
+        """The faces of each look that finds any, the likeliest and cheapest looks first."""
+        for look in self._looks(math.sqrt(frame.shape[0] * frame.shape[1])):
+            small, placement = _view(frame, look)
+            if found := self._detect(small):
+                yield [each._replace(eyes=placement.to_picture(each.eyes)) for each in found]
+
+    def confirm(self, frame: Array, face: Detection) -> Detection:
+        """A closer look at one face, where the detector gains by it."""
+        return face
+
+    def _looks(self, full_side: float) -> Iterator[Look]:
+        finest = min(full_side * self._FINEST_EYE_DISTANCE / _SMALLEST_EYE_DISTANCE, math.sqrt(_MOST_PIXELS))
+        distant = Look(_CLOSER * self._NEAR.side)
+        yield from (self._NEAR, self._FILLING, distant)
+        yield from (self._NEAR._replace(degrees=degrees) for degrees in _TURNS)
+        yield from (look._replace(degrees=degrees) for look in (self._FILLING, distant) for degrees in (90, -90, 180))
+        while distant.side < finest:
+            distant = Look(min(_CLOSER * distant.side, finest))
+            yield distant
 
     @abstractmethod
-    def _look(self, small: Array) -> list[Array]:
-        """The pupils of each face in a small BGR picture."""
+    def _detect(self, small: Array) -> list[Detection]:
+        """The faces in a small BGR picture."""
 
 
-def eye_distance(eyes: Array) -> float:
-    return float(abs(eyes[1] - eyes[0]))
-
-
-def _at_the_door(faces: list[Array]) -> list[Array]:
-    """Drops bystanders, and boxes that lie on a larger face."""
-    main, *others = sorted(faces, key=eye_distance, reverse=True)
-    size = eye_distance(main)
-    apart = [eyes for eyes in others if abs(eyes.mean() - main.mean()) > 1.3 * size]
-    return [main, *(eyes for eyes in apart if eye_distance(eyes) >= BYSTANDER_SIZE * size)]
+def _view(frame: Array, look: Look) -> tuple[Array, Placement]:
+    """The frame reduced, padded and turned, and where that picture lies in the frame."""
+    height, width = frame.shape[:2]
+    small = shrink(frame, look.side * min(1 / math.sqrt(height * width), _LONGEST_SIDES / max(height, width)))
+    step, size = max(height, width) / max(small.shape[:2]), complex(small.shape[1], small.shape[0])
+    if not (look.border or look.degrees):
+        return small, Placement(step, 0)
+    turn = cmath.rect(1, math.radians(look.degrees))
+    across, down = (size.imag, size.real) if 45 < abs(look.degrees) < 135 else (size.real, size.imag)
+    canvas = complex(across, down) + 2 * round(look.side * look.border) * (1 + 1j)
+    turned = Placement(turn, size / 2 - turn * canvas / 2)
+    return turned.cut(small, int(canvas.real), int(canvas.imag)), Placement(step * turn, step * turned.shift)
 
 
 class Cascade(Detector):
     """Viola and Jones's detector, with the cascade in OpenCV's own wheel."""
 
-    _LOOKS = ((104, 0.0), (60, 0.3), (240, 0.0))
+    _NEAR, _FILLING, _FINEST_EYE_DISTANCE = Look(104), Look(60, 0.3), 8
     _PUPILS_IN_BOX = np.array([0.327 + 0.402j, 0.673 + 0.402j])  # mean over the door set's world group
-    _SURE_VOTES = 4
+    _FEWEST_VOTES, _ENOUGH_VOTES, _SURE_VOTES = 2, 4, 8
 
     def __init__(self) -> None:
         path = Path(cv2.__file__).parent / "data" / "haarcascade_frontalface_alt2.xml"
         self._cascade = cv2.CascadeClassifier(str(path))
 
-    def _look(self, small: Array) -> list[Array]:
-        grey = cv2.equalizeHist(cv2.cvtColor(small, cv2.COLOR_BGR2GRAY))
-        boxes, votes = self._cascade.detectMultiScale2(grey, scaleFactor=1.12, minNeighbors=2)
+    def _detect(self, small: Array) -> list[Detection]:
+        grey = cv2.cvtColor(small, cv2.COLOR_BGR2GRAY)
+        # Equalising a wide view would leave a distant face the few levels that its share of the pixels earns.
+        grey = cv2.equalizeHist(grey) if grey.size < (2 * self._NEAR.side) ** 2 else _brightened(grey, small)
+        boxes, votes = self._cascade.detectMultiScale2(grey, scaleFactor=1.12, minNeighbors=self._FEWEST_VOTES)
         # A box with few votes is often a collar or a shadow: it counts only when there is no better one.
-        needed = min(self._SURE_VOTES, max(votes, default=0))
-        kept = (box for box, count in zip(boxes, votes, strict=True) if count >= needed)
-        return [complex(x, y) + side * self._PUPILS_IN_BOX for x, y, side, _ in kept]
+        needed = min(self._ENOUGH_VOTES, max(votes, default=0))
+        return [
+            Detection(complex(x, y) + side * self._PUPILS_IN_BOX, _doubt(count, self._SURE_VOTES, self._FEWEST_VOTES))
+            for (x, y, side, _), count in zip(boxes, votes, strict=True)
+            if count >= needed
+        ]
 
 
 class YuNet(Detector):
     """Wu, Peng and Yu's detector, as `export.yunet` rewrites it: one row for each cell of three grids."""
 
-    _LOOKS = ((110, 0.0), (72, 0.3), (300, 0.0))
-    _MIN_SCORE = 0.6
-    _SURE_SCORE = 0.75
+    _NEAR, _FILLING, _FINEST_EYE_DISTANCE = Look(110), Look(72, 0.3), 6
+    _LEAST_SCORE, _ENOUGH_SCORE, _SURE_SCORE = 0.6, 0.75, 0.92
+    _CLOSE_SIDE, _CLOSE_PUPILS = 96, np.array([35 + 39j, 61 + 39j])
 
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
 
-    def _look(self, small: Array) -> list[Array]:
-        # Dim frames are brightened, since the network has seen few of them.
-        gain = min(110 / max(sum(cv2.mean(small)) / 3, 1), 8)
-        if gain > 1.3:
-            small = cv2.convertScaleAbs(small, alpha=gain)
+    def confirm(self, frame: Array, face: Detection) -> Detection:
+        """Upright and at a good size, its points are placed better, and an upside-down face gets more doubt."""
+        double = Placement.fitting(2 * self._CLOSE_PUPILS + (0.5 + 0.5j), face.eyes)
+        chip = halve(double.cut(frame, 2 * self._CLOSE_SIDE, 2 * self._CLOSE_SIDE))
+        for each in self._faces(_brightened(chip, chip[24:72, 24:72])):
+            if abs(each.eyes.mean() - self._CLOSE_PUPILS.mean()) < eye_distance(self._CLOSE_PUPILS):
+                return each._replace(eyes=Placement.fitting(self._CLOSE_PUPILS, face.eyes).to_picture(each.eyes))
+        return face._replace(doubt=1.0)
+
+    def _detect(self, small: Array) -> list[Detection]:
         height, width = small.shape[:2]
-        padded = cv2.copyMakeBorder(small, 0, -height % 32, 0, -width % 32, cv2.BORDER_CONSTANT)
-        rows = self._graph(padded[None])  # (cells, 15): score, box, five points
-        found = np.flatnonzero(rows[:, 0] >= self._MIN_SCORE)
+        middle = small[height // 4 : height - height // 4, width // 4 : width - width // 4]
+        lit = _brightened(small, max(small, middle, key=_level))
+        return self._faces(cv2.copyMakeBorder(lit, 0, -height % 32, 0, -width % 32, cv2.BORDER_CONSTANT))
+
+    def _faces(self, picture: Array) -> list[Detection]:
+        """Its sides are multiples of 32."""
+        rows = self._graph(picture[None])  # (cells, 15): score, box, five points
+        found = np.flatnonzero(rows[:, 0] >= self._LEAST_SCORE)
         if not len(found):
             return []
-        corners, strides = _cells(*padded.shape[:2])
+        corners, strides = _cells(*picture.shape[:2])
         rows, corners, strides = rows[found], corners[found], strides[found, None]
         points = corners[:, None] + strides * (rows[:, 5::2] + 1j * rows[:, 6::2])
         scores = rows[:, 0]
-        needed = min(self._SURE_SCORE, scores.max())
+        needed = min(self._ENOUGH_SCORE, scores.max())
         faces = []
-        while scores.max() >= needed:
+        while (score := float(scores.max())) >= needed:
             best = points[scores.argmax()]
             same = abs(points[:, 2] - best[2]) <= abs(best[3] - best[0])
-            faces.append(self._pupils(points[same].mean(axis=0)))
+            doubt = _doubt(score, self._SURE_SCORE, self._LEAST_SCORE)
+            faces.append(Detection(self._pupils(points[same].mean(axis=0)), doubt))
             scores = np.where(same, 0, scores)
         return faces
 
@@ -118,7 +159,21 @@ class YuNet(Detector):
         return np.array([centre - half, centre + half])
 
 
-@lru_cache(maxsize=8)
+def _doubt(score: float, sure: float, least: float) -> float:
+    return max((sure - score) / (sure - least), 0.0)
+
+
+def _level(picture: Array) -> float:
+    return sum(cv2.mean(picture)) / 3
+
+
+def _brightened(picture: Array, metered: Array) -> Array:
+    """The network has seen few dim pictures."""
+    gain = min(_USUAL_LEVEL / max(_level(metered), 1), 8)
+    return cv2.convertScaleAbs(picture, alpha=gain) if gain > 1.3 else picture
+
+
+@lru_cache(maxsize=16)
 def _cells(height: int, width: int) -> tuple[Array, Array]:
     """The corner and the stride of each of YuNet's cells, in the order of its rows."""
     grids = [(np.arange(0, width, s) + 1j * np.arange(0, height, s)[:, None]).ravel() for s in (8, 16, 32)]

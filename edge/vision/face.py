@@ -13,6 +13,7 @@ from edge.vision.colour import has_colour
 from edge.vision.geometry import Placement, halve
 from edge.vision.landmarks import PUPILS, LandmarkModel
 from edge.vision.region import Region
+from edge.vision.scene import Scene
 
 CROP_WIDTH, CROP_HEIGHT = 64, 80
 CROP_PUPILS = np.array([15 + 16j, 48 + 16j])
@@ -27,16 +28,17 @@ class Face:
     points: Array  # landmarks in the region
     misfit: float  # their expected error, in eye distances
     upright: Placement  # of the landmark model's chip; turning the head changes its scale little
+    scene: Scene | None = None  # where a detector found it
     _memo: dict[Hashable, Array] = field(default_factory=dict, repr=False)
 
     @classmethod
-    def fit(cls, region: Region, model: LandmarkModel, exact_eyes: bool = False) -> "Face":
+    def fit(cls, region: Region, model: LandmarkModel, exact_eyes: bool = False, scene: Scene | None = None) -> "Face":
         """With `exact_eyes`, the region's pupils were placed by a data set's makers and are kept."""
         grey = cv2.cvtColor(region.pixels, cv2.COLOR_BGR2GRAY)
         points, misfit = model.fit(grey, region.eyes)
         if exact_eyes:
             points[PUPILS] = region.eyes
-        return cls(region, grey, points, misfit, Placement.fitting(model.mean, points))
+        return cls(region, grey, points, misfit, Placement.fitting(model.mean, points), scene)
 
     @property
     def landmarks(self) -> Array:

@@ -34,6 +34,10 @@ class Placement(Struct, frozen=True):
         return cv2.warpAffine(picture, matrix, (width, height), flags=flags, borderMode=cv2.BORDER_REPLICATE)
 
 
+def eye_distance(eyes: Array) -> float:
+    return float(abs(eyes[1] - eyes[0]))
+
+
 def halve(picture: Array) -> Array:
     """Averages each 2x2 pixels. Pixel z of the result is centred on 2 z + (0.5 + 0.5i)."""
     height, width = picture.shape[0] // 2, picture.shape[1] // 2

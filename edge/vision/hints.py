@@ -17,6 +17,7 @@ class Hint(StrEnum):
     UNEVEN_LIGHT = "uneven light"
     BLURRED = "blurred"
     NO_COLOUR = "no colour"
+    PICTURE_FINE = "picture is fine"  # and yet the face is not recognised for sure
 
     @property
     def advice(self) -> str:
@@ -34,6 +35,7 @@ _ADVICE = {
     Hint.UNEVEN_LIGHT: "turn toward the light",
     Hint.BLURRED: "hold still",
     Hint.NO_COLOUR: "these models need a colour picture",
+    Hint.PICTURE_FINE: "the match is unsure; look at the camera once more",
 }
 
 
@@ -56,13 +58,16 @@ _CAUSES = (
     _Cause(Hint.NO_FACE, "misfit", 0.045, 0.055, 0.065),
 )
 
+_WORTH_A_HINT = 0.15  # of the way from fine to the limit
+
 
 def _severity(cause: _Cause, value: float) -> float:
     return (value - cause.fine) / (cause.limit - cause.fine)
 
 
 def likeliest_cause(quality: Quality) -> Hint:
-    return max(_CAUSES, key=lambda cause: _severity(cause, getattr(quality, cause.measure))).hint
+    severity, hint = max((_severity(cause, getattr(quality, cause.measure)), cause.hint) for cause in _CAUSES)
+    return hint if severity > _WORTH_A_HINT else Hint.PICTURE_FINE
 
 
 def fault(quality: Quality, *, enrolling: bool = False) -> Hint | None:

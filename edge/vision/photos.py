@@ -19,7 +19,7 @@ from edge.vision.endings import ended
 
 MAX_PIXELS = 120_000_000
 FORMATS = ("JPEG", "PNG", "AVIF", "WEBP", "TIFF", "BMP", "GIF", "PPM", "JPEG2000")
-_ENOUGH_PIXELS = 2_000_000  # larger photos are reduced by a whole factor, to no fewer than this
+_ENOUGH_PIXELS = 3_000_000  # larger photos are reduced by a whole factor, to no fewer: 4K and A4 scans stay whole
 MAX_STREAM_BYTES = 256 * 2**20  # of a photo that has to be held in memory, such as one from a pipe
 
 Source = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes]

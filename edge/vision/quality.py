@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from edge.arrays import Array
-from edge.vision.detectors import eye_distance
 from edge.vision.face import CROP_PUPILS, Face
+from edge.vision.geometry import eye_distance
 from edge.vision.landmarks import CHIP_PUPILS, INNER, NOSE_TIP, PUPILS
 
 _WINDOW = np.outer(np.hanning(64), np.hanning(64)).astype(np.float32)
@@ -43,7 +43,7 @@ def measure(face: Face, average_face: Array) -> Quality:
         glare=np.count_nonzero(inner >= 245) / inner.size,
         imbalance=abs(left - right) / (2 * level),
         turn=abs(nose_offset(face.points)),
-        size=size * face.region.step,
+        size=size * abs(face.region.step),
         outside=_outside(face) / size,
         misfit=face.misfit,
     )

@@ -4,8 +4,7 @@ import numpy as np
 from msgspec import Struct
 
 from edge.arrays import Array
-from edge.vision.detectors import eye_distance
-from edge.vision.geometry import halve
+from edge.vision.geometry import eye_distance, halve
 
 MAX_EYE_DISTANCE = 112
 """Larger faces are halved until they fit, so that no crop skips pixels."""
@@ -17,20 +16,28 @@ class Region(Struct, frozen=True):
     pixels: Array  # BGR, unaligned
     eyes: Array  # the rough pupils that the landmark model starts from
     origin: complex = 0j  # the frame's pixel under this region's first
-    step: int = 1  # frame pixels to one of this region's
+    step: complex = 1  # from one of this region's pixels to the next, in the frame
 
     @classmethod
     def around(cls, frame: Array, eyes: Array) -> "Region":
-        size = eye_distance(eyes)
+        """Turned by quarters, so that the face is nearly upright."""
+        size, origin, step = eye_distance(eyes), 0j, 1 + 0j
+        for _ in range(round(float(np.angle(eyes[1] - eyes[0], deg=True)) / 90) % 4):
+            frame, origin, step = np.rot90(frame), origin + step * (frame.shape[1] - 1), 1j * step
         height, width = frame.shape[:2]
-        x, y = min(max(eyes.mean().real, 0), width - 1), min(max(eyes.mean().imag, 0), height - 1)
+        centre = (eyes.mean() - origin) / step
+        x, y = min(max(centre.real, 0), width - 1), min(max(centre.imag, 0), height - 1)
         left, top = max(int(x - _SIDE * size), 0), max(int(y - _ABOVE * size), 0)
         pixels = frame[top : int(y + _BELOW * size) + 1, left : int(x + _SIDE * size) + 1]
-        origin, step = complex(left, top), 1
-        while size / step > MAX_EYE_DISTANCE and min(pixels.shape[:2]) >= 2:
+        origin += step * complex(left, top)
+        while size / abs(step) > MAX_EYE_DISTANCE and min(pixels.shape[:2]) >= 2:
             pixels, origin, step = halve(pixels), origin + step * (0.5 + 0.5j), 2 * step
         # Always a copy: a camera may reuse the frame's memory.
-        return cls(np.array(pixels), (eyes - origin) / step, origin, step)
+        return cls(np.array(pixels, order="C"), (eyes - origin) / step, origin, step)
+
+    @property
+    def turned(self) -> bool:
+        return self.step.real <= 0
 
     def to_frame(self, points: Array) -> Array:
         return np.asarray(points * self.step + self.origin)

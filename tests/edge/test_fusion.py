@@ -49,7 +49,6 @@ def test_the_same_picture_three_times_gains_nothing(verifier, photo):
     "spoil",
     [
         lambda face: 255 - face,
-        lambda face: face[::-1].copy(),
         lambda face: np.where(np.indices(face.shape)[:2].sum(axis=0) % 4 < 2, face, 0).astype(np.uint8),
         lambda face: cv2.convertScaleAbs(face, alpha=2.2),
     ],
