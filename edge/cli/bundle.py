@@ -10,7 +10,9 @@ from edge.store.state import Store
 def configure(parser: argparse.ArgumentParser) -> None:
     actions = Actions(parser)
     actions.add("show", "the installed bundle and its promise")
-    actions.add("install", "check a signed bundle, rebuild all templates, and switch to it", "file")
+    add_force_option(
+        actions.add("install", "check a signed bundle, compare it with the current one, and switch", "file")
+    )
     actions.add("rollback", "go back to the bundle before")
     actions.add("trust", "require this public key of every bundle from now on", "file")
     actions.add("keygen", "make a signing key, on the workstation, and its .pub for the doors", "file")
@@ -25,12 +27,25 @@ def run(args: argparse.Namespace) -> int:
             store.bundles.trust(args.file)
             print(f"bundles must now be signed by the key of {args.file}")
             return 0
-        if args.action != "show":
-            rebuilt = store.bundles.install(args.file) if args.action == "install" else store.bundles.rollback()
-            print(f"rebuilt the templates of {rebuilt} people")
-        (name, previous), manifest = store.bundles.names(), store.bundles.current().manifest
+        if args.action == "install":
+            print_rebuilt(store.bundles.install(args.file, force=args.force, show=print))
+        elif args.action == "rollback":
+            print_rebuilt(store.bundles.rollback())
+        print_installed(store)
+    return 0
+
+
+def add_force_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--force", action="store_true", help="even if it is clearly worse on this door's people")
+
+
+def print_rebuilt(people: int) -> None:
+    print(f"rebuilt the templates of {people} people")
+
+
+def print_installed(store: Store) -> None:
+    (name, previous), manifest = store.bundles.names(), store.bundles.current().manifest
     assert manifest.calibration
     print(f"bundle {name}: {', '.join(manifest.experts)}, with the {manifest.detector} detector")
     print(f"trained on {', '.join(manifest.origin.data)}; rollback goes to {previous or 'nothing'}")
     print(manifest.calibration.describe())
-    return 0

@@ -2,6 +2,7 @@
 
 import io
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 from edge.bundle import MAX_BYTES, Bundle, open_bundle, sha256
@@ -37,8 +38,8 @@ class Bundles:
             self._log.append(Entry("bundle", outcome="key trusted", detail=sha256(key.read_bytes())[:12]))
             write_atomically(self._db.state / TRUSTED_KEY, key.read_bytes(), 0o644)
 
-    def install(self, path: Path) -> int:
-        """Checks, rebuilds every template, and only then switches. Returns the number of people rebuilt."""
+    def install(self, path: Path, *, force: bool = False, show: Callable[[str], object] = lambda _: None) -> int:
+        """A file that the trusted key signed. The rest is as for `install_built`."""
         from edge.signing import check_signature
 
         key = self._db.state / TRUSTED_KEY
@@ -48,17 +49,56 @@ class Bundles:
             content = file.read(MAX_BYTES)
         bundle = Bundle.parse(io.BytesIO(content), str(path))
         check_signature(bundle, key, str(path))
-        rebuilt = self._prepare(bundle)
+        return self._install(bundle, content, force, show)
+
+    def install_built(
+        self, content: bytes, *, force: bool = False, show: Callable[[str], object] = lambda _: None
+    ) -> int:
+        """A bundle that was built here, and needs no signature. Returns the number of people rebuilt.
+
+        It is tested, compared with the current one, which `show` is told about, and refused if it is clearly worse,
+        unless with `force`. Then every template is rebuilt, and only then does the door switch.
+        """
+        return self._install(Bundle.parse(io.BytesIO(content), "that was built here"), content, force, show)
+
+    def _install(self, bundle: Bundle, content: bytes, force: bool, show: Callable[[str], object]) -> int:
+        self_test(bundle)
+        worse = self._shortcomings(bundle, show)
+        if worse and not force:
+            raise BundleError(
+                f"the bundle {bundle.name} is clearly worse on this door's people, with {worse}: "
+                "nothing was changed, and --force installs it all the same"
+            )
+        rebuilt = self._rebuild(bundle)
         with self._db.transaction():
             self._db.query("INSERT OR REPLACE INTO bundles VALUES (?, ?, ?)", bundle.name, bundle.model, content)
-            self._switch(bundle.name, "installed")
+            self._switch(bundle.name, "installed", f"forced, with {worse}" if worse else None)
         return rebuilt
+
+    def _shortcomings(self, bundle: Bundle, show: Callable[[str], object]) -> str:
+        """In what the bundle is clearly worse than the current one; empty if in nothing."""
+        from edge.store.rehearsal import compare, sample_people
+
+        if bundle.name == self.names()[0]:
+            return ""
+        if not (people := sample_people(self._faces)):
+            show("nobody is enrolled, so the bundles are not compared")
+            return ""
+        try:
+            self_test(current := self.current())
+        except BundleError as error:  # a new bundle is the remedy for that
+            show(f"not compared with the current bundle: {error}")
+            return ""
+        comparison = compare(bundle, current, people)
+        show(comparison.describe())
+        return comparison.shortcomings
 
     def rollback(self) -> int:
         _, previous = self.names()
         if previous is None:
             raise BundleError("there is no earlier bundle to go back to")
-        rebuilt = self._prepare(self._read(previous))
+        self_test(bundle := self._read(previous))
+        rebuilt = self._rebuild(bundle)
         with self._db.transaction():
             self._switch(previous, "rolled back")
         return rebuilt
@@ -69,10 +109,9 @@ class Bundles:
         content = self._db.value("SELECT content FROM bundles WHERE name = ?", name) or b""
         return Bundle.parse(io.BytesIO(content), f"{name} in {self._db.path}")
 
-    def _prepare(self, bundle: Bundle) -> int:
+    def _rebuild(self, bundle: Bundle) -> int:
         from concurrent.futures import ThreadPoolExecutor
 
-        self_test(bundle)
         rebuild, people = Verifier(bundle).matcher.rebuild, self._faces.lacking(bundle.model)
         with ThreadPoolExecutor(os.cpu_count()) as pool:  # the graphs and OpenCV run without the interpreter's lock
             for start in range(0, len(people), _BATCH):
@@ -86,7 +125,7 @@ class Bundles:
                         self._faces.add_template(name, bundle.model, template)
         return len(people)
 
-    def _switch(self, name: str, outcome: str) -> None:
+    def _switch(self, name: str, outcome: str, detail: str | None = None) -> None:
         current, previous = self.names()
         kept = name, previous if name == current else current
         self._db.set("bundle", kept[0])
@@ -94,4 +133,4 @@ class Bundles:
         self._db.query("DELETE FROM bundles WHERE name NOT IN (?, ifnull(?, ''))", *kept)
         starter = Bundle.read().model if STARTER in kept else ""
         self._db.query("DELETE FROM templates WHERE model NOT IN (SELECT model FROM bundles UNION SELECT ?)", starter)
-        self._log.append(Entry("bundle", outcome=outcome, bundle=name))
+        self._log.append(Entry("bundle", outcome=outcome, bundle=name, detail=detail))
