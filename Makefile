@@ -16,10 +16,9 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# make starter DATA=path/to/door EMBEDDING=path/to/dlib_face_recognition_resnet_model_v1.dat [DETECTOR=yunet.onnx]
-DETECTOR ?= yunet
+# make starter DATA="path/to/door path/to/days" EMBEDDING=path/to/dlib_face_recognition_resnet_model_v1.dat [MODELS=DIR]
 starter: $(VENV)/.dev
-	$(BIN)/python -m trainer.starter "$(DATA)" --detector "$(DETECTOR)" --embedding "$(EMBEDDING)"
+	$(BIN)/python -m trainer.starter $(DATA) --embedding "$(EMBEDDING)" $(if $(MODELS),--models "$(MODELS)")
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)

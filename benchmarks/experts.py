@@ -1,66 +1,48 @@
-"""What each expert adds to the default one on dev. It decides which experts the default holds."""
+"""What each expert adds to SFace on each set, alone at a door. It decides which the recommended bundle holds."""
 
 import argparse
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import numpy as np
-
-from edge.matching.conditions import Conditions
-from edge.matching.fusion import Fusion
-from edge.matching.judge import Scorer
+from benchmarks.accuracy import at_a_door, one_capture, score, strictly_rejected
+from edge.matching.judge import Judge
+from export import hub
 from export.bundle import build_bundle
 from export.embeddings import read_embedding
-from export.yunet import read_yunet
-from trainer.calibration import MAX_COHORT
+from trainer.calibration import calibrate
 from trainer.data.read import read_data
-from trainer.experiments import System, hter_draws, measure_hter
 from trainer.experts import expert_card
-from trainer.fusion import fit_conditions, fit_weights
-from trainer.metrics import interval
-from trainer.scoring import score_groups
+from trainer.runs import Recipe
 from trainer.settings import Settings
 from trainer.training import train_models
 
-CANDIDATES = ("gradients", "gmm-isv", "embedding", "gmm", "pairwise-gray", "local-hsv", "both-hsv", "pca-hsv")
+CANDIDATES = ("gradients", "gmm-isv", "both-hsv")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--detector", default="yunet", metavar="yunet|FILE")
-    parser.add_argument("--embedding", required=True, metavar="FILE")
+    parser.add_argument("data", nargs="+", help="trained on and measured on dev")
+    parser.add_argument("--elsewhere", type=Path, required=True, help="another site, measured on eval")
+    parser.add_argument("--models", type=Path, metavar="DIR")
     args = parser.parse_args()
-    data, settings = read_data(args.data), Settings()
-    cards = {name: expert_card(name, settings) for name in CANDIDATES}
-    outside = read_yunet(args.detector), read_embedding(args.embedding)
+    settings = Settings()
+    sets, protocol = Recipe(tuple(args.data), settings).read()
+    groups = {each.name: each.protocol().dev for each in sets}
+    groups[args.elsewhere.name] = read_data(args.elsewhere).protocol().eval
+    cards = {name: expert_card(name, settings) for name in ("sface", *CANDIDATES)}
+    outside = hub.obtain(hub.YUNET, args.models), read_embedding("sface", args.models)
     with TemporaryDirectory() as cache:
-        models, _ = train_models([data], data.protocol().world, cards, *outside, settings, Path(cache))
-    (scored,) = score_groups(build_bundle(models), [data.protocol().dev], "dev", cohort=MAX_COHORT)
-    conditions = Conditions(fit_conditions(scored.quality[scored.usable]))
-
-    def fused(*experts: int) -> System:
-        chosen = replace(scored, scores=scored.scores[..., experts])
-        claims = chosen.captures()
-        seen = ~np.isnan(claims.evidence.own[:, 0])
-        standard = conditions.standard(claims.evidence.quality[seen, 0])
-        names = [CANDIDATES[index] for index in experts]
-        pack = fit_weights(names, claims.evidence.scores[seen, 0], standard, claims.genuine[seen], settings.seed)
-        return System(
-            claims, np.nan_to_num(chosen.captures(Scorer(conditions, Fusion(pack))).evidence.own[:, 0], nan=-np.inf)
-        )
-
-    def equal_error(system: System) -> float:
-        return 100 * measure_hter(system, system.threshold()).hter
-
-    default = fused(0)
-    print(f"{'equal error, %':16}{'alone':>8}{'fused':>8}   gain, and its 95% interval by people")
-    for index, name in enumerate(CANDIDATES):
-        pair = fused(0, index) if index else default
-        low, high = interval(100 * (hter_draws(default, default.threshold()) - hter_draws(pair, pair.threshold())))
-        gain = f"{equal_error(default) - equal_error(pair):7.2f} ({low:.2f} to {high:.2f})"
-        print(f"{name:16}{equal_error(fused(index)):8.2f}{equal_error(pair):8.2f}{gain}", flush=True)
+        models, _ = train_models(sets, protocol.world, cards, *outside, settings, Path(cache))
+    print("In percent: false rejects of one capture at 0.01% false accepts, and as shipped the false accepts")
+    for experts in (["sface"], *(["sface", each] for each in CANDIDATES)):
+        bundle = build_bundle(calibrate(models.only(experts), protocol.dev, settings)[0])
+        judge, cells = Judge(bundle), []
+        for name, trials in groups.items():
+            system = one_capture(judge, scored := score(bundle, trials))
+            rejects = strictly_rejected(system)[system.claims.genuine].mean()
+            accepts = at_a_door(judge, scored, 1).false_accepts
+            cells.append(f"{name} {100 * rejects:.2f}, {100 * accepts.rate:.3f}")
+        print(f"{' + '.join(experts):20}", *cells, sep="   ", flush=True)
 
 
 if __name__ == "__main__":

@@ -8,9 +8,7 @@ import dlib
 import numpy as np
 
 from edge.arrays import Array
-from edge.vision.geometry import Placement
-from export.embeddings import DLIB
-from export.resnet import resnet_graph
+from export.hub import SFACE, YUNET
 
 MODELS = Path(str(distribution("face_recognition_models").locate_file("face_recognition_models/models")))
 RESNET = MODELS / "dlib_face_recognition_resnet_model_v1.dat"
@@ -19,7 +17,7 @@ RESNET = MODELS / "dlib_face_recognition_resnet_model_v1.dat"
 class FaceRecognition:
     """The face_recognition package's recipe with its defaults: HOG upsampled once, five points, the ResNet."""
 
-    TOLERANCE = 0.6
+    THRESHOLD = -0.6
 
     def __init__(self) -> None:
         self._detect = dlib.get_frontal_face_detector()
@@ -34,26 +32,35 @@ class FaceRecognition:
         points = self._points(rgb, max(boxes, key=lambda box: box.area()))
         return np.array(self._network.compute_face_descriptor(rgb, points, 1))
 
+    def score(self, encoding: Array, templates: Array) -> Array:
+        return np.asarray(-np.linalg.norm(templates - encoding, axis=-1))
+
 
 class OpenCv:
-    """The fastest that OpenCV alone gives: FaceDetectorYN on the frame, and the same ResNet in `cv2.dnn`."""
+    """FaceDetectorYN on the whole frame, and FaceRecognizerSF on the face nearest its middle."""
 
-    _POINTS = np.array([47 + 47j, 102 + 47j, 74.5 + 74j, 51 + 104j, 98 + 104j])  # YuNet's five, in dlib's chip
+    THRESHOLD = 0.363
 
-    def __init__(self, yunet: Path) -> None:
-        self._detect = cv2.FaceDetectorYN.create(str(yunet), "", (320, 320), 0.6)
-        self._network = cv2.dnn.readNetFromONNX(np.frombuffer(resnet_graph(RESNET.read_bytes()), np.uint8))
+    def __init__(self, models: Path) -> None:
+        self._detect = cv2.FaceDetectorYN.create(str(models / YUNET.filename), "", (320, 320), 0.6)
+        self._network = cv2.FaceRecognizerSF.create(str(models / SFACE.filename), "")
 
     def encode(self, frame: Array) -> Array | None:
         self._detect.setInputSize(frame.shape[1::-1])
         _, faces = self._detect.detect(frame)
         if faces is None:
             return None
-        chip = Placement.fitting(self._POINTS, faces[0, 4:14:2] + 1j * faces[0, 5:14:2]).cut(frame, *DLIB.size)
-        self._network.setInput(cv2.dnn.blobFromImage(chip, 1 / DLIB.scale, mean=DLIB.mean, swapRB=True))
-        return np.asarray(self._network.forward()[0])
+        offsets = faces[:, :2] + faces[:, 2:4] / 2 - np.divide(frame.shape[1::-1], 2)
+        feature = self._network.feature(self._network.alignCrop(frame, faces[np.hypot(*offsets.T).argmin()]))[0]
+        return np.asarray(feature / np.linalg.norm(feature))
+
+    def score(self, encoding: Array, templates: Array) -> Array:
+        return np.asarray(templates @ encoding)
 
 
-def accepts(peer: FaceRecognition | OpenCv, template: Array, frame: Array) -> bool:
+Peer = FaceRecognition | OpenCv
+
+
+def accepts(peer: Peer, template: Array, frame: Array) -> bool:
     encoding = peer.encode(frame)
-    return encoding is not None and bool(np.linalg.norm(encoding - template) <= FaceRecognition.TOLERANCE)
+    return encoding is not None and bool(peer.score(encoding, template) >= peer.THRESHOLD)

@@ -1,7 +1,9 @@
 """Times ours beside the peers on one thread: all on each frame in turn, in an order drawn anew for each."""
 
 import argparse
+import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -9,10 +11,10 @@ import cv2
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.peers import FaceRecognition, OpenCv, accepts
+from benchmarks.peers import FaceRecognition, OpenCv, Peer, accepts
 from benchmarks.process import whole_processes
 from benchmarks.rounds import filling, interleaved
-from edge import Verifier, load_photo
+from edge import EnrolmentError, Verifier, load_photo
 from edge.arrays import Array
 from edge.timing import Times, decide, time_stages
 from trainer.data.model import Trials
@@ -24,7 +26,8 @@ RECIPE, OPENCV = "face_recognition", "OpenCV"
 def at_a_door(path: Path, trials: Trials) -> Verifier:
     verifier = Verifier.load(path, threads=1)
     for each in trials.enrolments:
-        verifier.enroll(each.name, [verifier.analyze(load_photo(photo.path)) for photo in each.photos[:1]])
+        with suppress(EnrolmentError), warnings.catch_warnings(action="ignore"):
+            verifier.enroll(each.name, [verifier.analyze(load_photo(each.photos[0].path))])
     return verifier
 
 
@@ -32,7 +35,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="a data set; frames are drawn from its eval probes")
     parser.add_argument("bundles", type=Path, nargs="+")
-    parser.add_argument("--yunet", type=Path, required=True, metavar="FILE", help="for the OpenCV peer")
+    parser.add_argument("--models", type=Path, required=True, metavar="DIR", help="for the OpenCV peer")
     parser.add_argument("--frames", type=int, default=200)
     args = parser.parse_args()
     trials = read_data(args.data).protocol().eval
@@ -44,13 +47,13 @@ def main() -> None:
     cv2.setNumThreads(1)
     threadpool_limits(1)
     doors = {path.name: at_a_door(path, trials) for path in args.bundles}
-    peers: dict[str, FaceRecognition | OpenCv] = {RECIPE: FaceRecognition(), OPENCV: OpenCv(args.yunet)}
-    template = np.asarray(peers[RECIPE].encode(photo))
+    peers: dict[str, Peer] = {RECIPE: FaceRecognition(), OPENCV: OpenCv(args.models)}
+    templates = {name: np.asarray(peer.encode(photo)) for name, peer in peers.items()}
 
     def on(system: Callable[[Array], object], shown: list[Array]) -> Callable[[int], object]:
         return lambda index: system(shown[index])
 
-    work = {name: on(partial(accepts, peer, template), frames) for name, peer in peers.items()}
+    work = {name: on(partial(accepts, peer, templates[name]), frames) for name, peer in peers.items()}
     times = interleaved(work | {n: on(partial(decide, door, claim), frames) for n, door in doors.items()}, len(frames))
     print("Frame to decision", times.table(), sep="\n")
     sized = {size: [filling(frame, *size) for frame in frames[:50]] for size in ((640, 480), (1920, 1080))}
@@ -60,7 +63,8 @@ def main() -> None:
             {f"{w}x{h}": on(partial(decide, door, claim), each) for (w, h), each in sized.items()}, len(frames[:50])
         )
         print(f"\n{name}: {', '.join(ratios)}", Times(time_stages(door, claim, frames) | by_size).table(), sep="\n")
-    processes = whole_processes(args.bundles, trials.enrolments[0].photos[0].path, trials.probes[0].path, template)
+    photos = trials.enrolments[0].photos[0].path, trials.probes[0].path
+    processes = whole_processes(args.bundles, *photos, templates[RECIPE])
     print("\nThe whole process of one verification", processes.table(), sep="\n")
 
 

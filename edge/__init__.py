@@ -16,14 +16,14 @@ _HOMES = {
     "Decision": "edge.matching.policy",
     "Hint": "edge.vision.hints",
     "Outcome": "edge.matching.policy",
-    "Sample": "edge.matching.analyzer",
+    "Sample": "edge.matching.sample",
     "Verifier": "edge.matching.verifier",
     "load_photo": "edge.vision.photos",
 }
 
 if TYPE_CHECKING:
-    from edge.matching.analyzer import Sample
     from edge.matching.policy import Decision, Outcome
+    from edge.matching.sample import Sample
     from edge.matching.verifier import Verifier
     from edge.vision.hints import Hint
     from edge.vision.photos import load_photo

@@ -88,6 +88,9 @@ class Bundle:
         with np.load(io.BytesIO(self._file(f"{name}.npz")), allow_pickle=False) as arrays:
             return dict(arrays)
 
+    def has_pack(self, name: str) -> bool:
+        return f"{name}.npz" in self.files
+
     def _file(self, name: str) -> bytes:
         if name not in self.files:
             raise BundleError(f"the bundle is damaged: its manifest does not list {name}")
@@ -96,7 +99,7 @@ class Bundle:
     @cached_property
     def model(self) -> str:
         """Names all that a template depends on. A new threshold or detector keeps the name."""
-        makers = {"landmarks", *self.manifest.experts}
+        makers = {"landmarks", "wear", "network", *self.manifest.experts}
         hashes = {name: file.sha256 for name, file in self.manifest.files.items() if Path(name).stem in makers}
         return sha256(
             msgspec.json.encode([list(self.manifest.experts.items()), self.manifest.embedding, hashes], order="sorted")

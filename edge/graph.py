@@ -18,6 +18,7 @@ class Graph:
         except Exception as error:  # onnxruntime's errors share no narrower base
             raise BundleError(f"onnxruntime cannot load a graph: {error}") from error
         self.inputs: list[str] = [each.name for each in self._session.get_inputs()]
+        self.input_width: int = self._session.get_inputs()[0].shape[-1]
         output = self._session.get_outputs()[-1]
         self._output = [output.name]
         self.output_width: int = output.shape[-1]

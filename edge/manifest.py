@@ -6,7 +6,7 @@ from msgspec import Meta, Struct
 
 from edge.matching.tree import Node
 
-FORMAT = 1
+FORMAT = 2
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 PaperForm = Literal["E1", "E2", "E3", "E4"]
@@ -35,7 +35,15 @@ class VectorCard(Record, tag="vector", frozen=True):
     features: tuple[str, ...]
 
 
-ExpertCard = TreeCard | VectorCard
+class NetworkCard(Record, tag="network", frozen=True):
+    """A graph makes a vector, a commonness and a strength of the output of the bundle's face network."""
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        return ("network",)
+
+
+ExpertCard = TreeCard | VectorCard | NetworkCard
 
 Side = Annotated[int, Meta(ge=16, le=1024)]
 Landmark = Literal[
@@ -82,7 +90,7 @@ class Calibration(Record, frozen=True):
     t_r: Share
     recapture_rate: Share  # what `t_r` was chosen for
     reliability: Reliability
-    cohort: int  # people that a score is normalised against, at most; 0 for a paper's system by itself
+    cohort: int  # people that a score is normalised against, at most; 0 for a paper's system or SFace by itself
     promise: Promise
     curve: tuple[TradeOff, ...]
 

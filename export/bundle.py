@@ -5,13 +5,15 @@ from dataclasses import dataclass, replace
 
 from edge.arrays import Pack
 from edge.bundle import Bundle, sha256
-from edge.manifest import FORMAT, Calibration, ExpertCard, File, Manifest, Origin, TreeCard
+from edge.manifest import FORMAT, Calibration, ExpertCard, File, Manifest, NetworkCard, Origin, TreeCard
 from edge.matching.tree import Tree
+from edge.vision.features import reads_network
 from export import yunet
 from export.archive import pack_bytes
 from export.compensated import compensated_graph
 from export.eigenfaces import eigenface_graph
 from export.embeddings import Embedding
+from export.network import network_graph
 from export.reliability import logistic_graph, mixture_graph
 from export.trees import check_tree, tree_graph
 
@@ -27,17 +29,24 @@ class Models:
     embedding: Embedding | None
     experts: dict[str, ExpertCard]
     calibration: Calibration | None = None
+    format: int = FORMAT  # that the calibration follows
+
+    def adding(self, packs: dict[str, Pack], licence: str) -> "Models":
+        return replace(self, packs=self.packs | packs, licences=self.licences | dict.fromkeys(packs, licence))
 
     def only(self, experts: Sequence[str]) -> "Models":
         """With just those experts, and not calibrated."""
-        kept = {"landmarks", "turn", "quality", *experts}
+        kept = {"landmarks", "turn", "quality", "wear", *experts}
+        embedding = self.embedding if any(reads_network(self.experts[name].features) for name in experts) else None
+        kept |= {"ranges"} if embedding else set()
         return replace(
             self,
             packs={name: pack for name, pack in self.packs.items() if name in kept},
             licences={name: licence for name, licence in self.licences.items() if name in kept},
-            embedding=self.embedding if "embedding" in experts else None,
+            embedding=embedding,
             experts={name: self.experts[name] for name in experts},
             calibration=None,
+            format=FORMAT,
         )
 
 
@@ -53,9 +62,7 @@ def build_bundle(models: Models) -> Bundle:
             graph = tree_graph(tree)
             check_tree(name, graph, tree)
         else:
-            graph = (compensated_graph if "nuisance" in models.packs[name] else eigenface_graph)(
-                name, models.packs[name]
-            )
+            graph = _vector_graph(name, card, models.packs[name])
             del files[f"{name}.npz"]  # the door needs the graph alone
         files[f"{name}.onnx"] = graph, models.licences[name]
     if models.calibration and models.calibration.reliability == "calibrated":
@@ -66,7 +73,7 @@ def build_bundle(models: Models) -> Bundle:
             files[f"reliability-{name}.onnx"] = graph, models.licences["reliability"]
     listed = {name: File(sha256(content), licence) for name, (content, licence) in files.items()}
     manifest = Manifest(
-        FORMAT,
+        models.format,
         "yunet" if models.yunet else "cascade",
         models.experts,
         models.embedding.card if models.embedding else None,
@@ -75,3 +82,9 @@ def build_bundle(models: Models) -> Bundle:
         listed,
     )
     return Bundle(manifest, {name: content for name, (content, _) in files.items()})
+
+
+def _vector_graph(name: str, card: ExpertCard, pack: Pack) -> bytes:
+    if isinstance(card, NetworkCard):
+        return network_graph(name, pack)
+    return compensated_graph(name, pack) if "nuisance" in pack else eigenface_graph(name, pack)

@@ -1,59 +1,63 @@
 """Reads somebody else's face embedding, and finds the card that describes it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import msgspec
 import numpy as np
 
+from edge.arrays import Pack
 from edge.bundle import MAX_BYTES, sha256
 from edge.errors import BundleError
 from edge.graph import Graph
 from edge.manifest import EmbeddingCard
 from edge.settings import read_settings
 from edge.vision.embedding import network_input
-from export.hub import fetch
+from export import hub
 from export.quantise import quantised
 from export.resnet import resnet_graph
+from export.sface import sface_graph
 
 _CARDS = Path(__file__).parent / "cards"
 DLIB = read_settings(_CARDS / "dlib.toml", EmbeddingCard)
-_SFACE = read_settings(_CARDS / "sface.toml", EmbeddingCard)
+SFACE = read_settings(_CARDS / "sface.toml", EmbeddingCard)
 
 
 @dataclass(frozen=True)
 class Embedding:
     card: EmbeddingCard
     graph: bytes
+    awaits_ranges: bool = False  # a graph of ours in single precision, which is to run in integers
+
+    def in_integers(self, ranges: Pack) -> "Embedding":
+        return replace(self, graph=quantised(self.graph, self.card, ranges), awaits_ranges=False)
 
 
-def read_embedding(source: str) -> Embedding:
-    """`sface`, dlib's file, or an ONNX file with its card beside it under the same name with `.toml`."""
-    from_hub = source == "sface"
-    path = (
-        fetch("opencv/face_recognition_sface", "face_recognition_sface_2021dec.onnx", "--embedding")
-        if from_hub
-        else Path(source)
-    )
-    original = read_weights(path)
+def known_embedding(original: bytes) -> Embedding | None:
+    """SFace or dlib's ResNet, by the published file's SHA-256."""
     digest = sha256(original)
-    if digest == DLIB.sha256:
-        return Embedding(DLIB, dlib_graph(original))
-    if digest != _SFACE.sha256 and not path.with_suffix(".toml").is_file():
+    for card, convert in ((SFACE, sface_graph), (DLIB, resnet_graph)):
+        if digest == card.sha256:
+            return Embedding(card, convert(original), awaits_ranges=True)
+    return None
+
+
+def read_embedding(source: str, models: Path | None = None) -> Embedding:
+    """`sface`, its file, dlib's file, or an ONNX file with its card beside it under the same name with `.toml`."""
+    path = Path(source)
+    original = hub.obtain(hub.SFACE, models) if source == "sface" else read_weights(path)
+    if known := known_embedding(original):
+        return known
+    if not path.with_suffix(".toml").is_file():
         raise BundleError(
-            f"{path} is neither dlib's unpacked ResNet file nor SFace: "
+            f"{path} is neither dlib's unpacked ResNet file nor {hub.SFACE.filename}: "
             f"an ONNX embedding needs a card, {path.with_suffix('.toml')}"
         )
-    card = _SFACE if digest == _SFACE.sha256 else read_settings(path.with_suffix(".toml"), EmbeddingCard)
+    card, digest = read_settings(path.with_suffix(".toml"), EmbeddingCard), sha256(original)
     if card.sha256 not in ("", digest):
         raise BundleError(f"{path} does not have the SHA-256 that its card gives")
     _try(path, card, Graph(original))
     return Embedding(msgspec.structs.replace(card, sha256=digest), original)
-
-
-def dlib_graph(original: bytes) -> bytes:
-    """Of a file that has dlib's SHA-256."""
-    return quantised(resnet_graph(original), DLIB)
 
 
 def read_weights(path: Path) -> bytes:

@@ -45,7 +45,7 @@ def obtain(published: Published, models: Path | None, remedy: str = _BY_FOLDER) 
     """Downloads the file unless it is at hand. `remedy` says how to supply a copy from another machine."""
     if content := at_hand(published, models):
         return content
-    if content := published.read(_download(published.repository, published.filename, remedy, afresh=True)):
+    if content := published.read(_download(published.repository, published.filename, remedy)):
         return content
     raise BundleError(f"the download of {published} has the wrong SHA-256: fetch it on another machine, then {remedy}")
 
@@ -73,11 +73,6 @@ def keep(published: Published, content: bytes) -> None:
             write_atomically(_kept(published), content)
 
 
-def fetch(repository: str, filename: str, option: str) -> Path:
-    """A file that is not pinned here: the caller checks it."""
-    return _download(repository, filename, f"give its path to {option}", afresh=False)
-
-
 def _kept(published: Published) -> Path:
     from huggingface_hub import constants
 
@@ -93,13 +88,13 @@ def _cached(published: Published) -> Iterator[Path]:
             yield Path(path)
 
 
-def _download(repository: str, filename: str, remedy: str, *, afresh: bool) -> Path:
+def _download(repository: str, filename: str, remedy: str) -> Path:
     from huggingface_hub import constants, hf_hub_download
 
     constants.HF_HUB_DISABLE_TELEMETRY = True
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # its retries would bury the line that matters
     try:
-        return Path(hf_hub_download(repository, filename, force_download=afresh))
+        return Path(hf_hub_download(repository, filename, force_download=True))
     except Exception as error:  # the hub's client raises its HTTP library's errors too
         cause = f" ({error.filename}: {error.strerror})" if isinstance(error, OSError) and error.filename else ""
         raise BundleError(

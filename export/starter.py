@@ -1,53 +1,66 @@
-"""The starter models with other people's weights added.
+"""The bundles that need no training: the starter, and its variants with other people's weights.
 
 Beside `starter.bundle` lies a variant for each choice of outside weights: the manifest and the files of
 its own calibration, without those weights and without the files that it shares with the starter.
 """
 
+import io
 import zipfile
 from pathlib import Path
 
 import msgspec
+import numpy as np
 
 from edge.bundle import MANIFEST, STARTER, Bundle, sha256
 from edge.errors import BundleError
 from edge.files import write_atomically
-from edge.manifest import File, Manifest
+from edge.manifest import EmbeddingCard, File, Manifest
 from export.archive import zip_bytes
-from export.embeddings import DLIB, dlib_graph, read_weights
+from export.embeddings import DLIB, SFACE, Embedding, known_embedding, read_weights
 from export.yunet import yunet_graph
 
 _OUTSIDE = ("yunet.onnx", "network.onnx")
 
 
-def _variant(yunet: bool, embedding: bool) -> Path:
-    return STARTER.with_name(f"{'yunet' if yunet else 'cascade'}{'-dlib' * embedding}.variant")
+def recommended_bundle(yunet: bytes, sface: bytes) -> Bundle:
+    """Of the two published files."""
+    return _variant(yunet, known_embedding(sface))
 
 
 def starter_bundle(yunet: bytes | None, embedding: str | None) -> Bundle:
-    starter = Bundle.read()
+    if embedding is None:
+        return _variant(yunet, None) if yunet else Bundle.read()
+    known = None if embedding == "sface" else known_embedding(read_weights(Path(embedding)))
+    if known and known.card == DLIB:
+        return _variant(yunet, known)
+    if known or embedding == "sface":
+        raise BundleError("SFace is in the recommended bundle: run facelatch export recommended")
+    raise BundleError(
+        f"the starter is calibrated only for dlib_face_recognition_resnet_model_v1.dat, unpacked, and "
+        f"{embedding} is not that file: calibrate it with facelatch train DATA --embedding {embedding}"
+    )
+
+
+def _variant_path(yunet: bool, card: EmbeddingCard | None) -> Path:
+    suffix = "" if card is None else "-sface" if card == SFACE else "-dlib"
+    return STARTER.with_name(f"{'yunet' if yunet else 'cascade'}{suffix}.variant")
+
+
+def _variant(yunet: bytes | None, embedding: Embedding | None) -> Bundle:
+    with zipfile.ZipFile(_variant_path(bool(yunet), embedding.card if embedding else None)) as variant:
+        own = {name: variant.read(name) for name in variant.namelist()}
     outside = {"yunet.onnx": yunet_graph(yunet)} if yunet else {}
     if embedding:
-        if embedding == "sface" or sha256(original := read_weights(Path(embedding))) != DLIB.sha256:
-            raise BundleError(
-                f"the starter is calibrated only for dlib_face_recognition_resnet_model_v1.dat, unpacked, and "
-                f"{embedding} is not that file: calibrate it with facelatch train DATA --embedding {embedding}"
-            )
-        outside["network.onnx"] = dlib_graph(original)
-    if not outside:
-        return starter
-    with zipfile.ZipFile(_variant(bool(yunet), bool(embedding))) as variant:
-        own = {name: variant.read(name) for name in variant.namelist()}
+        outside["network.onnx"] = embedding.in_integers(dict(np.load(io.BytesIO(own["ranges.npz"])))).graph
     manifest = msgspec.json.decode(own[MANIFEST], type=Manifest)
     # Another release of onnx may write the same graph in other bytes.
     listed = {name: File(sha256(content), manifest.files[name].licence) for name, content in outside.items()}
     manifest = msgspec.structs.replace(manifest, files=manifest.files | listed)
-    files = starter.files | own | outside
+    files = Bundle.read().files | own | outside
     return Bundle(manifest, {name: files[name] for name in manifest.files})
 
 
 def write_variant(bundle: Bundle, starter: Bundle) -> None:
     own = {n: content for n, content in bundle.files.items() if n not in _OUTSIDE and starter.files.get(n) != content}
     files = {MANIFEST: msgspec.json.encode(bundle.manifest), **own}
-    path = _variant(bundle.manifest.detector == "yunet", bundle.manifest.embedding is not None)
-    write_atomically(path, zip_bytes(files))
+    write_atomically(_variant_path(bundle.manifest.detector == "yunet", bundle.manifest.embedding), zip_bytes(files))

@@ -1,11 +1,14 @@
 import contextlib
 import io
 import socket
+import subprocess
+import sys
 import time
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from types import SimpleNamespace
 
+import huggingface_hub.constants
 import pytest
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes
@@ -13,13 +16,14 @@ from cryptography.hazmat.primitives import serialization as pem
 from cryptography.hazmat.primitives.asymmetric import ec
 from hypothesis import HealthCheck, settings
 
-from benchmarks.peers import RESNET
 from edge import Verifier, load_photo
 from edge.cli.main import main
 from edge.store.state import Store
 from trainer.data.orl import write_orl
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
+ROOT = Path(__file__).resolve().parents[1]
+SHARED = ROOT.parent / "shared"
+FORMAT_1 = "2dda2d1"
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
@@ -59,10 +63,40 @@ def yunet_bundle(yunet, facelatch, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def door_bundle(yunet, facelatch, tmp_path_factory):
-    path = tmp_path_factory.mktemp("bundles") / "door.bundle"
-    assert facelatch("export", "starter", "--detector", yunet, "--embedding", RESNET, "--out", path).status == 0
+def recommended(shared, facelatch, tmp_path_factory):
+    path = tmp_path_factory.mktemp("bundles") / "recommended.bundle"
+    assert facelatch("export", "recommended", "--models", shared / "models", "--out", path).status == 0
     return path
+
+
+@pytest.fixture(scope="session")
+def released(tmp_path_factory):
+    """Runs the facelatch command of the commit that released format 1, out of the repository's history."""
+    folder = tmp_path_factory.mktemp("released")
+    archive = subprocess.run(["git", "archive", FORMAT_1, "edge", "export", "trainer"], cwd=ROOT, capture_output=True)
+    if archive.returncode:
+        pytest.skip("needs the repository's history")
+    subprocess.run(["tar", "-x"], cwd=folder, input=archive.stdout, check=True)
+
+    def run(*arguments, typed=""):
+        program = "import sys; from edge.cli.main import main; sys.exit(main(sys.argv[1:]))"
+        command = [sys.executable, "-c", program, *map(str, arguments)]
+        result = subprocess.run(command, cwd=folder, input=typed, capture_output=True, text=True)
+        assert result.returncode != 2, result.stderr
+        return result.stdout
+
+    run.starter = folder / "edge/starter/starter.bundle"
+    return run
+
+
+@pytest.fixture(scope="session", autouse=True)
+def empty_model_cache(tmp_path_factory):
+    """What this machine has downloaded must not change what `train` makes."""
+    with pytest.MonkeyPatch.context() as patch:
+        folder = tmp_path_factory.mktemp("hub")
+        for name in ("HF_HUB_CACHE", "HF_ASSETS_CACHE"):
+            patch.setattr(huggingface_hub.constants, name, str(folder / name))
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -18,7 +18,7 @@ for command in json.loads(sys.argv[1]):
 
 
 @pytest.mark.parametrize("suite", ["bookworm", "trixie"])
-def test_aarch64_gives_the_same_decisions(suite, orl, shared, door_bundle, tmp_path):
+def test_aarch64_gives_the_same_decisions(suite, orl, shared, recommended, tmp_path):
     if not os.environ.get("CI"):
         pytest.skip("downloads Debian's arm64 packages: set CI=true")
     subprocess.run(
@@ -34,7 +34,7 @@ def test_aarch64_gives_the_same_decisions(suite, orl, shared, door_bundle, tmp_p
 
     def decisions(python, state):
         commands = [["enroll", "ada", photos / "enroll.jpg"], *(["verify", "ada", probe, "--json"] for probe in probes)]
-        commands.append(["verify", "ada", probes[0], "--json", "--bundle", door_bundle])
+        commands.append(["verify", "ada", probes[0], "--json", "--bundle", recommended])
         arguments = json.dumps([[*map(str, command), "--state", state] for command in commands])
         lines = subprocess.check_output([python, "-c", SCRIPT, arguments], cwd=tmp_path, text=True).splitlines()
         return lines[0], lines[2::2], [json.loads(line) for line in lines[3::2]]

@@ -1,13 +1,14 @@
 """Chooses the fusion, the threshold, the reliability model and T_R on the dev group."""
 
-from dataclasses import replace
+from collections import defaultdict
+from dataclasses import dataclass, replace
 
 import msgspec
 import numpy as np
 
 from edge.arrays import Array, Pack
 from edge.errors import DataError
-from edge.manifest import Calibration, TradeOff
+from edge.manifest import Calibration, NetworkCard, PaperForm, TradeOff
 from edge.matching.conditions import Conditions
 from edge.matching.fusion import Fusion
 from edge.matching.judge import Judge, Scorer, Verdicts
@@ -19,9 +20,10 @@ from trainer.data.model import Photo, Trials
 from trainer.experts import is_fused
 from trainer.fusion import fit_conditions, fit_weights, fit_worth
 from trainer.promise import least_normalised_threshold, promise_at, safe_threshold
-from trainer.reliability import fit_logistic, fit_mixtures
+from trainer.reliability import Examples, fit_logistic, fit_mixtures
 from trainer.scoring import score_groups
 from trainer.settings import Settings
+from trainer.wear import fit_discounts
 
 T_R_STEPS = [round(0.05 * step, 2) for step in range(20)]
 MAX_COHORT = 50
@@ -29,39 +31,100 @@ MAX_COHORT = 50
 # those that dev happens to lack. So a fused bundle's bound aims at this fraction of the target.
 _MARGIN = 3
 _LEAST_CLAIMS = 120_000
+_DOORS = (1, 10, None)  # people enrolled at a door; None for all of a site
+_MOST_SURE_REJECTS = 0.04  # of genuine first captures, at any site and door
+
+
+@dataclass(frozen=True)
+class _Situation:
+    """One site's attempts, with one kind of enrolment and capture, at doors of one size."""
+
+    attempts: Claims
+    standing: Array  # the scores on which each attempt could be accepted
+    examples: Examples
 
 
 def calibrate(models: Models, dev: Trials, settings: Settings) -> tuple[Models, dict[Photo, str]]:
     """The calibrated models, and the photos that had to be skipped."""
-    models = models.only(list(models.experts))
-    cohort = min(MAX_COHORT, dev.largest_site - 1) if is_fused(models.experts) else 0
+    models, seed = models.only(list(models.experts)), settings.seed
+    if "wear" in models.packs:
+        photos = list({each.subject: each.photos[0] for each in dev.enrolments}.values())
+        if discounts := fit_discounts(photos, build_bundle(models), np.random.default_rng(seed)):
+            models = models.adding({"discounts": discounts}, settings.licence)
+    fused = is_fused(models.experts)
+    # Normalising a face network's scores gains where the people are like its world, and loses where they are not.
+    normalised = fused and not all(isinstance(card, NetworkCard) for card in models.experts.values())
+    cohort = min(MAX_COHORT, dev.largest_site - 1) if normalised else 0
+    # The promise has to hold for poor captures, and for people who enrolled with a single photo.
     groups = [with_poor_captures(dev), dev, _from_one_photo(dev)]
     # Claims grow with the square of the people. Enough are kept for some 120 false accepts at the target.
     most = max(round(120 / settings.false_accept), _LEAST_CLAIMS)
     varied, real, single = score_groups(build_bundle(models), groups, "dev", cohort=cohort, most_impostors=most)
     packs = {"conditions": fit_conditions(_usable(varied.quality, varied.usable))}
-    if cohort:
-        packs["fusion"] = _fit_fusion(list(models.experts), varied, Conditions(packs["conditions"]), settings.seed)
-    scorer = Scorer(Conditions(packs["conditions"]), Fusion(packs["fusion"]) if cohort else None)
+    if fused:
+        packs["fusion"] = _fit_fusion(list(models.experts), varied, Conditions(packs["conditions"]), seed)
+    scorer = Scorer(Conditions(packs["conditions"]), Fusion(packs["fusion"]) if fused else None)
+    poor, usual, from_one = (_situations(each, scorer, seed) for each in (varied, real, single))
 
-    # The promise has to hold for poor captures, and for people who enrolled with a single photo.
-    attempts = [each.attempts(scorer) for each in (varied, real, single)]
-    scores = [_standing(scorer, each) for each in attempts]
-    aim = settings.false_accept / (_MARGIN if cohort else 1)
-    threshold = max(safe_threshold(*each, aim, settings.seed) for each in zip(attempts, scores, strict=True))
-    threshold = max(threshold, least_normalised_threshold(settings.false_accept)) if cohort else threshold
-    promise = promise_at(attempts[1], scores[1], threshold, settings.false_accept, settings.seed)
+    aim = settings.false_accept / (_MARGIN if fused else 1)
+    threshold = max(safe_threshold(each.attempts, each.standing, aim, seed) for each in (*poor, *usual, *from_one))
+    threshold = max(threshold, least_normalised_threshold(settings.false_accept)) if fused else threshold
+    attempts = real.attempts(scorer)
+    promise = promise_at(attempts, _standing(scorer, attempts)[0], threshold, settings.false_accept, seed)
 
-    packs["reliability"] = _fit_reliability(scorer, varied, attempts[0], threshold, settings)
+    if settings.reliability == "calibrated":
+        examples = [each.examples for each in (*poor, *usual, *from_one)]
+        if fused and not cohort:
+            examples += _at_an_unknown_site(poor, varied, packs, seed) + _at_an_unknown_site(usual, real, packs, seed)
+        packs["reliability"] = fit_logistic(examples)
+    else:
+        packs["reliability"] = _fit_papers_reliability(scorer, varied, threshold, settings.reliability, seed)
     calibration = Calibration(threshold, 0, settings.recapture_rate, settings.reliability, cohort, promise, ())
-    licences = models.licences | dict.fromkeys(packs, settings.licence)
-    models = replace(models, packs=models.packs | packs, licences=licences, calibration=calibration)
+    models = replace(models.adding(packs, settings.licence), calibration=calibration)
 
-    verdicts = attempts[1].verdicts(Judge(build_bundle(models)))
-    curve = tuple(trade_off(attempts[1], verdicts, threshold, each) for each in T_R_STEPS)
+    judge = Judge(build_bundle(models))
+    verdicts = attempts.verdicts(judge)
+    curve = tuple(trade_off(attempts, verdicts, threshold, each) for each in T_R_STEPS)
     t_r = max((each.t_r for each in curve if each.recaptures <= settings.recapture_rate), default=0)
+    if fused and any(_sure_rejects(each.attempts, judge, t_r) > _MOST_SURE_REJECTS for each in (*usual, *from_one)):
+        t_r = T_R_STEPS[-1]  # weak models must ask again, however often that is
     calibration = msgspec.structs.replace(calibration, t_r=t_r, curve=curve)
     return replace(models, calibration=calibration), {p: why for p, why in real.skipped.items() if not p.spoilt}
+
+
+def _situations(scored: Scored, scorer: Scorer, seed: int) -> list[_Situation]:
+    """Without a cohort, a door's size changes nothing."""
+    sites, situations = np.array([each.site for each in scored.trials.enrolments]), []
+    for door in _DOORS if scored.cohort else (None,):
+        everywhere = replace(scored, door=door).attempts(scorer)
+        for site in np.unique(sites):
+            attempts = everywhere.among(sites[everywhere.enrolments] == site)
+            standing, scores, clues = _standing(scorer, attempts)
+            if np.isfinite(standing[~attempts.genuine]).any():
+                examples = Examples.drawn(clues, np.isfinite(scores), attempts.genuine, seed)
+                situations.append(_Situation(replace(attempts), standing, examples))  # without its cached evidence
+    if not situations:
+        raise DataError("the dev group has no usable impostor attempts")
+    return situations
+
+
+def _at_an_unknown_site(known: list[_Situation], scored: Scored, packs: dict[str, Pack], seed: int) -> list[Examples]:
+    """The same genuine examples, among strangers who score as high as the fusion fears that they may elsewhere."""
+    unguarded = Scorer(Conditions(packs["conditions"]), Fusion(packs["fusion"] | {"site": np.array([0.0, 1.0])}))
+    pairs = zip(known, _situations(scored, unguarded, seed), strict=True)
+    return [
+        Examples(
+            np.where(own.examples.genuine[:, None], own.examples.clues, other.examples.clues), own.examples.genuine
+        )
+        for own, other in pairs
+    ]
+
+
+def _sure_rejects(attempts: Claims, judge: Judge, t_r: float) -> float:
+    """The share of genuine first captures that are finally rejected."""
+    verdicts = attempts.among(attempts.genuine).verdicts(judge)
+    rejected = (verdicts.scores[:, 0] < judge.threshold) & stands(verdicts, t_r)[:, 0]
+    return float(rejected.sum() / max(len(rejected), 1))
 
 
 def trade_off(attempts: Claims, verdicts: Verdicts, threshold: float, t_r: float) -> TradeOff:
@@ -77,9 +140,10 @@ def _usable(rows: Array, usable: Array) -> Array:
     return np.asarray(rows[usable])
 
 
-def _standing(scorer: Scorer, attempts: Claims) -> Array:
-    scores, usable, _ = scorer.combine(attempts.evidence)
-    return np.where(usable, scores, -np.inf)
+def _standing(scorer: Scorer, attempts: Claims) -> tuple[Array, Array, Array]:
+    """The scores that may stand, all the scores, and the clues to their reliability."""
+    scores, usable, clues = scorer.combine(attempts.evidence)
+    return np.where(usable, scores, -np.inf), scores, clues
 
 
 def _fit_fusion(names: list[str], scored: Scored, conditions: Conditions, seed: int) -> Pack:
@@ -92,15 +156,12 @@ def _fit_fusion(names: list[str], scored: Scored, conditions: Conditions, seed: 
     return pack | {"worth": fit_worth(own[usable & claims.genuine], standard[usable & claims.genuine])}
 
 
-def _fit_reliability(scorer: Scorer, scored: Scored, attempts: Claims, threshold: float, settings: Settings) -> Pack:
-    if settings.reliability == "calibrated":
-        scores, _, clues = scorer.combine(attempts.evidence)
-        return fit_logistic(clues, np.isfinite(scores), attempts.genuine, settings.seed)
+def _fit_papers_reliability(scorer: Scorer, scored: Scored, threshold: float, form: PaperForm, seed: int) -> Pack:
     claims = scored.captures(scorer)
     scores, usable, _ = scorer.combine(claims.evidence)
     seen = scores[usable], claims.evidence.baselines[usable][:, 0], claims.evidence.quality[usable]
-    evidence, genuine = paper_evidence(settings.reliability, *seen, threshold), claims.genuine[usable[:, 0]]
-    return fit_mixtures(evidence, (scores[usable] >= threshold) == genuine, genuine, settings.seed)
+    evidence, genuine = paper_evidence(form, *seen, threshold), claims.genuine[usable[:, 0]]
+    return fit_mixtures(evidence, (scores[usable] >= threshold) == genuine, genuine, seed)
 
 
 def _from_one_photo(dev: Trials) -> Trials:
@@ -109,11 +170,16 @@ def _from_one_photo(dev: Trials) -> Trials:
 
 def with_poor_captures(dev: Trials) -> Trials:
     """Reliability is learnt from errors, and from more cameras than dev's: each good attempt gets poor copies."""
-    conditions = {probe.condition for probe in dev.probes}
-    good = [each for each in dev.attempts if each[0].condition == "controlled" or "controlled" not in conditions]
+    # A site with poor conditions of its own gets one copy of its good attempts, and another site two of each.
+    conditions: dict[int, set[str]] = defaultdict(set)
+    for probe in dev.probes:
+        conditions[probe.site].add(probe.condition)
+    good = [a for a in dev.attempts if a[0].condition == "controlled" or "controlled" not in conditions[a[0].site]]
     originals = dict.fromkeys(probe for attempt in good for probe in attempt)
-    copies = [{p: replace(p, spoilt=seed) for p in originals} for seed in ((1,) if len(conditions) > 1 else (1, 2))]
+    copies = [
+        {p: replace(p, spoilt=seed) for p in originals if seed == 1 or len(conditions[p.site]) == 1} for seed in (1, 2)
+    ]
     probes = [*dev.probes, *(probe for copy in copies for probe in copy.values())]
-    attempts = [*dev.attempts, *(tuple(copy[p] for p in each) for copy in copies for each in good)]
+    attempts = [*dev.attempts, *(tuple(copy[p] for p in each) for copy in copies for each in good if each[0] in copy)]
     claims = dev.claims | {new: dev.claims[old] for copy in copies for old, new in copy.items() if old in dev.claims}
     return Trials(dev.enrolments, probes, attempts, claims)

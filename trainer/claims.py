@@ -41,9 +41,8 @@ class Claims:
     def _evidence(self, batch: slice) -> Evidence:
         table, rows = self.table, self.probes[batch]
         cells = rows, self.enrolments[batch, None]
-        return Evidence(
-            table.own[cells], table.scores[cells], table.baselines[rows], table.quality[rows], table.usable[rows]
-        )
+        by_claim = table.own[cells], table.cohort[cells], table.scores[cells]
+        return Evidence(*by_claim, table.baselines[rows], table.quality[rows], table.usable[rows])
 
     def verdicts(self, judge: Judge, threshold: float | None = None) -> Verdicts:
         verdicts = Verdicts(*(np.empty(self.probes.shape, kind) for kind in (float, float, bool)))
@@ -51,6 +50,12 @@ class Claims:
             for whole, part in zip(verdicts, judge(self._evidence(batch), threshold), strict=True):
                 whole[batch] = part
         return verdicts
+
+    def among(self, chosen: Array) -> "Claims":
+        probes, enrolments, visitor, claimed = (
+            each[chosen] for each in (self.probes, self.enrolments, self.visitor, self.claimed)
+        )
+        return Claims(self.table, probes, enrolments, visitor, claimed, self.impostor_share)
 
     @cached_property
     def genuine(self) -> Array:
@@ -64,7 +69,7 @@ class Scored:
 
     trials: Trials
     enrolled: Array  # for each enrolment, whether any of its photos was good enough
-    cohorts: Array  # (probes, enrolments)
+    cohort: int  # the most people that a score is normalised against
     skipped: dict[Photo, str]
     scores: Array  # (probes + 1, enrolments, experts)
     baselines: Array
@@ -72,6 +77,7 @@ class Scored:
     usable: Array
     pupils: Array  # (probes + 1, 2)
     most_impostors: int | None  # past this many claims, a seeded sample of the impostors' stands for them
+    door: int | None = None  # each site's people are dealt to doors of so many; by default they share one
 
     def captures(self, scorer: Scorer | None = None) -> Claims:
         return self._claims([(probe,) for probe in self.trials.probes], 1, scorer)
@@ -79,15 +85,31 @@ class Scored:
     def attempts(self, scorer: Scorer) -> Claims:
         return self._claims(self.trials.attempts, MAX_CAPTURES, scorer)
 
-    def own(self, scorer: Scorer | None) -> Array:
-        """(probes + 1, enrolments): each capture's score by itself. With no scorer, the first expert's."""
-        if scorer is None:
-            return self.scores[..., 0]
-        own, members = np.empty(self.scores.shape[:2]), np.vstack([self.cohorts, self.cohorts[:1]])
+    def own(self, scorer: Scorer | None) -> tuple[Array, Array]:
+        """(probes + 1, enrolments): each capture's score by itself, and the size of its cohort.
+
+        With no scorer, the first expert's. An impostor is a stranger: their own template is at no door.
+        """
+        sizes = np.zeros(self.scores.shape[:2], np.int16)
+        if scorer is None or scorer.fusion is None:
+            return self.scores[..., 0], sizes
+        own, subjects = np.empty(sizes.shape), np.array([each.subject for each in self.trials.enrolments])
+        visitors, doors = np.array([*(probe.subject for probe in self.trials.probes), ""]), self._doors()
         for rows in _slices(len(own), _ROWS):
             raw = scorer.raw(self.scores[rows], self.quality[rows])
-            own[rows] = scorer.own(raw, np.where(members[rows], raw, np.nan), members[rows])
-        return own
+            others = self.enrolled & (visitors[rows, None] != subjects)
+            for door in doors:
+                claimed, present = raw[:, door], others[:, door] & ~np.isnan(raw[:, door])
+                members = present & (present[:, ::-1].cumsum(axis=1)[:, ::-1] <= self.cohort)  # the last enrolled
+                rival = claimed.max(axis=1, keepdims=True, initial=-np.inf, where=present)
+                own[rows, door] = scorer.own(claimed, np.where(members, claimed, np.nan), members, rival)
+                sizes[rows, door] = members.sum(axis=1, keepdims=True) - members
+        return own, sizes
+
+    def _doors(self) -> list[Array]:
+        sites = np.array([each.site for each in self.trials.enrolments])
+        by_site = (np.flatnonzero(sites == site) for site in np.unique(sites))
+        return [columns[part] for columns in by_site for part in _slices(len(columns), self.door or len(columns))]
 
     def _claims(self, attempts: Sequence[tuple[Photo, ...]], width: int, scorer: Scorer | None) -> Claims:
         trials = self.trials
@@ -106,7 +128,7 @@ class Scored:
         if not ((made & genuine).any() and (made & ~genuine).any()):
             raise DataError("a group needs both genuine and impostor trials: at least two people who enrol and probe")
         attempt, column = np.nonzero(made)
-        table = Evidence(self.own(scorer), self.scores, self.baselines, self.quality, self.usable)
+        table = Evidence(*self.own(scorer), self.scores, self.baselines, self.quality, self.usable)
         return Claims(table, rows[attempt], column.astype(np.int32), visitor[attempt], claimed[column], share)
 
 
@@ -116,22 +138,12 @@ def _slices(count: int, size: int) -> list[slice]:
 
 def allowed_claims(trials: Trials, probes: Sequence[Photo]) -> Array:
     """(probes, enrolments). Nobody claims a person of another site: that would be too easy."""
-    allowed: Array = np.array([p.site for p in probes])[:, None] == [each.site for each in trials.enrolments]
+    allowed = same_site(trials, probes)
     for row, probe in zip(allowed, probes, strict=True):
         if probe in trials.claims:
             row &= [each.name in trials.claims[probe] for each in trials.enrolments]
     return allowed
 
 
-def cohorts(trials: Trials, enrolled: Array, size: int) -> Array:
-    """(probes, enrolments): who each probe is normalised against. Never the visitor, as impostors are strangers."""
-    people = {each.subject: i for i, each in enumerate(trials.enrolments) if enrolled[i]}
-    chosen = np.zeros((len(trials.probes), len(trials.enrolments)), bool)
-    for site in {probe.site for probe in trials.probes} if size else ():
-        last = [i for i in reversed(people.values()) if trials.enrolments[i].site == site][: size + 1]
-        for row, probe in zip(chosen, trials.probes, strict=True):
-            if probe.site == site:
-                row[last[:size] if people.get(probe.subject) not in last[:size] else last] = True
-                if probe.subject in people:
-                    row[people[probe.subject]] = False
-    return chosen
+def same_site(trials: Trials, probes: Sequence[Photo]) -> Array:
+    return np.asarray(np.array([probe.site for probe in probes])[:, None] == [each.site for each in trials.enrolments])

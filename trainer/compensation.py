@@ -17,7 +17,7 @@ Batches = Callable[[], Iterable[tuple[Array, Array]]]
 
 def train_compensation(batches: Batches, people: int, kept: int, directions: int) -> Pack:
     """`kept` dimensions of each patch survive, and `directions` of the whole face are damped."""
-    centre, within, total = _scatter(batches(), people)
+    centre, within, total = scatter(batches(), people)
     local = []
     for own, everyone in zip(within, total, strict=True):
         own = own + (_SHRINKAGE * own.diagonal().mean() + 1e-9) * np.eye(len(own))
@@ -27,7 +27,7 @@ def train_compensation(batches: Batches, people: int, kept: int, directions: int
     def reduced() -> Iterator[tuple[Array, Array]]:
         return ((reduce_patches(pack, patches)[:, None], person) for patches, person in batches())
 
-    (within,) = _scatter(reduced(), people)[1]
+    (within,) = scatter(reduced(), people)[1]
     directions = min(directions, len(within) // 4)
     variances, axes = eigh(within, subset_by_index=(len(within) - directions, len(within) - 1))
     floor = _SHRINKAGE * within.diagonal().mean()
@@ -36,7 +36,7 @@ def train_compensation(batches: Batches, people: int, kept: int, directions: int
     return pack | {"nuisance": (axes * np.sqrt(damping)).astype(np.float16)}
 
 
-def _scatter(batches: Iterable[tuple[Array, Array]], people: int) -> tuple[Array, Array, Array]:
+def scatter(batches: Iterable[tuple[Array, Array]], people: int) -> tuple[Array, Array, Array]:
     """For each patch: the mean, the covariance within a person, and the covariance over all."""
     counts = np.zeros(people)
     sums = squares = None

@@ -13,12 +13,13 @@ from threadpoolctl import threadpool_limits
 
 from edge.arrays import Array, Pack
 from edge.errors import DataError
-from edge.manifest import ExpertCard, TreeCard, VectorCard
+from edge.manifest import ExpertCard, NetworkCard, TreeCard, VectorCard
 from edge.matching.tree import Node, Statistics, Tree
 from export.compensated import mixture_nodes, supervector
 from trainer.compensation import train_compensation
 from trainer.eigenfaces import MAX_CROPS, train_eigenfaces
 from trainer.em import improve, initial_tree
+from trainer.network import train_network
 from trainer.networks import STRUCTURES, network
 from trainer.progress import progress
 from trainer.settings import Settings
@@ -27,7 +28,7 @@ from trainer.world import World, read_chunk
 
 _EIGENFACES = ("pca-gray", "pca-hsv")
 PAPER_EXPERTS = ("gmm", *STRUCTURES, *_EIGENFACES)
-DEFAULT_EXPERTS = ("gradients",)
+STARTER_EXPERTS, RECOMMENDED_EXPERTS = ("gradients",), ("sface",)
 
 
 class _Compensated(NamedTuple):
@@ -55,7 +56,9 @@ def expert_card(name: str, settings: Settings) -> ExpertCard:
         return VectorCard((f"pixels/{name.removeprefix('pca-')}",))
     if name in _COMPENSATED:
         return VectorCard((_COMPENSATED[name].feature,))
-    raise DataError(f"there is no expert {name!r}; there are {', '.join([*PAPER_EXPERTS, *_COMPENSATED])}")
+    if name == "sface":
+        return NetworkCard()
+    raise DataError(f"there is no expert {name!r}; there are {', '.join(['sface', *_COMPENSATED, *PAPER_EXPERTS])}")
 
 
 def is_fused(experts: Collection[str]) -> bool:
@@ -63,12 +66,14 @@ def is_fused(experts: Collection[str]) -> bool:
     return len(experts) > 1 or not set(experts) <= set(PAPER_EXPERTS)
 
 
-def varied_features(experts: Collection[str]) -> list[str]:
+def varied_features(cards: dict[str, ExpertCard]) -> list[str]:
     """Those that are also needed of mirrored and simulated captures."""
-    return [_COMPENSATED[name].feature for name in experts if name in _COMPENSATED]
+    return [card.features[0] for name, card in cards.items() if name in _COMPENSATED or isinstance(card, NetworkCard)]
 
 
 def train_expert(name: str, card: ExpertCard, world: World, settings: Settings, rng: Generator) -> Pack:
+    if isinstance(card, NetworkCard):  # to a face network, a mirror image is the same person
+        return train_network(lambda: ((x, person // 2) for x, person in world.varied("network")), len(world.people))
     if name in _COMPENSATED:
         return _train_compensated(name, world, settings, rng)
     if isinstance(card, VectorCard):

@@ -13,16 +13,16 @@ from edge.matching.fusion import Fusion
 from trainer.metrics import mix_weights
 
 _LEAST_SPREAD = 0.15  # of a measure: dev's one camera varies less than the cameras of doors
-_LEAST_SPREADS = {"glare": 0.12, "imbalance": 0.08, "turn": 0.1, "size": 0.3, "detail": 0.8}
+_LEAST_SPREADS = {"glare": 0.12, "imbalance": 0.08, "turn": 0.1, "size": 0.3, "detail": 0.8, "covered": 0.4}
 _FAMILIAR = 0.995  # of the calibration captures, simulated poor ones included
 _LEAST_LIMIT = 6.0  # a small group must not make an ordinary capture look strange
 _IMPOSTORS = 20_000
 # Pull toward equal weights, whatever the quality. A group photographed in one sitting flatters the experts
 # that read fine texture, so dev must give strong evidence before one expert outweighs another.
 _PULL = 0.01
-# The mean and spread of strangers' scores under another camera, in standard deviations of dev's. Dev cannot
-# show them: they were chosen on the London set. An embedding has seen many cameras, and moves less.
-_ELSEWHERE, _EMBEDDING_ELSEWHERE = (3.0, 1.6), (2.0, 1.4)
+# The mean and spread of strangers' scores under another camera, in standard deviations of dev's. Dev cannot show
+# them: they allow for the London and webcam sets. A network has seen many cameras, and moves less.
+_ELSEWHERE, _ELSEWHERE_BY_EXPERT = (3.0, 1.8), {"embedding": (2.0, 1.6), "sface": (0.2, 1.25)}
 
 
 def fit_conditions(quality: Array) -> Pack:
@@ -49,7 +49,7 @@ def fit_weights(names: Sequence[str], scores: Array, conditions: Array, genuine:
         "centre": centre,
         "spread": spread,
         "correlation": np.corrcoef(standard.T).reshape(experts, experts),
-        "site": np.mean([_EMBEDDING_ELSEWHERE if name == "embedding" else _ELSEWHERE for name in names], axis=0),
+        "site": np.mean([_ELSEWHERE_BY_EXPERT.get(name, _ELSEWHERE) for name in names], axis=0),
         "worth": np.zeros(1 + len(MEASURES)),
     }
     scores, conditions, signs = scores[drawn, None], conditions[drawn], np.where(genuine[drawn], 1, -1)

@@ -1,6 +1,8 @@
 """Fits the reliability models: Kryszczuk and Drygajlo's two mixtures, and the calibrated probability."""
 
 import warnings
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -16,7 +18,7 @@ from trainer.progress import note
 COMPONENTS = 12
 _TRIALS_A_COMPONENT = 25
 _MAX_GENUINE = 5000
-_MAX_IMPOSTORS = 100_000
+_MOST_OF_A_KIND = 10_000
 _LOOSENESS = 300  # of the logistic weights; with almost no errors to learn from, they would grow without end
 
 
@@ -41,14 +43,26 @@ def fit_mixtures(evidence: Array, correct: Array, genuine: Array, seed: int) -> 
     return pack
 
 
-def fit_logistic(clues: Array, scored: Array, genuine: Array, seed: int) -> Pack:
-    """P(genuine) after each capture of the attempts, were genuine people and impostors equally common."""
-    x, y = clues[scored], np.broadcast_to(genuine[:, None], scored.shape)[scored]
-    impostors = np.random.default_rng(seed).permutation(np.flatnonzero(~y))[:_MAX_IMPOSTORS]
-    drawn = np.concatenate([np.flatnonzero(y), impostors])
-    centre, spread = x[drawn].mean(axis=0), x[drawn].std(axis=0) + 1e-6
+class Examples(NamedTuple):
+    clues: Array
+    genuine: Array
+
+    @classmethod
+    def drawn(cls, clues: Array, scored: Array, genuine: Array, seed: int) -> "Examples":
+        """From the state after each capture of some attempts."""
+        x, y, rng = clues[scored], np.broadcast_to(genuine[:, None], scored.shape)[scored], np.random.default_rng(seed)
+        drawn = np.concatenate([rng.permutation(np.flatnonzero(kind))[:_MOST_OF_A_KIND] for kind in (y, ~y)])
+        return cls(x[drawn], y[drawn])
+
+
+def fit_logistic(situations: Sequence[Examples]) -> Pack:
+    """P(genuine), were genuine people and impostors equally common. Each situation counts the same."""
+    situations = [each for each in situations if each.genuine.any() and not each.genuine.all()]
+    x, y = (np.concatenate(each) for each in zip(*situations, strict=True))
+    shares = np.concatenate([mix_weights(each.genuine, 0.5) for each in situations]) / len(situations)
+    centre, spread = x.mean(axis=0), x.std(axis=0) + 1e-6
     spread[0] *= 0.1  # the score itself is hardly held back
-    model = LogisticRegression(C=_LOOSENESS, max_iter=1000, tol=1e-6)
-    model.fit((x[drawn] - centre) / spread, y[drawn], sample_weight=mix_weights(y[drawn], 0.5))
+    model = LogisticRegression(C=_LOOSENESS, solver="newton-cholesky", tol=1e-6)
+    model.fit((x - centre) / spread, y, sample_weight=shares)
     weights = model.coef_ / spread
     return {"weights": weights, "intercept": model.intercept_ - weights @ centre}

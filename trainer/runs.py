@@ -42,6 +42,7 @@ class _Run(Record, frozen=True):
     calibration: Calibration | None
     licences: dict[str, str]
     checksums: dict[str, str]
+    format: int = 1
 
 
 def write_run(folder: Path, models: Models, recipe: Recipe) -> None:
@@ -50,7 +51,9 @@ def write_run(folder: Path, models: Models, recipe: Recipe) -> None:
     files |= {_NETWORK: models.embedding.graph} if models.embedding else {}
     card = models.embedding.card if models.embedding else None
     checksums = {name: sha256(content) for name, content in files.items()}
-    run = _Run(recipe, models.origin, models.experts, card, models.calibration, models.licences, checksums)
+    run = _Run(
+        recipe, models.origin, models.experts, card, models.calibration, models.licences, checksums, models.format
+    )
     for name, content in (files | {_RECORD: msgspec.json.format(msgspec.json.encode(run))}).items():
         write_atomically(folder / name, content)
 
@@ -69,5 +72,5 @@ def read_run(folder: Path) -> tuple[Models, Recipe]:
     packs = {name: dict(np.load(io.BytesIO(files[f"{name}.npz"]))) for name in run.licences}
     embedding = Embedding(run.embedding, files[_NETWORK]) if run.embedding else None
     return Models(
-        run.origin, packs, run.licences, files.get(_YUNET), embedding, run.experts, run.calibration
+        run.origin, packs, run.licences, files.get(_YUNET), embedding, run.experts, run.calibration, run.format
     ), run.recipe

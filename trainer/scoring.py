@@ -7,12 +7,14 @@ import numpy as np
 from edge.arrays import Array
 from edge.bundle import Bundle
 from edge.errors import DataError, PhotoError
-from edge.matching.analyzer import Analyzer, Sample
+from edge.matching.analyzer import Analyzer
 from edge.matching.judge import claim_free
+from edge.matching.sample import Sample
 from edge.vision.hints import Hint
 from edge.vision.landmarks import PUPILS
-from trainer.claims import MOST_IMPOSTORS, Scored, allowed_claims, cohorts
+from trainer.claims import MOST_IMPOSTORS, Scored, allowed_claims, same_site
 from trainer.data.model import Photo, Trials
+from trainer.experts import is_fused
 from trainer.workers import chunked, in_parallel, loaded, locate
 
 MAX_PAIRS = 200_000_000  # of a probe and an enrolment; their scores take some 5 GB
@@ -58,19 +60,22 @@ def score_groups(
     row_of = {probe: i for i, probe in enumerate(dict.fromkeys(p for trials in groups for p in trials.probes))}
     places = [([row_of[p] for p in t.probes], [column_of[e.photos] for e in t.enrolments]) for t in groups]
     wanted = np.zeros((len(row_of), len(column_of)), bool)
-    members = [cohorts(trials, present[columns], cohort) for trials, (_, columns) in zip(groups, places, strict=True)]
-    for trials, (rows, columns), others in zip(groups, places, members, strict=True):
-        np.logical_or.at(wanted, np.ix_(rows, columns), allowed_claims(trials, trials.probes) | others)
+    for trials, (rows, columns) in zip(groups, places, strict=True):
+        # Any person of the site may be in a cohort or a rival, whoever is claimed.
+        needed = (same_site if is_fused(bundle.manifest.experts) and not any_photo else allowed_claims)(
+            trials, trials.probes
+        )
+        np.logical_or.at(wanted, np.ix_(rows, columns), needed)
     work = list(zip(chunked(list(row_of), 64), np.split(wanted, range(64, len(wanted), 64)), strict=True))
     parts = list(in_parallel(_score, work, f"scoring {group}", bundle, templates))
     skipped |= {photo: why for _, faults in parts for photo, why in faults.items()}
     padded = [_with_blank_row(each) for each in zip(*(arrays for arrays, _ in parts), strict=True)]
     del parts
     results = []
-    for trials, (rows, columns), others in zip(groups, places, members, strict=True):
+    for trials, (rows, columns) in zip(groups, places, strict=True):
         baselines, quality, usable, pupils = (each[[*rows, -1]] for each in padded[1:])
         by_probe = padded[0][np.ix_([*rows, -1], columns)], baselines, quality, usable, pupils
-        results.append(Scored(trials, present[columns], others, skipped, *by_probe, most_impostors))
+        results.append(Scored(trials, present[columns], cohort, skipped, *by_probe, most_impostors))
     return results
 
 
@@ -83,7 +88,7 @@ def _analyze(analyzer: Analyzer, photo: Photo, faults: dict[Photo, str]) -> Samp
         sample = analyzer.describe(locate(analyzer, photo))
     except PhotoError as error:
         faults[photo] = str(error)
-        return Sample(Hint.NO_FACE)
+        return Sample.faceless(Hint.NO_FACE)
     if sample.face is None:
         faults[photo] = sample.hint
     return sample
@@ -96,7 +101,7 @@ def _enroll(enrolments: Sequence[tuple[Photo, ...]], bundle: Bundle, any_photo: 
     for photo in dict.fromkeys(photo for photos in enrolments for photo in photos):
         sample = _analyze(analyzer, photo, faults)
         if sample.face and (any_photo or not sample.enrolment_fault):
-            good[photo] = sample.observations
+            good[photo] = sample
         else:
             faults.setdefault(photo, f"too poor to enrol: {sample.enrolment_fault}")
     return np.stack([analyzer.panel.enroll([good[p] for p in photos if p in good]) for photos in enrolments]), faults
@@ -117,5 +122,5 @@ def _score(
             pupils[i] = sample.face.landmarks[PUPILS]
         if sample.face and allowed[i].any():
             claimed = templates if allowed[i].all() else templates[allowed[i]]
-            scores[i, allowed[i]] = analyzer.panel.score(sample.observations, claimed)
+            scores[i, allowed[i]] = analyzer.panel.score(sample, claimed)
     return (scores, *claim_free(samples, experts), pupils), faults

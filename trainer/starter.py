@@ -1,47 +1,62 @@
-"""Rebuilds the starter models: python -m trainer.starter DOOR_SET --embedding FILE"""
+"""Rebuilds the starter and its variants: python -m trainer.starter DOOR DAYS --models DIR --embedding FILE"""
 
 import argparse
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from edge.bundle import STARTER
+from edge.bundle import STARTER, Bundle
+from export import hub
 from export.archive import write_bundle
-from export.bundle import build_bundle
-from export.embeddings import read_embedding
+from export.bundle import Models, build_bundle
+from export.embeddings import Embedding, read_embedding
 from export.starter import write_variant
-from export.yunet import read_yunet
 from trainer.calibration import calibrate
-from trainer.commands.train import train
-from trainer.experts import DEFAULT_EXPERTS
+from trainer.data.model import Photo
+from trainer.experts import RECOMMENDED_EXPERTS, STARTER_EXPERTS, expert_card
 from trainer.runs import Recipe
 from trainer.settings import Settings
+from trainer.training import train_experts, train_vision
 
-LICENCE = "Academic use: trained on MUCT (Milborrow, Morkel and Nicolls, 2010)"
+LICENCE = (
+    "Research use: trained on MUCT (Milborrow, Morkel and Nicolls, 2010) "
+    "and LFW (Huang, Ramesh, Berg and Learned-Miller, 2007)"
+)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--detector", default="yunet", metavar="yunet|FILE")
+    parser.add_argument("data", nargs="+", help="all calibrate; the first alone trains the starter's own experts")
+    parser.add_argument("--models", type=Path, metavar="DIR", help="holds YuNet and SFace; default: download them")
     parser.add_argument("--embedding", required=True, metavar="FILE", help="dlib's ResNet file")
     args = parser.parse_args()
-    recipe = Recipe((str(args.data),), Settings(licence=LICENCE))
-    yunet, dev = read_yunet(args.detector), recipe.read()[1].dev
-    with TemporaryDirectory() as run:
-        door = train(recipe, [*DEFAULT_EXPERTS, "embedding"], Path(run), yunet, read_embedding(args.embedding))
-    plain = door.only(DEFAULT_EXPERTS)
-    others = (replace(plain, yunet=None), plain, replace(door, yunet=None))
-    starter, *variants = (
-        build_bundle(each) for each in (*(calibrate(m, dev, recipe.settings)[0] for m in others), door)
-    )
+    settings = Settings(licence=LICENCE)
+    sets, protocol = Recipe(tuple(args.data), settings).read()
+    vision = train_vision(sets, protocol.world, hub.obtain(hub.YUNET, args.models), settings, wear=True)
+
+    def trained(experts: tuple[str, ...], embedding: Embedding, world: Sequence[Photo]) -> Models:
+        cards = {name: expert_card(name, settings) for name in experts}
+        with TemporaryDirectory() as cache:
+            return train_experts(vision, world, cards, embedding, settings, Path(cache))[0]
+
+    def calibrated(models: Models) -> Bundle:
+        models, _ = calibrate(models, protocol.dev, settings)
+        assert models.calibration
+        print("yunet" if models.yunet else "cascade", *models.experts)
+        print(models.calibration.describe(), flush=True)
+        return build_bundle(models)
+
+    # Photos of other days cost `gradients` more at a door than they gain it on another day.
+    first = [photo for photo in protocol.world if photo.site == 0]
+    with_dlib = trained((*STARTER_EXPERTS, "embedding"), read_embedding(args.embedding), first)
+    plain = with_dlib.only(STARTER_EXPERTS)
+    recommended = trained(RECOMMENDED_EXPERTS, read_embedding("sface", args.models), protocol.world)
+    starter = calibrated(replace(plain, yunet=None))
+    variants = [calibrated(each) for each in (recommended, plain, with_dlib, replace(with_dlib, yunet=None))]
     write_bundle(starter, STARTER)
     for variant in variants:
         write_variant(variant, starter)
-    for bundle in (starter, *variants):
-        assert bundle.manifest.calibration
-        print(bundle.manifest.detector, *bundle.manifest.experts)
-        print(bundle.manifest.calibration.describe())
 
 
 if __name__ == "__main__":

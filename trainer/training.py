@@ -12,23 +12,30 @@ from edge.arrays import Pack
 from edge.bundle import Bundle
 from edge.errors import DataError, PhotoError
 from edge.manifest import ExpertCard, Origin
+from edge.vision.embedding import face_chip, network_input
 from edge.vision.features import reads_colour
 from edge.vision.landmarks import LandmarkModel
+from edge.vision.locator import Locator
 from edge.vision.photos import load_reduced
 from export.bundle import Models, build_bundle
 from export.embeddings import Embedding
+from export.quantise import measure_ranges
 from trainer.calibration import with_poor_captures
 from trainer.data.model import DataSet, Photo, Protocol
 from trainer.data.read import read_landmarks
 from trainer.eigenfaces import MAX_CROPS, average_face
-from trainer.experts import train_expert, varied_features
+from trainer.experts import is_fused, train_expert, varied_features
 from trainer.landmarks import MAX_PHOTOS, MIN_PHOTOS, train_landmarks
 from trainer.progress import note
 from trainer.promise import require_support
 from trainer.scoring import require_scorable
 from trainer.settings import Settings
 from trainer.turns import train_turn
+from trainer.wear import LEAST_PEOPLE, train_wear
+from trainer.workers import faces_of
 from trainer.world import gather_world
+
+_RANGE_PHOTOS = 200
 
 
 def require_calibration_people(protocol: Protocol, settings: Settings) -> None:
@@ -52,26 +59,67 @@ def train_models(
     colour_optional: bool = False,
 ) -> tuple[Models, dict[Photo, str]]:
     """The uncalibrated models of the world photos, and the photos that had to be skipped."""
+    vision = train_vision(sets, photos, yunet, settings, wear=is_fused(cards) and not colour_optional)
+    return train_experts(vision, photos, cards, embedding, settings, cache, colour_optional=colour_optional)
+
+
+def train_vision(
+    sets: Sequence[DataSet], photos: Sequence[Photo], yunet: bytes | None, settings: Settings, *, wear: bool
+) -> Models:
+    """The models that come before any expert. A set that is too small for one gets the starter's."""
     if not photos:
         raise DataError("the data has no world group to train on")
-    landmarks, licence = _landmark_model(sets, photos, settings)
+    packs, licence = _landmark_model(sets, photos, settings)
     origin = Origin(tuple(each.name for each in sets), 0, 0, settings.seed)
-    models = Models(origin, landmarks, dict.fromkeys(landmarks, licence), yunet, embedding, {})
+    models = Models(origin, packs, dict.fromkeys(packs, licence), yunet, None, {})
+    if not wear:
+        return models
+    if len({photo.subject for photo in photos}) >= LEAST_PEOPLE:
+        return models.adding(
+            {"wear": train_wear(photos, build_bundle(models), _rng(settings, "wear"))}, settings.licence
+        )
+    starter = Bundle.read()
+    return models.adding({"wear": starter.pack("wear")}, starter.manifest.files["wear.npz"].licence)
+
+
+def train_experts(
+    models: Models,
+    photos: Sequence[Photo],
+    cards: dict[str, ExpertCard],
+    embedding: Embedding | None,
+    settings: Settings,
+    cache: Path,
+    *,
+    colour_optional: bool = False,
+) -> tuple[Models, dict[Photo, str]]:
+    if embedding and embedding.awaits_ranges:
+        ranges = _ranges(embedding, Locator(build_bundle(models)), photos, _rng(settings, "ranges"))
+        models, embedding = models.adding({"ranges": ranges}, settings.licence), embedding.in_integers(ranges)
+    models = replace(models, embedding=embedding)
     features = sorted({"pixels/gray", *(feature for card in cards.values() for feature in card.features)})
     world = gather_world(photos, build_bundle(models), features, varied_features(cards), cache)
     if colour_optional and not world.colour_chunks:
         note("the world group's photos are grey: the colour systems are left out")
         cards = {name: card for name, card in cards.items() if not reads_colour(card.features)}
+    crops = world.sample(["pixels/gray"], MAX_CROPS, _rng(settings, "quality"))
+    packs = {"quality": {"average_face": average_face(crops)}}
+    packs |= {name: train_expert(name, card, world, settings, _rng(settings, name)) for name, card in cards.items()}
+    origin = Origin(models.origin.data, len(world.people), len(world.photos), settings.seed)
+    return replace(models.adding(packs, settings.licence), origin=origin, experts=cards), world.skipped
 
-    def rng(name: str) -> np.random.Generator:
-        """An expert is the same whichever others are trained with it."""
-        return np.random.default_rng([settings.seed, crc32(name.encode())])
 
-    packs = {"quality": {"average_face": average_face(world.sample(["pixels/gray"], MAX_CROPS, rng("quality")))}}
-    packs |= {name: train_expert(name, card, world, settings, rng(name)) for name, card in cards.items()}
-    origin = Origin(origin.data, len({each.subject for each in world.photos}), len(world.photos), settings.seed)
-    licences = models.licences | dict.fromkeys(packs, settings.licence)
-    return replace(models, origin=origin, packs=models.packs | packs, licences=licences, experts=cards), world.skipped
+def _rng(settings: Settings, name: str) -> np.random.Generator:
+    """A model is the same whichever others are trained with it."""
+    return np.random.default_rng([settings.seed, crc32(name.encode())])
+
+
+def _ranges(embedding: Embedding, locator: Locator, photos: Sequence[Photo], rng: np.random.Generator) -> Pack:
+    """Of the network's layers, over world faces and as many simulated captures."""
+    drawn = [photos[i] for i in rng.permutation(len(photos))[:_RANGE_PHOTOS]]
+    faces = faces_of(locator, [*drawn, *(replace(photo, spoilt=1) for photo in drawn)])
+    if not faces:
+        raise DataError("no photo of the world group shows a face")
+    return measure_ranges(embedding.graph, (network_input(embedding.card, face_chip(embedding.card, f)) for f in faces))
 
 
 def _landmark_model(

@@ -30,9 +30,7 @@ class Trust:
 def measure_trust(system: System, reliabilities: Array, threshold: float, teacher: System) -> Trust:
     """The rivals are fitted on `teacher`: a constant, and a logistic curve of the distance from the threshold."""
     correct, weights = _correct(system, threshold), mix_weights(system.claims.genuine, 0.5)
-    place = np.minimum((reliabilities * _BINS).astype(int), _BINS - 1)
-    mass, said, right = (np.bincount(place, weights * each, _BINS) for each in (1, reliabilities, correct))
-    bins = [(float(s / m), float(r / m), float(m)) for m, s, r in zip(mass, said, right, strict=True) if m]
+    bins = _bins(reliabilities, correct, weights)
     shares, errors = error_against_discards(reliabilities, correct, weights)
     left = errors * (1 - shares) / max(errors[0], 1e-12)
     removed = {f"{share:.0%}": 1 - float(np.interp(share, shares, left)) for share in (0.05, 0.2)}
@@ -40,7 +38,18 @@ def measure_trust(system: System, reliabilities: Array, threshold: float, teache
     for name, r in {"R": reliabilities, **_rivals(teacher, system, threshold)}.items():
         loss = -weights @ np.log(np.maximum(np.where(correct, r, 1 - r), _SUREST))
         forecasts[name] = Forecast(float(loss), float(error_against_discards(r, correct, weights)[1].mean()))
-    return Trust(float(abs(said - right).sum()), bins, removed, forecasts)
+    return Trust(calibration_error(reliabilities, correct, weights), bins, removed, forecasts)
+
+
+def calibration_error(reliabilities: Array, correct: Array, weights: Array) -> float:
+    bins = _bins(reliabilities, correct, weights)
+    return sum(abs(said - right) * mass for said, right, mass in bins) / max(float(weights.sum()), _SUREST)
+
+
+def _bins(reliabilities: Array, correct: Array, weights: Array) -> list[tuple[float, float, float]]:
+    place = np.minimum((reliabilities * _BINS).astype(int), _BINS - 1)
+    mass, said, right = (np.bincount(place, weights * each, _BINS) for each in (1, reliabilities, correct))
+    return [(float(s / m), float(r / m), float(m)) for m, s, r in zip(mass, said, right, strict=True) if m]
 
 
 def _correct(system: System, threshold: float) -> Array:

@@ -11,12 +11,15 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from edge.bundle import Bundle
+from edge.errors import PhotoError
 from edge.vision.face import Face
 from edge.vision.geometry import eye_distance
 from edge.vision.hints import Hint
 from edge.vision.locator import Locator
 from edge.vision.photos import load_reduced
 from edge.vision.region import Region
+from edge.vision.wear import Accessory
+from trainer.accessories import wearing
 from trainer.data.model import Photo
 from trainer.progress import progress
 from trainer.simulate import jitter, spoil
@@ -25,6 +28,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 L = TypeVar("L", bound=Locator)
 
+_WORN = 0.3  # of the simulated captures
 _worker = threading.local()  # a cascade cannot be shared between threads
 
 
@@ -60,10 +64,24 @@ def locate(locator: Locator, photo: Photo) -> Face | Hint:
     return spoilt(locator, face, photo, photo.spoilt) if photo.spoilt and isinstance(face, Face) else face
 
 
+def faces_of(locator: Locator, photos: Sequence[Photo]) -> list[Face]:
+    faces = []
+    for photo in photos:
+        try:
+            faces.append(locate(locator, photo))
+        except PhotoError:
+            continue  # listed among the skipped elsewhere
+    return [each for each in faces if isinstance(each, Face)]
+
+
 def spoilt(locator: Locator, face: Face, photo: Photo, *seeds: int) -> Face:
-    """A simulated poor capture of the face, with its landmarks found again from a simulated detection."""
+    """A simulated poor capture, or the face in an accessory, with landmarks from a simulated detection."""
     rng = np.random.default_rng([*seeds, crc32(photo.name.encode(errors="replace"))])
     pixels, eyes = face.region.pixels, face.region.eyes
+    if rng.random() < _WORN:
+        pixels = wearing(face, [list(Accessory)[rng.integers(len(Accessory))]], int(rng.integers(2**31)))
+        if rng.random() < 0.7:
+            return Face.fit(Region(pixels, jitter(eyes, rng, 0.3)), locator.landmarks)
     scale = rng.uniform(20, 60) / eye_distance(eyes)
     if rng.random() < 0.3 and scale < 1:  # further from the camera
         pixels, eyes = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA), eyes * scale

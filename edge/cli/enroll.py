@@ -10,8 +10,8 @@ import msgspec
 
 from edge.cli.options import add_door_options, config_of, note_passed_over, state_of, verifier_of
 from edge.errors import DeviceError, EnrolmentDoubtError, EnrolmentError, EnrolmentWarning
-from edge.matching.analyzer import Sample
 from edge.matching.enrolment import MAX_ENROLMENT_PHOTOS
+from edge.matching.sample import Sample
 from edge.matching.verifier import Verifier
 from edge.store.state import Store
 from edge.vision.albums import gather

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from edge.matching.analyzer import Sample
+from edge.matching.sample import Sample
 from edge.vision.hints import Hint
 
 PHOTOS = 5

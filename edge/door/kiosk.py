@@ -19,9 +19,9 @@ from edge.door.machine import Phase, State
 from edge.door.records import Records
 from edge.door.visit import Visit
 from edge.errors import FacelatchError
-from edge.matching.analyzer import Sample
 from edge.matching.liveness import Side
 from edge.matching.policy import Decision, Outcome
+from edge.matching.sample import Sample
 from edge.store.log import Entry
 from edge.vision.hints import Hint
 

@@ -12,8 +12,8 @@ from edge.devices.claims import Typed
 from edge.door.config import Config, t_r_in_force
 from edge.door.visit import Visit
 from edge.errors import UnknownPersonError
-from edge.matching.analyzer import Sample
 from edge.matching.policy import Decision, Outcome
+from edge.matching.sample import Sample
 from edge.matching.verifier import Verifier
 from edge.names import clean_name
 from edge.store.log import Entry
@@ -54,6 +54,7 @@ class Records:
         self.verifier = Verifier(bundle, self._config.threads, gallery=self.store.faces)
         self.bundle, self.bundle_name = bundle, bundle.name
         self.verifier.matcher.cohort()
+        self.verifier.matcher.rivals()
 
     @property
     def uptime(self) -> float:
@@ -82,7 +83,7 @@ class Records:
         text = clean_name(typed.text)
         person = self.store.roster.claimed(text)
         # The stand-in is the same for the same claim, so that repeating a claim tells nothing either.
-        others, _ = self.verifier.matcher.cohort()
+        others = self.verifier.matcher.cohort().names or self.verifier.matcher.rivals().names
         claim = person.name if person else f"\n{as_badge(text)}"
         stand_in = others[int.from_bytes(self.store.db.keys.sign(claim)[:4]) % len(others)] if others else None
         if person is None:

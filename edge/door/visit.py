@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field, replace
 
-from edge.matching.analyzer import Sample
 from edge.matching.liveness import HeadTurn, Side
 from edge.matching.policy import Decision
+from edge.matching.sample import Sample
 from edge.matching.verifier import Verifier
 from edge.store.log import Entry
 from edge.vision.hints import Hint

@@ -1,38 +1,17 @@
 """From a frame to a Sample: the one path that the door, the trainer and the evaluation all take."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+import numpy as np
 
 from edge.arrays import Array
 from edge.bundle import Bundle
-from edge.matching.experts import Observations, Panel
+from edge.manifest import NetworkCard
+from edge.matching.experts import Panel
+from edge.matching.sample import Sample
 from edge.vision.face import Face
-from edge.vision.hints import Hint, fault, likeliest_cause
+from edge.vision.hints import HAND_MADE_FEATURES, NETWORK, Hint
 from edge.vision.locator import Locator
-from edge.vision.quality import Quality, measure
-
-
-@dataclass(frozen=True, eq=False)
-class Sample:
-    """All that is known of a capture before any claim. Without a clear main face, only the hint is set."""
-
-    hint: Hint  # the likeliest cause of doubt, given if the door asks again
-    usable: bool = False  # good enough that a decision may stand
-    quality: Quality | None = None
-    face: Face | None = field(default=None, repr=False)
-    observations: Observations = field(default=(), repr=False)
-    model: str = ""
-
-    @property
-    def enrolment_fault(self) -> Hint | None:
-        return fault(self.quality, enrolling=True) if self.quality and any(self.observations) else self.hint
-
-    def after(self, earlier: Iterable["Sample"]) -> "Sample":
-        """An attempt judges one visitor. Somebody who stood by in an earlier capture does not take their place."""
-        scenes = [each.face.scene for each in earlier if each.face and each.face.scene]
-        if self.face and self.face.scene and any(map(self.face.scene.shows_a_bystander_of, scenes)):
-            return Sample(Hint.SEVERAL_FACES)
-        return self
+from edge.vision.quality import measure
+from edge.vision.wear import Accessory, WearModel
 
 
 class Analyzer(Locator):
@@ -41,15 +20,24 @@ class Analyzer(Locator):
         super().__init__(bundle, threads)
         self.model = bundle.model
         self._average_face = bundle.pack("quality")["average_face"]
+        self._wear = WearModel(bundle.pack("wear")) if bundle.has_pack("wear") else None
+        networks_alone = all(isinstance(card, NetworkCard) for card in bundle.manifest.experts.values())
+        self._tolerance = NETWORK if networks_alone else HAND_MADE_FEATURES
 
     def analyze(self, frame: Array, eyes: Array | None = None) -> Sample:
         return self.describe(self.locate(frame, eyes))
 
     def describe(self, face: Face | Hint) -> Sample:
         if isinstance(face, Hint):
-            return Sample(face)
-        quality = measure(face, self._average_face)
-        observations = self.panel.observe(face)
-        flaw = fault(quality) or (None if any(observations) else Hint.NO_COLOUR)
-        hint = flaw or likeliest_cause(quality)
-        return Sample(hint, flaw is None, quality, face, observations, self.model)
+            return Sample.faceless(face)
+        observations, wear = self.panel.observe(face), self._wear(face) if self._wear else np.empty(0)
+        worn = dict(zip(Accessory, wear.tolist(), strict=False))
+        quality = measure(face, self._average_face)._replace(
+            covered=max(worn.get(Accessory.SUNGLASSES, 0), worn.get(Accessory.MASK, 0)),
+            banding=worn.get(Accessory.BANDS, 0),
+            strength=min((each.strength for each in observations if each), default=1),
+        )
+        unread = None if any(observations) else Hint.NO_COLOUR
+        flaw, enrolment_fault = (self._tolerance.fault(quality, enrolling=each) or unread for each in (False, True))
+        hint = flaw or self._tolerance.likeliest_cause(quality)
+        return Sample(hint, enrolment_fault, flaw is None, quality, face, observations, wear, self.model)

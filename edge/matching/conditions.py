@@ -5,7 +5,12 @@ import numpy as np
 from edge.arrays import Array, Pack
 from edge.vision.quality import Quality
 
-MEASURES = ("likeness", "sharpness", "detail", "noise", "brightness", "glare", "imbalance", "turn", "size", "misfit")
+MEASURES = (
+    "likeness", "sharpness", "detail", "noise", "brightness", "glare", "imbalance", "turn", "size", "misfit",
+    "covered", "strength",
+)  # fmt: skip
+"""A bundle reads the first so many: those of format 1 end at `misfit`."""
+
 _COLUMNS = [Quality._fields.index(name) for name in MEASURES]
 _RATIOS = np.isin(MEASURES, ("sharpness", "noise", "brightness", "size", "misfit"))
 _CEILINGS = np.where(np.equal(MEASURES, "size"), 60, np.inf)  # no crop has use for a larger face
@@ -25,12 +30,15 @@ class Conditions:
 
     def standard(self, quality: Array) -> Array:
         """In standard deviations from the usual; zero where there was no face."""
-        values = (linearised(quality) - self._centre) / self._spread
+        values = self._offsets(quality) / self._spread
         return np.where(np.isnan(values), 0, np.minimum(np.maximum(values, -_REACH), _REACH))
 
     def distance(self, quality: Array) -> Array:
         """Mahalanobis's, from the usual capture."""
-        return np.asarray(np.linalg.norm((linearised(quality) - self._centre) @ self._whitening, axis=-1))
+        return np.asarray(np.linalg.norm(self._offsets(quality) @ self._whitening, axis=-1))
 
     def familiar(self, quality: Array) -> Array:
         return self.distance(quality) <= self._limit
+
+    def _offsets(self, quality: Array) -> Array:
+        return np.asarray(linearised(quality)[..., : len(self._centre)] - self._centre)

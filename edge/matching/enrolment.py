@@ -8,10 +8,10 @@ import numpy as np
 
 from edge.arrays import Array
 from edge.errors import EnrolmentDoubtError, EnrolmentError, EnrolmentWarning
-from edge.matching.analyzer import Sample
 from edge.matching.gallery import Enrolled, Gallery
 from edge.matching.judge import Judge
 from edge.matching.matcher import Matcher
+from edge.matching.sample import Sample
 from edge.names import clean_name
 
 MAX_ENROLMENT_PHOTOS = 100
@@ -55,7 +55,7 @@ class Enroller:
             return list(range(len(samples)))
 
         def alike(templates: Array) -> Array:
-            return np.array([self._matcher.score(sample, templates, person)[0] >= _ONE_PERSON for sample in samples])
+            return np.array([self._matcher.score(sample, templates, person) >= _ONE_PERSON for sample in samples])
 
         links = alike(np.stack([self._matcher.make_template([sample]) for sample in samples]))
         tied = links | links.T | np.eye(len(samples), dtype=bool)
@@ -82,7 +82,7 @@ class Enroller:
         if found is None:
             return None
         first = self._gallery.same_face_as(found) or found
-        (score,), _ = self._matcher.score(frontal, self._matcher.template(found)[None], found, first, person)
+        (score,) = self._matcher.score(frontal, self._matcher.template(found)[None], found, first, person)
         needed = self._judge.calibration.threshold + _ONE_FACE + _ONE_FACE_PER_TENFOLD * np.log10(people)
         return first if first != person and score >= needed else None
 

@@ -2,21 +2,18 @@
 
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 import numpy as np
 
 from edge.arrays import Array
 from edge.bundle import Bundle
-from edge.manifest import TreeCard
+from edge.manifest import NetworkCard, TreeCard
+from edge.matching.sample import Observation, Observations, Sample
 from edge.matching.tree import Tree
 from edge.vision.face import Face
 from edge.vision.features import Extractor, reads_colour
-
-
-class Observation(NamedTuple):
-    values: Array
-    baseline: float = 0.0  # L(X | world), where the expert has a world model
+from edge.vision.wear import Accessory
 
 
 class Expert(Protocol):
@@ -76,24 +73,49 @@ class VectorExpert:
         return scores
 
 
-Observations = tuple[Observation | None, ...]
-"""One for each expert; None where it reads colour and the picture has none."""
+class NetworkExpert:
+    """A score is the product of two faces' vectors, less the commonness of each.
+
+    A template is the plain mean of a person's photos. At unit length, strangers would rise with their number.
+    """
+
+    def __init__(self, bundle: Bundle, name: str, threads: int) -> None:
+        self._graph = bundle.graph(name, threads)
+        self.size = self._graph.output_width - 1
+
+    def observe(self, features: Array) -> Observation:
+        (output,) = self._graph(features)
+        return Observation(output[:-1], strength=float(output[-1]))
+
+    def enroll(self, observations: Sequence[Observation]) -> Array:
+        return np.asarray(np.mean([each.values for each in observations], axis=0))
+
+    def score(self, observation: Observation, templates: Array) -> Array:
+        vector, commonness = observation.values[:-1], observation.values[-1]
+        scores: Array = templates[:, :-1] @ vector - templates[:, -1] - commonness
+        return scores
+
+
+def _expert(bundle: Bundle, name: str, threads: int) -> Expert:
+    match bundle.manifest.experts[name]:
+        case TreeCard() as card:
+            return TreeExpert(bundle, name, card, threads)
+        case NetworkCard():
+            return NetworkExpert(bundle, name, threads)
+    return VectorExpert(bundle, name, threads)
 
 
 class Panel:
-    """A bundle's experts. A person's template is theirs, end to end, and NaN where one saw no photo."""
+    """A bundle's experts. A template is theirs end to end, NaN where one saw no photo, then what the person wore."""
 
     def __init__(self, bundle: Bundle, threads: int = 1) -> None:
         cards, self._extract = bundle.manifest.experts, Extractor(bundle, threads)
-        self.experts: list[Expert] = [
-            TreeExpert(bundle, name, card, threads)
-            if isinstance(card, TreeCard)
-            else VectorExpert(bundle, name, threads)
-            for name, card in cards.items()
-        ]
+        self.experts = [_expert(bundle, name, threads) for name in cards]
         self._reads = [(card.features, reads_colour(card.features)) for card in cards.values()]
-        self._parts = [slice(*ends) for ends in pairwise(accumulate((e.size for e in self.experts), initial=0))]
-        self.size = self._parts[-1].stop
+        sizes = [*(expert.size for expert in self.experts), len(Accessory) if bundle.has_pack("wear") else 0]
+        *self._parts, self._wear = (slice(*ends) for ends in pairwise(accumulate(sizes, initial=0)))
+        self._discounts = bundle.pack("discounts")["discounts"] if bundle.has_pack("discounts") else None
+        self.size = sum(sizes)
 
     def observe(self, face: Face) -> Observations:
         return tuple(
@@ -101,19 +123,23 @@ class Panel:
             for expert, (features, colour) in zip(self.experts, self._reads, strict=True)
         )
 
-    def enroll(self, captures: Sequence[Observations]) -> Array:
+    def enroll(self, samples: Sequence[Sample]) -> Array:
         template = np.full(self.size, np.nan, np.float32)
         for i, (expert, part) in enumerate(zip(self.experts, self._parts, strict=True)):
-            if seen := [observation for capture in captures if (observation := capture[i])]:
+            if seen := [observation for sample in samples if (observation := sample.observations[i])]:
                 template[part] = expert.enroll(seen)
+        if samples:
+            template[self._wear] = np.mean([sample.wear for sample in samples], axis=0)
         return template
 
-    def score(self, observations: Observations, templates: Array) -> Array:
+    def score(self, sample: Sample, templates: Array) -> Array:
         """(people, experts), NaN where an expert has no observation or no template."""
         scores = np.full((len(templates), len(self.experts)), np.nan)
-        for i, seen in enumerate(observations):
+        for i, seen in enumerate(sample.observations):
             own = templates[:, self._parts[i]]
             known = ~np.isnan(own[:, 0])
             if seen and known.any():
                 scores[known, i] = self.experts[i].score(seen, own if known.all() else own[known])
+        if self._discounts is not None and sample.observations:  # what both wear is no likeness of their faces
+            scores -= templates[:, self._wear] @ (sample.wear[:, None] * self._discounts)
         return scores

@@ -29,10 +29,11 @@ class Fusion:
         fused: Array = (weights * standard).sum(axis=-1) / np.where(spread > 0, spread, np.nan)
         return fused
 
-    def normalise(self, fused: Array, cohort: Array, in_cohort: Array | bool = False) -> Array:
-        """T-norm: how far each score (captures, claims) stands above that capture's scores against other people.
+    def strangers(self, fused: Array, cohort: Array, in_cohort: Array | bool = False) -> tuple[Array, Array]:
+        """For T-norm: the mean and the spread of each capture's scores against people other than each claim.
 
-        `cohort` is (captures, people), NaN where absent. A claim that is `in_cohort` is taken out of its own.
+        `fused` is (captures, claims). `cohort` is (captures, people), NaN where absent. A claim that is
+        `in_cohort` is taken out of its own.
         """
         own = np.where(in_cohort, fused, 0)
         present = ~np.isnan(cohort)
@@ -42,8 +43,7 @@ class Fusion:
         squares = (cohort**2).sum(axis=1, keepdims=True) - own**2 - total**2 / np.maximum(count, 1)
         mean = (total + self.site_mean * _MEAN_PEOPLE) / (count + _MEAN_PEOPLE)
         variance = (squares + self.site_spread**2 * _SPREAD_PEOPLE) / (np.maximum(count - 1, 0) + _SPREAD_PEOPLE)
-        normalised: Array = (fused - mean) / np.sqrt(variance)
-        return normalised
+        return mean, np.sqrt(variance)
 
     def disagreement(self, scores: Array, conditions: Array) -> Array:
         """The weighted spread of the experts' standard scores, over the last axis."""

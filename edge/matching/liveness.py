@@ -5,8 +5,8 @@ from enum import StrEnum
 
 import numpy as np
 
-from edge.matching.analyzer import Sample
 from edge.matching.matcher import Matcher
+from edge.matching.sample import Sample
 from edge.vision.hints import Hint
 from edge.vision.quality import nose_offset
 from edge.vision.turn import TurnModel, width_to_height

@@ -1,25 +1,47 @@
 """Scores samples against the people of a gallery."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
 from edge.arrays import Array
 from edge.errors import FacelatchError, UnknownPersonError
-from edge.matching.analyzer import Analyzer, Sample
-from edge.matching.gallery import Gallery
+from edge.matching.analyzer import Analyzer
+from edge.matching.experts import TreeExpert
+from edge.matching.gallery import BLOCK, Gallery
 from edge.matching.judge import Judge
+from edge.matching.sample import Sample
 from edge.vision.face import Face
 from edge.vision.region import Region
 
 _WEAKEST_LINK, _STRONG_LINK, _DEEPEST_DIP = 5.0, 11.0, 0.5  # of fused scores before normalisation; chosen on dev
+_ONE_FACE_LEAD = 1.5  # on that scale: by this much a face may be more like its other name
+_RIVAL_NUMBERS = 2**22  # 16 MB of templates
+
+
+class People(NamedTuple):
+    names: list[str]
+    templates: Array
+
+
+class Claim(NamedTuple):
+    """One capture against one person: the first fields of its Evidence."""
+
+    own: float
+    cohort: int
+    scores: Array
 
 
 class Matcher:
     def __init__(self, analyzer: Analyzer, judge: Judge, gallery: Gallery) -> None:
         self._analyzer, self._panel, self._judge, self._gallery = analyzer, analyzer.panel, judge, gallery
         self._version: object = object()
-        self._cohort: tuple[list[str], Array]
+        self._loaded: dict[str, People] = {}
+        # A tree costs a pass over the capture for each person, where a vector costs one product.
+        by_product = not any(isinstance(expert, TreeExpert) for expert in self._panel.experts)
+        self._most_rivals = _RIVAL_NUMBERS // self._panel.size if judge.fusion and by_product else 0
 
     def check(self, sample: Sample) -> Sample:
         if sample.observations and sample.model != self._analyzer.model:
@@ -27,7 +49,7 @@ class Matcher:
         return sample
 
     def make_template(self, samples: Sequence[Sample]) -> Array:
-        return self._panel.enroll([self.check(sample).observations for sample in samples])
+        return self._panel.enroll([self.check(sample) for sample in samples])
 
     def describe(self, region: Region) -> Sample:
         return self._analyzer.describe(Face.fit(region, self._analyzer.landmarks))
@@ -45,28 +67,70 @@ class Matcher:
             self._gallery.add_template(person, self._analyzer.model, template)
         return template
 
-    def cohort(self) -> tuple[list[str], Array]:
-        version = self._gallery.version()
-        if version != self._version:
+    def cohort(self) -> People:
+        """Those against whom a score is normalised."""
+        if "cohort" not in self._current():
             names = self._gallery.cohort(self._judge.calibration.cohort)
-            templates = np.array([self.template(name) for name in names], np.float32).reshape(-1, self._panel.size)
-            self._version, self._cohort = version, (names, templates)
-        return self._cohort
+            self._loaded["cohort"] = People(names, self._stacked([self.template(name)[None] for name in names]))
+        return self._loaded["cohort"]
 
-    def score(self, sample: Sample, templates: Array, *not_cohort: str | None) -> tuple[Array, Array]:
-        """The capture's own score against each template, and each expert's."""
-        names, cohort = self.cohort()
-        seen, count = self.check(sample).observations, len(templates)
-        scores = np.concatenate([self._panel.score(seen, each) for each in (templates, cohort) if len(each)])
-        if sample.quality is None:
-            return scores[:count, 0], scores[:count]
-        raw = self._judge.raw(scores[None], np.array([sample.quality]))
-        others = raw[:, count:][:, [name not in not_cohort for name in names]]
-        return self._judge.own(raw[:, :count], others)[0], scores[:count]
+    def rivals(self) -> People:
+        """Everybody, as far as memory and time allow: those who might be more alike than the claimed person."""
+        if "rivals" not in self._current():
+            for name in self._gallery.lacking(self._analyzer.model)[: self._most_rivals]:
+                self.template(name)
+            blocks = list(islice(self._gallery.templates(self._analyzer.model), self._most_rivals // BLOCK))
+            names = [name for block, _ in blocks for name in block]
+            self._loaded["rivals"] = People(names, self._stacked([templates for _, templates in blocks]))
+        return self._loaded["rivals"]
+
+    def _current(self) -> dict[str, People]:
+        if (version := self._gallery.version()) != self._version:
+            self._version, self._loaded = version, {}
+        return self._loaded
+
+    def _stacked(self, blocks: Sequence[Array]) -> Array:
+        return np.concatenate([np.empty((0, self._panel.size), np.float32), *blocks])
+
+    def score(self, sample: Sample, templates: Array, *not_cohort: str | None) -> Array:
+        """The capture's own score against each template."""
+        raw, cohort, _ = self._against_cohort(sample, templates, not_cohort)
+        return self._judge.own(raw, cohort).ravel()
+
+    def claim(self, sample: Sample, person: str, template: Array) -> Claim:
+        face = self._face_of(person)
+        raw, cohort, by_expert = self._against_cohort(sample, template[None], (person, face))
+        own = self._judge.own(raw, cohort)
+        if own[0, 0] >= self._judge.threshold:
+            own = self._judge.own(raw, cohort, rival=self._best_rival(sample, person, face, raw[0, 0]))
+        return Claim(own[0, 0], cohort.shape[1], by_expert[0])
+
+    def _against_cohort(
+        self, sample: Sample, templates: Array, not_cohort: Collection[str | None]
+    ) -> tuple[Array, Array, Array]:
+        """Fused scores (1, templates) and (1, cohort), and each expert's (templates, experts)."""
+        (names, cohort), count = self.cohort(), len(templates)
+        scores = np.concatenate(
+            [self._panel.score(self.check(sample), each) for each in (templates, cohort) if len(each)]
+        )
+        raw = (
+            scores[None, :, 0] if sample.quality is None else self._judge.raw(scores[None], np.array([sample.quality]))
+        )
+        return raw[:, :count], raw[:, count:][:, [name not in not_cohort for name in names]], scores[:count]
+
+    def _best_rival(self, sample: Sample, person: str, face: str, claimed: float) -> float:
+        """The highest fused score of anybody else. Two names of one face must not shut each other out."""
+        names, templates = self.rivals()
+        raw = self.raw(sample, templates)
+        ahead = ((names[i], float(raw[i])) for i in np.flatnonzero(raw > claimed) if names[i] != person)
+        return max((score - _ONE_FACE_LEAD * (self._face_of(name) == face) for name, score in ahead), default=-np.inf)
+
+    def _face_of(self, person: str) -> str:
+        return self._gallery.same_face_as(person) or person
 
     def raw(self, sample: Sample, templates: Array) -> Array:
         """Fused and not normalised; minus infinity where there is no score."""
-        raw = self._judge.raw(self._panel.score(sample.observations, templates)[None], np.array([sample.quality]))
+        raw = self._judge.raw(self._panel.score(sample, templates)[None], np.array([sample.quality]))
         return np.where(np.isnan(raw[0]), -np.inf, raw[0])
 
     def likeness(self, sample: Sample, others: Sequence[Sample]) -> float:

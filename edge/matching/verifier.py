@@ -10,7 +10,7 @@ import numpy as np
 from edge.arrays import Array
 from edge.bundle import Bundle
 from edge.errors import FacelatchError
-from edge.matching.analyzer import Analyzer, Sample
+from edge.matching.analyzer import Analyzer
 from edge.matching.conditions import MEASURES
 from edge.matching.enrolment import Enroller
 from edge.matching.gallery import Gallery, MemoryGallery
@@ -18,6 +18,7 @@ from edge.matching.judge import Evidence, Judge, claim_free
 from edge.matching.liveness import HeadTurn, Side
 from edge.matching.matcher import Matcher
 from edge.matching.policy import MAX_CAPTURES, Decision, Outcome, checked_t_r, stands
+from edge.matching.sample import Sample
 from edge.names import clean_name
 from edge.vision.turn import TurnModel
 
@@ -74,14 +75,14 @@ class Verifier:
     def verify(self, person: str, samples: Iterable[Sample]) -> Decision:
         """One attempt. It takes no sample after the first final decision, and never more than three."""
         person = clean_name(person)
-        template, namesake = self.matcher.template(person), self._gallery.same_face_as(person)
+        template = self.matcher.template(person)
         taken: list[Sample] = []
-        scored = []
+        claims = []
         for sample in islice(samples, MAX_CAPTURES):
             taken.append(sample.after(taken))
-            scored.append(self.matcher.score(taken[-1], template[None], person, namesake))
-            own, by_expert = (np.concatenate(each) for each in zip(*scored, strict=True))
-            evidence = own, by_expert, *claim_free(taken, by_expert.shape[1])
+            claims.append(self.matcher.claim(taken[-1], person, template))
+            own, cohort, by_expert = map(np.array, zip(*claims, strict=True))
+            evidence = own, cohort, by_expert, *claim_free(taken, by_expert.shape[1])
             verdicts = self._judge(Evidence(*(each[None] for each in evidence)))
             score, reliability = float(verdicts.scores[0, -1]), float(verdicts.reliabilities[0, -1])
             if stands(verdicts, self.t_r)[0, -1]:
@@ -90,6 +91,8 @@ class Verifier:
         if not taken:
             raise FacelatchError("an attempt needs at least one capture")
         outcome = Outcome.REJECT if len(taken) == MAX_CAPTURES else Outcome.RECAPTURE
+        if outcome == Outcome.REJECT and score >= self.threshold and self.calibration.reliability == "calibrated":
+            reliability = 1 - reliability  # it was that of the accept which did not stand
         return Decision(outcome, score, reliability, taken[-1].hint, len(taken))
 
     def head_turn(self, samples: Iterable[Sample]) -> Side | None:
@@ -112,4 +115,4 @@ class Verifier:
         """Each quality measure, in standard deviations from the captures that the bundle was calibrated on."""
         if sample.quality is None:
             return {}
-        return dict(zip(MEASURES, self._judge.conditions.standard(np.array(sample.quality)).tolist(), strict=True))
+        return dict(zip(MEASURES, self._judge.conditions.standard(np.array(sample.quality)).tolist(), strict=False))

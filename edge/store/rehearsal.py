@@ -16,9 +16,9 @@ import numpy as np
 from edge.arrays import Array
 from edge.bundle import Bundle
 from edge.errors import StoreError
-from edge.matching.analyzer import Sample
 from edge.matching.gallery import Enrolled, MemoryGallery
 from edge.matching.policy import MAX_CAPTURES, Outcome
+from edge.matching.sample import Sample
 from edge.matching.verifier import Verifier
 from edge.store.faces import Faces
 from edge.vision.geometry import eye_distance

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from edge.errors import FacelatchError
-from edge.matching.analyzer import Sample
+from edge.matching.sample import Sample
 from edge.matching.verifier import Verifier
 from edge.names import clean_name
 from edge.store.bundles import Bundles

@@ -11,6 +11,7 @@ from edge.vision.geometry import Placement
 from edge.vision.landmarks import NAMED
 
 _USUAL_LEVEL = 110
+_FOLDING = 1.2  # pixels of the picture to one of the chip
 
 
 def network_input(card: EmbeddingCard, chip: Array) -> Array:
@@ -30,14 +31,24 @@ def _lifted(chip: Array) -> Array:
     return cv2.convertScaleAbs(chip, alpha=gain) if gain > 1 else chip
 
 
+def face_chip(card: EmbeddingCard, face: Face, *, smoothed: bool = True) -> Array:
+    """Smoothing keeps the noise of a larger face from folding into the chip."""
+    targets = np.array([complex(*point) for point in card.alignment.values()])
+    points, pixels = face.points[[NAMED[name] for name in card.alignment]], face.region.pixels
+    placement = Placement.fitting(targets, points)
+    if smoothed and abs(placement.scale) > _FOLDING:
+        pixels = cv2.GaussianBlur(pixels, (0, 0), (abs(placement.scale) ** 2 - 1) ** 0.5 / 2)
+    return _lifted(placement.cut(pixels, *card.size))
+
+
 class Embedder:
     def __init__(self, card: EmbeddingCard, graph: Graph) -> None:
         self._card, self._graph = card, graph
-        self._landmarks = [NAMED[name] for name in card.alignment]
-        self._targets = np.array([complex(*point) for point in card.alignment.values()])
 
-    def __call__(self, face: Face) -> Array:
-        """(1, dimensions), at unit length."""
-        chip = Placement.fitting(self._targets, face.points[self._landmarks]).cut(face.region.pixels, *self._card.size)
-        vector = self._graph(network_input(self._card, _lifted(chip))).reshape(1, -1)
+    def output(self, face: Face, *, smoothed: bool = True) -> Array:
+        """(1, dimensions)."""
+        return self._graph(network_input(self._card, face_chip(self._card, face, smoothed=smoothed))).reshape(1, -1)
+
+    def direction(self, face: Face) -> Array:
+        vector = self.output(face, smoothed=False)
         return vector / float(np.linalg.norm(vector) + 1e-12)

@@ -6,7 +6,8 @@ face/SPACE          the DCT of the reduced inner face
 PART/SPACE/PIXELS   the DCT of the shifted windows on a part, with the eyes that far apart
 gradients           gradient histograms at the landmarks
 placed-blocks       blocks with the light evened out, and their places
-embedding           the output of the bundle's outside network
+network             the output of the bundle's outside network
+embedding           the same at unit length, of a chip that is not smoothed
 """
 
 from collections.abc import Iterable, Sequence
@@ -35,13 +36,19 @@ class Extractor:
 
     def __call__(self, face: Face, names: Sequence[str]) -> Array:
         """The named features, side by side."""
+        if self._embed and list(names) == ["network"]:
+            return self._embed.output(face)
         if self._embed and list(names) == ["embedding"]:
-            return self._embed(face)
+            return self._embed.direction(face)
         return np.concatenate([face.once(_compute, name) for name in names], axis=1)
 
 
 def reads_colour(names: Iterable[str]) -> bool:
     return any(word in SPACES for name in names for word in name.split("/"))
+
+
+def reads_network(names: Iterable[str]) -> bool:
+    return not {"network", "embedding"}.isdisjoint(names)
 
 
 def _compute(face: Face, name: str) -> Array:

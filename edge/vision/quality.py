@@ -27,6 +27,9 @@ class Quality(NamedTuple):
     size: float  # frame pixels between the eyes, were the face frontal
     outside: float  # how far brows, eyes, nose or mouth pass the frame's edge, in eye distances
     misfit: float  # expected error of the landmarks, in eye distances
+    covered: float = 0.0  # the probability of a mask or sunglasses
+    banding: float = 0.0  # and of bands across the picture
+    strength: float = 1.0  # of a face network's answer, as a share of the usual
 
 
 def measure(face: Face, average_face: Array) -> Quality:

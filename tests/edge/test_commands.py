@@ -101,7 +101,7 @@ def test_run_prompts_and_decides_on_a_folder_and_on_a_video(facelatch, orl, phot
         assert result.out.index("recapture: no face") < result.out.index("accept")
 
 
-@pytest.mark.parametrize("bundle", ["starter", "yunet_bundle", "door_bundle"])
+@pytest.mark.parametrize("bundle", ["starter", "yunet_bundle", "recommended"])
 def test_photos_as_users_bring_them_get_what_their_names_say(facelatch, shared, request, tmp_path, bundle):
     options = ("--state", tmp_path, *(() if bundle == "starter" else ("--bundle", request.getfixturevalue(bundle))))
     photos = sorted((shared / "data/photos").iterdir())

@@ -8,9 +8,10 @@ from edge import EnrolmentError, EnrolmentWarning, Verifier, load_photo
 from edge.bundle import Bundle
 from edge.matching.conditions import MEASURES
 from edge.matching.fusion import Fusion
+from edge.matching.judge import Judge
 from trainer.fusion import fit_weights
 
-normalise = Fusion(Bundle.read().pack("fusion")).normalise
+normalise = Judge(Bundle.read()).own
 seeds = st.integers(0, 999)
 
 

@@ -3,18 +3,22 @@ import dlib
 import numpy as np
 import onnx
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from msgspec.structs import replace
 from scipy.spatial.distance import pdist
 
 from benchmarks.peers import RESNET
-from edge import Verifier
+from edge import Verifier, load_photo
+from edge.bundle import Bundle
 from edge.graph import Graph
-from edge.vision.embedding import network_input
+from edge.vision.embedding import face_chip, network_input
+from export import hub
 from export.builder import Builder
-from export.embeddings import DLIB, read_embedding
-from export.quantise import round_kernels
+from export.eigenfaces import unit
+from export.embeddings import DLIB, SFACE, read_embedding
+from export.quantise import measure_ranges, quantised, round_kernels
 from export.resnet import resnet_graph
 
 CARD = """
@@ -50,25 +54,58 @@ def by_dlib(chips):
     return np.array([theirs.compute_face_descriptor(chip[..., ::-1].copy()) for chip in chips])
 
 
-def embed(model, chips):
+def embed(model, chips, card=DLIB):
     graph = Graph(model)
-    return np.concatenate([graph(network_input(DLIB, chip)) for chip in chips])
+    return np.concatenate([graph(network_input(card, chip)) for chip in chips])
 
 
 def test_the_converted_resnet_agrees_with_dlib(chips, by_dlib):
     np.testing.assert_allclose(embed(resnet_graph(RESNET.read_bytes()), chips), by_dlib, atol=1e-5)
 
 
-def test_in_integers_it_moves_a_face_by_a_small_part_of_the_way_to_another(chips, by_dlib):
-    errors = np.linalg.norm(embed(read_embedding(str(RESNET)).graph, chips) - by_dlib, axis=1)
+@pytest.fixture(scope="module")
+def dlib_bundle(facelatch, tmp_path_factory):
+    path = tmp_path_factory.mktemp("bundles") / "dlib.bundle"
+    assert facelatch("export", "starter", "--embedding", RESNET, "--out", path).status == 0
+    return Bundle.read(path)
+
+
+def test_in_integers_it_moves_a_face_by_a_small_part_of_the_way_to_another(chips, by_dlib, dlib_bundle):
+    errors = np.linalg.norm(embed(dlib_bundle.files["network.onnx"], chips) - by_dlib, axis=1)
     assert errors.max() < 0.08 < pdist(by_dlib).min() / 4
 
 
-def test_its_weights_cannot_overflow_a_processor_that_adds_products_in_16_bits():
-    constants = map(
-        onnx.numpy_helper.to_array, onnx.load_from_string(read_embedding(str(RESNET)).graph).graph.initializer
-    )
-    assert 0 < 2 * 255 * max(abs(each.astype(int)).max() for each in constants if each.dtype == np.int8) < 2**15
+def test_sface_agrees_with_opencv_and_hardly_moves_in_integers(shared, recommended):
+    path, verifier = shared / "models" / hub.SFACE.filename, Verifier.load(recommended)
+    faces = [verifier.analyze(load_photo(each)).face for each in sorted(shared.glob("data/london/00*/neutral.jpg"))]
+    chips, theirs = [face_chip(SFACE, face) for face in faces], cv2.FaceRecognizerSF.create(str(path), "")
+    expected = np.concatenate([theirs.feature(chip).copy() for chip in chips])
+    np.testing.assert_allclose(embed(read_embedding(str(path)).graph, chips, SFACE), expected, atol=1e-3)
+    assert (unit(embed(verifier.bundle.files["network.onnx"], chips, SFACE)) * unit(expected)).sum(axis=1).min() > 0.99
+
+
+@given(st.integers(0, 999))
+@settings(max_examples=10)
+def test_a_small_network_keeps_its_output_whatever_its_slopes_and_scales(seed):
+    rng, b = np.random.default_rng(seed), Builder("small")
+    x = b.input("chip", [1, 3, 16, 16])
+    for shape, group in (((8, 3, 3, 3), 1), ((8, 1, 3, 3), 8), ((8, 8, 1, 1), 1)):
+        weights = rng.normal(0, 0.3, shape) * np.exp(rng.normal(0, 0.4, (8, 1, 1, 1)))
+        x = b("Conv", x, weights, rng.normal(0, 0.1, 8), group=group, strides=[1, 1], pads=[shape[2] // 2] * 4)
+        x = b("PRelu", x, rng.uniform(-0.8, 1.4, (8, 1, 1)))
+    network = b.finish(b("Gemm", b("Flatten", x), rng.normal(size=(2048, 32)), rng.normal(size=32)), [1, 32])
+    card, chips = replace(SFACE, size=(16, 16)), rng.integers(0, 256, (20, 16, 16, 3), np.uint8)
+    in_integers = quantised(network, card, measure_ranges(network, (network_input(card, chip) for chip in chips)))
+    exact = embed(network, chips, card)
+    assert np.linalg.norm(embed(in_integers, chips, card) - exact) < 0.06 * np.linalg.norm(exact)
+
+
+def test_no_weight_can_overflow_a_processor_that_adds_products_in_16_bits(dlib_bundle, recommended):
+    for bundle in (dlib_bundle, Bundle.read(recommended)):
+        graph = onnx.load_from_string(bundle.files["network.onnx"]).graph
+        weights = [each for each in map(onnx.numpy_helper.to_array, graph.initializer) if each.dtype == np.int8]
+        across_channels = [each for each in weights if each.ndim > 1 and each.shape[1] > 1]
+        assert 0 < 2 * 255 * max(abs(each.astype(int)).max() for each in across_channels) < 2**15
 
 
 @given(arrays(np.float64, (2, 3, 3, 3), elements=st.floats(-63, 63)))
@@ -100,8 +137,18 @@ def test_the_starter_takes_no_other_embedding(refuses, toy, tmp_path):
     assert "facelatch train" in refuses("export", "starter", "--embedding", toy, "--out", tmp_path / "x")
 
 
-def test_the_starter_takes_dlibs_file_with_the_cascade_too(facelatch, photo, tmp_path):
-    assert facelatch("export", "starter", "--embedding", RESNET, "--out", tmp_path / "x").status == 0
-    verifier = Verifier.load(tmp_path / "x")
+def test_the_starter_takes_dlibs_file_with_the_cascade_too(dlib_bundle, photo):
+    verifier = Verifier(dlib_bundle)
     verifier.enroll("ada", [verifier.analyze(photo(5, n)) for n in (1, 2, 3)])
     assert [verifier.verify("ada", [verifier.analyze(photo(p, 4))]).outcome for p in (5, 9)] == ["accept", "reject"]
+
+
+def test_train_makes_the_recommended_kind_when_its_models_are_at_hand(facelatch, shared, orl, photo, tmp_path):
+    command = "train", orl, "--false-accept", "2%", "--out", tmp_path
+    assert "trained the recommended kind" in facelatch(*command, "--models", shared / "models").out
+    assert facelatch("export", tmp_path, "--out", tmp_path / "site.bundle").status == 0
+    verifier = Verifier.load(tmp_path / "site.bundle")
+    verifier.enroll("ada", [verifier.analyze(photo(3, 1))])
+    assert [verifier.verify("ada", [verifier.analyze(photo(p, 2))]).outcome for p in (3, 4)] == ["accept", "reject"]
+    weak = facelatch(*command)
+    assert "trained the starter kind" in weak.out and "facelatch setup" in weak.err

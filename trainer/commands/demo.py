@@ -23,7 +23,7 @@ from trainer.data.model import Trials
 from trainer.data.orl import write_orl
 from trainer.data.read import read_data
 from trainer.demo_door import open_door
-from trainer.experts import DEFAULT_EXPERTS
+from trainer.experts import STARTER_EXPERTS
 from trainer.promise import supported_target
 from trainer.runs import Recipe
 from trainer.settings import Settings
@@ -67,7 +67,7 @@ def _prepare(out: Path) -> tuple[Trials, Trials]:
         flush=True,
     )
     recipe = Recipe((str((out / "orl").resolve()),), Settings(false_accept=target))
-    models = train(recipe, DEFAULT_EXPERTS, out / "run")
+    models = train(recipe, STARTER_EXPERTS, out / "run")
     write_bundle(build_bundle(models), out / "demo.bundle")
     assert models.calibration
     print(models.calibration.describe())

@@ -12,7 +12,7 @@ from edge.dates import day_end
 from edge.door.enrolment import PHOTOS, GuidedCapture
 from edge.door.machine import ENROL_SECONDS
 from edge.errors import EnrolmentDoubtError, EnrolmentError, EnrolmentWarning, FacelatchError
-from edge.matching.analyzer import Sample
+from edge.matching.sample import Sample
 from edge.matching.verifier import Verifier
 from edge.names import clean_name
 from edge.screen.admin.call import Call

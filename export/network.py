@@ -1,0 +1,49 @@
+"""The graph that turns a face network's output into what a NetworkExpert compares.
+
+The direction is whitened by its variation within a person, and lengthened where the answer is weak, as poor captures
+score low against anybody. A face's commonness is how high the world's strangers score against it.
+"""
+
+import numpy as np
+
+from edge.arrays import Array, Pack
+from edge.graph import Graph
+from export.builder import Builder
+from export.checks import require_close
+from export.eigenfaces import unit
+
+# Chosen on the dev groups of the days and door sets. More of either gains there, and loses on other people.
+_GAIN_POWER, _STRENGTHS = -0.2, (0.75, 1.1)
+_COMMONNESS_SHARE = 0.3
+_TAIL = 3.0  # standard deviations of the strangers' scores
+
+
+def directions(pack: Pack, outputs: Array) -> Array:
+    return unit(outputs @ pack["whitening"])
+
+
+def commonness(pack: Pack, whitened: Array) -> Array:
+    tail = whitened @ pack["strangers_mean"] + _TAIL * np.linalg.norm(whitened @ pack["strangers_spread"], axis=1)
+    return np.asarray(_COMMONNESS_SHARE * tail)
+
+
+def observed(pack: Pack, outputs: Array) -> Array:
+    """(faces, dimensions + 2): the vector, the commonness less the usual, and the strength."""
+    whitened, strength = directions(pack, outputs), np.linalg.norm(outputs, axis=1) / pack["usual_length"]
+    vectors = whitened * np.clip(strength, *_STRENGTHS)[:, None] ** _GAIN_POWER
+    return np.column_stack([vectors, commonness(pack, whitened) - pack["usual_commonness"], strength])
+
+
+def network_graph(name: str, pack: Pack) -> bytes:
+    b, width = Builder(name), len(pack["whitening"])
+    x = b.input("output", [1, width])
+    whitened = b("LpNormalization", b("MatMul", x, pack["whitening"]))
+    strength = b("Div", b("ReduceL2", x, axes=[1]), pack["usual_length"])
+    vector = b("Mul", whitened, b("Pow", b("Clip", strength, *_STRENGTHS), _GAIN_POWER))
+    spread = b("ReduceL2", b("MatMul", whitened, pack["strangers_spread"]), axes=[1])
+    tail = b("Add", b("MatMul", whitened, pack["strangers_mean"][:, None]), b("Mul", spread, _TAIL))
+    offset = b("Sub", b("Mul", tail, _COMMONNESS_SHARE), pack["usual_commonness"])
+    graph = b.finish(b("Concat", vector, offset, strength, axis=1), [1, width + 2])
+    output = np.random.default_rng(0).normal(0, 0.9 * pack["usual_length"] / width**0.5, (1, width)).astype(np.float32)
+    require_close(name, Graph(graph)(output), observed(pack, output))
+    return graph
