@@ -15,11 +15,12 @@ from edge.devices.pins import GpioPins
 from edge.devices.sources import open_feed
 from edge.door.config import Config
 from edge.door.machine import STARTING
-from edge.door.service import only_kiosk
+from edge.door.service import drives_relay, only_kiosk
 from edge.errors import DeviceError, FacelatchError
+from edge.manifest import FORMAT
 from edge.matching.selftest import self_test
 from edge.screen.prompts import read_language
-from edge.store.bundles import TRUSTED_KEY
+from edge.store.bundles import STARTER
 from edge.store.database import FILE, KEY_FILE
 from edge.store.state import Store
 
@@ -29,6 +30,14 @@ _PERSISTING = "/sys/module/pinctrl_{}/parameters/persist_gpio_outputs"
 
 class Advice(Exception):
     """The part works, and could be better."""
+
+
+class Failure(FacelatchError):
+    """A failure that needs another remedy than the part's usual one."""
+
+    def __init__(self, cause: str, remedy: str) -> None:
+        super().__init__(cause)
+        self.remedy = remedy
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -41,7 +50,7 @@ def run(args: argparse.Namespace) -> int:
     checks: tuple[tuple[str, Callable[[Config, Path], str], str], ...] = (
         ("store", _store, "free some space, mend the modes, or restore a backup with facelatch people restore"),
         ("log", _log, "export it, find out who could write to the state folder, and restore a backup"),
-        ("bundle", _bundle, "facelatch bundle rollback"),
+        ("bundle", _bundle, "facelatch bundle rollback, or facelatch setup"),
         ("clock", _clock, "connect the door to a time server; until then people with an end date are refused"),
         ("camera", _camera, "check its cable and its lens cap, and camera.source in the config"),
         ("lock", _lock, "run firmware_config/install.sh again and reboot; check the pins in the config"),
@@ -57,7 +66,7 @@ def run(args: argparse.Namespace) -> int:
             print(f"note  {name:8}{advice}")
         except (FacelatchError, OSError) as error:
             failed = True
-            print(f"FAIL  {name:8}{error}\n{'':14}remedy: {remedy}")
+            print(f"FAIL  {name:8}{error}\n{'':14}remedy: {error.remedy if isinstance(error, Failure) else remedy}")
     return int(failed)
 
 
@@ -82,9 +91,17 @@ def _log(config: Config, state: Path) -> str:
 
 def _bundle(config: Config, state: Path) -> str:
     with Store(state) as store:
+        installed = store.bundles.names()[0] != STARTER
+        if not installed and drives_relay(config):
+            raise Failure("none is installed, so this door with a relay stays out of service", "facelatch setup")
         self_test(bundle := store.bundles.current())
-    if not (state / TRUSTED_KEY).exists():
-        raise Advice("the starter models pass their self-test; to install better ones, first facelatch bundle trust")
+    if not installed:
+        raise Advice("the starter models pass their self-test, and are weak: facelatch setup installs better ones")
+    if bundle.manifest.format < FORMAT:
+        raise Advice(
+            f"{bundle.name} passes its self-test, and is a format-{bundle.manifest.format} bundle, which turns many "
+            "people away on another day: facelatch setup installs the recommended one"
+        )
     return f"{bundle.name} passes its self-test"
 
 

@@ -13,7 +13,7 @@ from edge.cli.console import Console
 from edge.cli.decisions import EXIT_STATUS
 from edge.cli.options import add_door_options, add_t_r_option, config_of, state_of
 from edge.devices.cameras import is_camera
-from edge.door.service import assemble, play, serve, until_terminated
+from edge.door.service import assemble, drives_relay, play, serve, until_terminated
 from edge.errors import FacelatchError
 from edge.matching.policy import checked_t_r
 
@@ -40,7 +40,7 @@ def run(args: argparse.Namespace) -> int:
         stop = stack.enter_context(until_terminated())
         kiosk = stack.enter_context(assemble(config, state_of(args), Bundle.read(args.bundle) if args.bundle else None))
         kiosk.listeners.append(console := Console(quiet="NOTIFY_SOCKET" in os.environ))
-        if config.lock.relay is None or not live:
+        if not drives_relay(config):
             print("the lock is simulated", flush=True)
         if args.claim or not live:
             play(kiosk, args.claim or (line for line in sys.stdin if line.strip()), stop)

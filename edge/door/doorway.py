@@ -24,15 +24,26 @@ class DoorStatus(NamedTuple):
 
 
 class Doorway:
-    def __init__(self, pins: Pins, settings: LockSettings, clock: Callable[[], float]) -> None:
-        self._pins, self._settings, self._clock = pins, settings, clock
+    def __init__(
+        self,
+        pins: Pins,
+        settings: LockSettings,
+        clock: Callable[[], float],
+        interlock: Callable[[], str | None] = lambda: None,
+    ) -> None:
+        """`interlock` gives a reason, while there is one, why the relay may let nobody in. Exits go on."""
+        self._pins, self._settings, self._clock, self._interlock = pins, settings, clock, interlock
         self._guard, self._stop = threading.Lock(), threading.Event()
         self._entry_until = self._exit_until = self._last_unlocked = -float("inf")
         self._opened_at = clock()
         self._presses = deque([True] * 3, maxlen=3)  # a button that is down at the start was not pressed
         self.status = DoorStatus(open=pins.door_open())
         self.events: deque[str] = deque(maxlen=1000)  # for the log, when it can take them
-        self.fault: str | None = None
+        self._pin_fault: str | None = None
+
+    @property
+    def fault(self) -> str | None:
+        return self._pin_fault or self._interlock()
 
     def admit(self, until: float) -> None:
         """Unlocks for an entry until then. A time that has passed takes it back, and leaves an exit alone."""
@@ -45,15 +56,17 @@ class Doorway:
                 return
             try:
                 self._update(self._clock())
-                self.fault = None
+                self._pin_fault = None
             except Exception as error:  # whatever the GPIO library raises
-                self.fault = f"the lock's pins failed: {error}"
+                self._pin_fault = f"the lock's pins failed: {error}"
                 self._entry_until = self._exit_until = -float("inf")
                 with suppress(Exception):
                     self._pins.drive(False)
                     self.status = self.status._replace(unlocked=False)
 
     def _update(self, now: float) -> None:
+        if self._interlock():
+            self._entry_until = -float("inf")
         self._presses.append(self._pins.exit_pressed())
         if list(self._presses) == [False, True, True]:  # twice in a row, which a spike on the wire is not
             self._exit_until = now + self._settings.seconds

@@ -16,10 +16,13 @@ from edge.matching.policy import Decision, Outcome
 from edge.matching.sample import Sample
 from edge.matching.verifier import Verifier
 from edge.names import clean_name
+from edge.store.bundles import STARTER
 from edge.store.log import Entry
 from edge.store.roster import as_badge
 from edge.store.secrets import matches
 from edge.store.state import Store
+
+NO_BUNDLE = "no bundle is installed, and the starter models are too weak for a real lock: run facelatch setup"
 
 _REFRESH_SECONDS = 1
 _UPKEEP_SECONDS = 300  # between writes that no attempt caused: an SD card wears
@@ -35,6 +38,7 @@ class Records:
         self._refreshed = self._kept_up = -math.inf
         self._opened = ExitStack()
         self.bundle: Bundle | None = None  # the one in use
+        self._installed: str | None = None
 
     def reopen(self) -> None:
         self.close()
@@ -49,12 +53,16 @@ class Records:
         self._opened.close()
 
     def _load(self) -> None:
-        self._installed = self.store.bundles.names()[0]  # first, so that an install meanwhile is still seen
+        installed = self.store.bundles.names()[0]  # first, so that an install meanwhile is still seen
         bundle = self._given or self.store.bundles.current()
         self.verifier = Verifier(bundle, self._config.threads, gallery=self.store.faces)
-        self.bundle, self.bundle_name = bundle, bundle.name
+        self.bundle, self.bundle_name, self._installed = bundle, bundle.name, installed
         self.verifier.matcher.cohort()
         self.verifier.matcher.rivals()
+
+    def starter_fault(self) -> str | None:
+        """Why a real lock must not be driven: the starter is in use only because nothing else was chosen."""
+        return NO_BUNDLE if self._installed == STARTER and not self._given else None
 
     @property
     def uptime(self) -> float:

@@ -27,9 +27,13 @@ from edge.door.records import Records
 from edge.errors import DeviceError
 
 
+def drives_relay(config: Config) -> bool:
+    """A recording never drives a real lock."""
+    return config.lock.relay is not None and is_camera(config.camera.source)
+
+
 @contextmanager
 def assemble(config: Config, state: Path, bundle: Bundle | None = None, feed: Feed | None = None) -> Iterator[Kiosk]:
-    """A recording never drives a real lock."""
     live = is_camera(config.camera.source)
     rules = config.attempts if config.attempts.liveness is not None else replace(config.attempts, liveness=live)
     if Path(str(config.camera.source)).is_dir() and not live:  # each photo is one capture
@@ -40,11 +44,15 @@ def assemble(config: Config, state: Path, bundle: Bundle | None = None, feed: Fe
         stack.enter_context(only_kiosk(state))
         feed = feed or open_feed(config.camera)
         stack.callback(feed.close)
-        pins = GpioPins(config.lock) if live and config.lock.relay is not None else SimulatedPins(feed.now)
-        doorway = stack.enter_context(closing(Doorway(pins, config.lock, feed.now)))
+        records = Records(state, config, feed.now, bundle)
+        if drives_relay(config):
+            doorway = Doorway(GpioPins(config.lock), config.lock, feed.now, records.starter_fault)
+        else:
+            doorway = Doorway(SimulatedPins(feed.now), config.lock, feed.now)
+        stack.callback(doorway.close)
         if not isinstance(feed, Replay):
             doorway.start()
-        kiosk = Kiosk(config, Records(state, config, feed.now, bundle), feed, doorway, Inbox(feed.now))
+        kiosk = Kiosk(config, records, feed, doorway, Inbox(feed.now))
         stack.callback(kiosk.records.close)
         if config.mqtt and live:
             from edge.devices.mqtt import HomeAssistant
