@@ -10,10 +10,12 @@ from itertools import count
 from pathlib import Path
 
 from edge import Verifier, load_photo
+from edge.store.bundles import Bundles
 from edge.store.log import Entry, Filter
 from edge.store.state import Store
 
 state, picture, *bundles = map(Path, sys.argv[1:])
+Bundles._shortcomings = lambda *_: ""  # the comparison writes nothing, and most kills would land in it
 
 
 def write(turn, acknowledge):
