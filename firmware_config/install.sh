@@ -2,15 +2,16 @@
 # Installs or upgrades a door on 64-bit Raspberry Pi OS, Bookworm or Trixie. It can be run again: it keeps
 # kiosk.toml and all that the door has stored.
 #
-#   sudo firmware_config/install.sh --trust signing.key.pub [--screen]
+#   sudo firmware_config/install.sh [--trust signing.key.pub] [--screen]
 #
-# --trust   the public key that bundles must be signed with; needed the first time
+# --trust   the public key that bundles from elsewhere must be signed with; facelatch setup needs none
 # --screen  also start the kiosk screen at boot; run it again after changing screen.port
 set -euo pipefail
 
 here=$(cd "$(dirname "$0")" && pwd)
 root=${DESTDIR:-}  # a staging folder, as for make install
 venv=$root/opt/facelatch
+setup_venv=$root/opt/facelatch-setup
 config=$root/etc/facelatch/kiosk.toml
 state=$root/var/lib/facelatch
 boot=$root/boot/firmware
@@ -29,7 +30,6 @@ done
 [ "$(dpkg --print-architecture)" = arm64 ] || fail "it needs the 64-bit Raspberry Pi OS: onnxruntime has no 32-bit build"
 grep -Eq '^VERSION_CODENAME=(bookworm|trixie)$' "$root/etc/os-release" || fail "it needs Bookworm or Trixie"
 [ -f "$boot/config.txt" ] || fail "$boot/config.txt is missing: this is not Raspberry Pi OS"
-[ -n "$trust" ] || [ -f "$state/trusted.pem" ] || fail "give --trust KEY.pub; facelatch bundle keygen makes one"
 
 apt-get update
 apt-get install --yes --no-install-recommends \
@@ -39,8 +39,15 @@ apt-get install --yes --no-install-recommends \
 "${PYTHON:-/usr/bin/python3}" -m venv --system-site-packages "$venv"
 numpy=$("$venv/bin/python" -c 'import numpy; print(numpy.__version__)')
 "$venv/bin/pip" install "numpy==$numpy" "$here/.."
-install -d "$root/usr/local/bin"
-ln -sfn /opt/facelatch/bin/facelatch "$root/usr/local/bin/facelatch"
+
+# facelatch setup needs onnx, which needs a newer numpy than Bookworm's, so it gets an environment of its own.
+# It tests the bundle and makes templates for the door, so it runs the door's very onnxruntime and OpenCV.
+pinned() { "$venv/bin/python" -c 'import sys, importlib.metadata as m; print(f"{sys.argv[1]}=={m.version(sys.argv[1])}")' "$1"; }
+runtime=$(pinned onnxruntime)
+opencv=$(pinned opencv-python-headless)
+"${PYTHON:-/usr/bin/python3}" -m venv --without-pip "$setup_venv"
+"$venv/bin/pip" --python "$setup_venv/bin/python" install "$runtime" "$opencv" "$(dirname "$here")[setup]"
+install -D -m 755 "$here/facelatch.sh" "$root/usr/local/bin/facelatch"
 
 id facelatch >/dev/null 2>&1 || useradd --system --no-create-home --shell /usr/sbin/nologin facelatch
 install -d -m 700 "$state"
@@ -67,4 +74,5 @@ fi
 systemctl daemon-reload
 systemctl enable facelatch.service ${screen:+facelatch-screen.service}
 systemctl try-restart facelatch.service
-echo "Installed. Set the lock's pins in /etc/facelatch/kiosk.toml, reboot, and run: sudo facelatch doctor"
+echo "Installed. A door with a relay is out of service until it has a bundle, so run: sudo facelatch setup"
+echo "Then set the lock's pins in /etc/facelatch/kiosk.toml, reboot, and run: sudo facelatch doctor"

@@ -85,7 +85,7 @@ def test_the_installer_can_run_twice(facelatch, tmp_path):
         for n in ("python", "facelatch")
     }
     files |= {
-        root / "opt/facelatch/bin/pip": "#!/bin/sh\n",
+        root / "opt/facelatch/bin/pip": f'#!/bin/sh\necho "$@" >>{tmp_path}/pip.log\n',
         root / "etc/os-release": "VERSION_CODENAME=trixie\n",
         root / "boot/firmware/config.txt": "[pi5]\n",
     }
@@ -102,13 +102,30 @@ def test_the_installer_can_run_twice(facelatch, tmp_path):
         ).returncode
         return status, {path: path.read_bytes() for path in root.rglob("*") if path.is_file()}
 
-    assert install()[0] == 2
+    (command := root / "usr/local/bin/facelatch").parent.mkdir(parents=True)
+    command.symlink_to(root / "opt/facelatch/bin/facelatch")  # as an earlier release left it
+    assert install("--trust", tmp_path / "missing.pub")[0] == 2
+    assert install()[0] == 0 and not command.is_symlink() and os.access(command, os.X_OK)
+    door, setup = (tmp_path / "pip.log").read_text().splitlines()
+    assert "numpy==" in door and "[setup]" not in door
+    assert setup.startswith(f"--python {root}/opt/facelatch-setup/bin/python install onnxruntime==")
+    assert setup.endswith("[setup]") and "numpy" not in setup
     assert install("--trust", tmp_path / "key.pub")[0] == 0
     (root / "etc/facelatch/kiosk.toml").write_text("screen.port = 9000\n")
     status, written = install()
     assert (status, written) == install() and status == 0
     assert written[root / "boot/firmware/config.txt"].count(b"include facelatch.txt") == 1
     assert b":9000/admin" in written[root / "etc/chromium/policies/managed/facelatch.json"]
+
+
+@pytest.mark.parametrize(("command", "environment"), [("setup", "facelatch-setup"), ("doctor", "facelatch")])
+def test_the_installed_command_runs_setup_in_its_own_environment(tmp_path, command, environment):
+    (program := tmp_path / environment / "bin/facelatch").parent.mkdir(parents=True)
+    program.write_text('#!/bin/sh\nprintf "%s|" "$@"\nexit 3\n')
+    program.chmod(0o755)
+    script = (FIRMWARE / "facelatch.sh").read_text().replace("/opt/", f"{tmp_path}/")
+    result = subprocess.run(["sh", "-c", script, "facelatch", command, "a b"], capture_output=True, text=True)
+    assert (result.returncode, result.stdout) == (3, f"{command}|a b|")
 
 
 @given(st.sampled_from([(FIRMWARE / "kiosk.toml").read_bytes(), b"seed = 1\n[gmm]\ncomponents = 8\n"]), st.data())

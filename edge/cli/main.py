@@ -27,10 +27,11 @@ _COMMANDS = {
     "bench": "time a decision on this machine",
     "secure": "drive the lock's relay off, as the service does when it stops",
 }
-_WORKSTATION_COMMANDS = {
+_EXTRA_COMMANDS = {
+    "setup": "build the recommended bundle and install it here",
     "demo": "train, enrol and decide on the ORL faces",
     "train": "train and calibrate models on a data set",
-    "export": "write a run, or the starter models, as a bundle",
+    "export": "write a run, the recommended models or the starter as a bundle",
     "evaluate": "measure a bundle on a data set",
     "study": "rerun both papers' experiments on a data set",
 }
@@ -41,7 +42,15 @@ def _load(name: str) -> ModuleType:
         return import_module(f"edge.cli.{name}")
     from importlib.metadata import entry_points
 
-    return import_module(entry_points(group="facelatch.commands")[name].value)
+    commands = entry_points(group="facelatch.commands")
+    if name not in commands.names:  # an editable install from before the command existed
+        raise FacelatchError(f"this install lacks the command {name}: {_installing(name)}")
+    return import_module(commands[name].value)
+
+
+def _installing(command: str) -> str:
+    extra = "pi" if command in _COMMANDS else "setup" if command == "setup" else "demo"
+    return f'in the facelatch folder, run pip install ".[{extra}]"'
 
 
 def _load_quickly(name: str) -> ModuleType:
@@ -68,7 +77,7 @@ def main(argv: Sequence[str], load: Callable[[str], ModuleType] = _load) -> int:
     parser = argparse.ArgumentParser(prog="facelatch", description="Face verification for doors.")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     try:
-        for name, summary in (_COMMANDS | _WORKSTATION_COMMANDS).items():
+        for name, summary in (_COMMANDS | _EXTRA_COMMANDS).items():
             subparser = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
             if argv and argv[0] == name:
                 command = load(name)
@@ -78,8 +87,7 @@ def main(argv: Sequence[str], load: Callable[[str], ModuleType] = _load) -> int:
         print(end="", flush=True)
         return status
     except ModuleNotFoundError as error:
-        extra = "pi" if argv[0] in _COMMANDS else "demo"
-        return _fail(f'{argv[0]} needs {error.name}: in the facelatch folder, run pip install ".[{extra}]"')
+        return _fail(f"{argv[0]} needs {error.name}: {_installing(argv[0])}")
     except FacelatchError as error:
         return _fail(str(error))
     except BrokenPipeError:  # the reader, such as head, has seen enough

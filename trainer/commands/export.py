@@ -10,6 +10,9 @@ from edge.signing import read_private_key
 from export.archive import write_bundle
 from export.bundle import build_bundle
 from export.embeddings import read_embedding
+from export.hub import SFACE, YUNET, obtain
+from export.recommended import recommended_bundle
+from export.setup import add_models_option
 from export.starter import starter_bundle
 from trainer.calibration import calibrate
 from trainer.commands.options import add_detector_option, read_detector
@@ -18,16 +21,25 @@ from trainer.runs import read_run
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("source", metavar="RUN|starter")
+    parser.add_argument("source", metavar="RUN|recommended|starter")
     parser.add_argument("--out", required=True, type=Path, metavar="FILE")
     parser.add_argument("--sign", type=Path, metavar="KEY", help="a private key from facelatch bundle keygen")
+    add_models_option(parser)
     add_detector_option(parser, None)
     parser.add_argument("--embedding", metavar="FILE", help="with starter: dlib's ResNet file")
 
 
 def run(args: argparse.Namespace) -> int:
     key = read_private_key(args.sign) if args.sign else None
-    if args.source == "starter":
+    if args.source == "recommended":
+        if args.detector or args.embedding:
+            raise DataError(
+                "the recommended bundle is YuNet and SFace: it takes --models, not --detector or --embedding"
+            )
+        bundle = recommended_bundle(obtain(YUNET, args.models), obtain(SFACE, args.models))
+    elif args.models:
+        raise DataError("--models is for export recommended: name other weights with --detector and --embedding")
+    elif args.source == "starter":
         bundle = starter_bundle(read_detector(args.detector or "cascade"), args.embedding)
     else:
         bundle = _from_run(Path(args.source), args.detector, args.embedding)

@@ -1,0 +1,52 @@
+"""facelatch setup"""
+
+import argparse
+from contextlib import suppress
+from pathlib import Path
+
+from edge.bundle import Bundle
+from edge.cli.bundle import add_force_option, print_installed, print_rebuilt
+from edge.cli.options import add_state_options, state_of
+from edge.errors import BundleError
+from edge.store.state import Store
+from export.archive import bundle_bytes
+from export.hub import SFACE, YUNET, keep, obtain
+from export.recommended import recommended_bundle
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_models_option(parser)
+    add_force_option(parser)
+    add_state_options(parser)
+
+
+def add_models_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--models",
+        type=Path,
+        metavar="DIR",
+        help=f"a folder with {YUNET.filename} and {SFACE.filename}; what it lacks comes from huggingface.co",
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    state = state_of(args)
+    yunet, sface = obtain(YUNET, args.models), obtain(SFACE, args.models)
+    bundle = recommended_bundle(yunet, sface)
+    keep(YUNET, yunet)
+    keep(SFACE, sface)
+    with Store(state) as store:
+        if _in_place(bundle, store):
+            print(f"the recommended bundle is already installed in {state}")
+        else:
+            print_rebuilt(store.bundles.install_built(bundle_bytes(bundle), force=args.force, show=print))
+            print(f"installed the recommended bundle in {state}")
+        print_installed(store)
+    return 0
+
+
+def _in_place(bundle: Bundle, store: Store) -> bool:
+    with suppress(BundleError):  # a damaged copy is replaced
+        installed = store.bundles.names()[0] == bundle.name == store.bundles.current().name
+        return installed and not store.faces.lacking(bundle.model)
+    return False
