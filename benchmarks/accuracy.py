@@ -92,7 +92,7 @@ def peer_scores(trials: Trials, models: Path) -> Array:
     encoded = dict(zip(photos, encodings, strict=True))
     templates = np.array([np.nanmean([encoded[photo] for photo in each.photos], axis=0) for each in trials.enrolments])
     probes = np.array([*(encoded[probe] for probe in trials.probes), np.full(128, np.nan)])
-    return np.nan_to_num(probes @ templates.T, nan=-np.inf)
+    return np.asarray(np.nan_to_num(probes @ templates.T, nan=-np.inf))
 
 
 def best_of(claims: Claims, scores: Array) -> System:

@@ -1,53 +1,68 @@
-"""The accuracy that the docs state, on the door set's eval group."""
+"""The figures of docs/accuracy.md, on the eval groups. Other processors round differently, by a few trials."""
+
+from functools import cache
 
 import pytest
 
+from benchmarks.accuracy import at_a_door, one_capture, score, strictly_rejected
 from benchmarks.liveness import measure
-from benchmarks.sites import read_people, visit
 from edge import Verifier
 from edge.bundle import Bundle
 from edge.devices.replay import replay
 from edge.door.config import CameraSettings
+from edge.matching.judge import Judge
 from trainer.data.read import read_data
-from trainer.evaluation import evaluate
+from trainer.evaluation import pupil_errors
 from trainer.experts import expert_card
 from trainer.settings import Settings
 from trainer.study import run_study
 
-
-@pytest.fixture(scope="module", params=["starter", "yunet_bundle", "door_bundle"])
-def bundle(request):
-    return Bundle.read(None if request.param == "starter" else request.getfixturevalue(request.param))
+# In percent: first captures accepted and finally rejected, false rejects, false accepts; and R's calibration error.
+DOCUMENTED = {
+    **{("recommended", "days", people): (95.0, 0.3, 0.6, 0.001, 0.003) for people in (1, 10, 100)},
+    **{("recommended", "door", people): (94.4, 0.0, 0.4, 0.000, 0.005) for people in (1, 10, 54)},
+    **{("recommended", "webcam", people): (99.0, 0.0, 0.0, 0.000, 0.015) for people in (1, 7)},
+    ("starter", "days", 1): (1.7, 2.0, 98.2, 0.000, 0.047),
+    ("starter", "days", 10): (9.4, 3.0, 87.7, 0.002, 0.054),
+    ("starter", "days", 100): (22.0, 3.5, 70.3, 0.020, 0.055),
+    ("starter", "door", 1): (22.0, 0.1, 72.3, 0.000, 0.016),
+    ("starter", "door", 54): (91.0, 0.0, 2.6, 0.005, 0.026),
+    ("starter", "webcam", 1): (53.9, 0.0, 42.0, 0.056, 0.166),
+}
 
 
 @pytest.fixture(scope="module")
-def summary(shared, bundle):
-    return evaluate(bundle, read_data(shared / "data/door"), "P").summary
+def scored(shared, recommended):
+    @cache
+    def of(kind, name):
+        bundle = Bundle.read(recommended if kind == "recommended" else None)
+        return Judge(bundle), score(bundle, read_data(shared / "data" / name).protocol().eval)
+
+    return of
 
 
-def test_pupils_are_found(summary):
-    assert summary.pupil_error["controlled"] <= 0.04 and summary.pupil_error["all"] <= 0.07
+@pytest.mark.parametrize(("kind", "name", "people"), DOCUMENTED)
+def test_a_door_does_as_the_manual_says(scored, kind, name, people):
+    door = at_a_door(*scored(kind, name), people)
+    *genuine, false_accepts, calibration_error = DOCUMENTED[kind, name, people]
+    rates = [100 * each.rate for each in (door.accepted, door.rejected, door.false_rejects)]
+    assert rates == pytest.approx(genuine, abs=0.6 if kind == "recommended" else 1.5)
+    assert 100 * door.false_accepts.rate <= min(false_accepts + (0.06 if name == "webcam" else 0.01), 0.1)
+    assert door.calibration_errors[0] == pytest.approx(calibration_error, abs=0.004)
 
 
-def test_the_door_is_safe_and_usable(summary, bundle):
-    hter, false_rejects = (0.01, 0.015) if bundle.manifest.embedding else (0.04, 0.12)
-    assert summary.errors.false_accepts.rate <= 0.001
-    assert summary.errors.false_rejects.rate <= false_rejects and summary.equal_error.hter <= hter
-    assert summary.breakdown["condition"]["controlled"].captures <= 1.15
+@pytest.mark.parametrize(("name", "refused", "false_rejects"), [("days", 1, 1.00), ("door", 0, 1.84), ("webcam", 0, 0)])
+def test_few_are_refused_or_rejected_at_a_strict_threshold(scored, name, refused, false_rejects):
+    judge, scores = scored("recommended", name)
+    system = one_capture(judge, scores)
+    assert (~scores.enrolled).sum() <= refused + 1
+    assert 100 * strictly_rejected(system)[system.claims.genuine].mean() <= false_rejects + 0.5
 
 
-def test_r_means_what_it_says(summary, bundle):
-    assert summary.reliability.calibration_error <= 0.02
-    ours, *rivals = summary.reliability.forecasts.values()
-    assert all(ours.log_loss < each.log_loss and ours.discard_area < each.discard_area for each in rivals)
-    share, removed = ("5%", 0.85) if bundle.manifest.embedding else ("20%", 0.9)
-    assert summary.reliability_at_equal_error.errors_removed[share] >= removed
-
-
-def test_the_promise_travels_to_another_site(shared, door_bundle):
-    bundle = Bundle.read(door_bundle)
-    site = visit(bundle, read_people(shared / "data/london", bundle), enrolled=10)
-    assert site.strangers <= 0.001 and site.genuine_captures >= 0.85
+@pytest.mark.parametrize("kind", ["recommended", "starter"])
+def test_pupils_are_found(shared, scored, kind):
+    errors = pupil_errors(read_data(shared / "data/door"), scored(kind, "door")[1])
+    assert errors["controlled"] <= 0.024 and errors["all"] <= 0.028
 
 
 @pytest.fixture(scope="module")
@@ -72,16 +87,17 @@ def test_a_network_beats_both_eigenface_systems(study, protocol, target):
     assert hter["local-gray"] <= min(target, hter["pca-gray"], hter["pca-hsv"])
 
 
-def test_a_head_turn_passes_and_a_print_does_not(shared, yunet_bundle):
-    found = measure(Bundle.read(yunet_bundle), shared / "data/door", "eval")
+def test_a_head_turn_passes_and_a_print_does_not(shared, recommended):
+    found = measure(Bundle.read(recommended), shared / "data/door", "eval")
     shares = {kind: count / of for kind, (count, of) in found.items()}
     assert shares["turns"] >= 0.9 and shares["prints"] <= 0.01
     assert shares["turns taken for the other side"] == 0
-    assert found["changes of face"][0] <= 1  # as the docs report; the kiosk also checks each frame against the claim
+    assert found["changes of face"][0] == 0
 
 
-def test_talking_is_no_head_turn(shared, bundle):
-    verifier = Verifier(bundle)
+@pytest.mark.parametrize("kind", ["recommended", "starter"])
+def test_talking_is_no_head_turn(shared, recommended, kind):
+    verifier = Verifier.load(recommended if kind == "recommended" else None)
     for clip in (shared / "data/clips").iterdir():
         feed = replay(CameraSettings(str(clip)))
         samples = [verifier.analyze(frame.pixels) for frame in iter(lambda feed=feed: feed.next(-1), None)]

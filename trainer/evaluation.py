@@ -145,7 +145,7 @@ def evaluate(
         equal_error=equal_error,
         reliability=measure_trust(captures.first, captures.verdicts.reliabilities[:, 0], threshold, teacher),
         reliability_at_equal_error=trust,
-        pupil_error=_pupil_errors(data, scored),
+        pupil_error=pupil_errors(data, scored),
         trade_off=[
             trade_off(attempts.claims, attempts.verdicts, threshold, each) for each in sorted({*T_R_STEPS, t_r})
         ],
@@ -164,7 +164,7 @@ def _columns(trials: Trials) -> dict[str, Array]:
     return columns
 
 
-def _pupil_errors(data: DataSet, scored: Scored) -> dict[str, float]:
+def pupil_errors(data: DataSet, scored: Scored) -> dict[str, float]:
     """`x-degraded.jpg` was made from `x-controlled.jpg`, and has its landmarks."""
     shapes = read_landmarks(data.root)
     errors: dict[str, list[float]] = {"all": []}

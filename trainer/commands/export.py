@@ -11,9 +11,8 @@ from export.archive import write_bundle
 from export.bundle import build_bundle
 from export.embeddings import read_embedding
 from export.hub import SFACE, YUNET, obtain
-from export.recommended import recommended_bundle
 from export.setup import add_models_option
-from export.starter import starter_bundle
+from export.starter import recommended_bundle, starter_bundle
 from trainer.calibration import calibrate
 from trainer.commands.options import add_detector_option, read_detector
 from trainer.progress import note
