@@ -34,7 +34,7 @@ def test_aarch64_gives_the_same_decisions(suite, orl, shared, recommended, tmp_p
 
     def decisions(python, state):
         commands = [["enroll", "ada", photos / "enroll.jpg"], *(["verify", "ada", probe, "--json"] for probe in probes)]
-        commands.append(["verify", "ada", probes[0], "--json", "--bundle", recommended])
+        commands += [["verify", "ada", probe, "--json", "--bundle", recommended] for probe in (probes[0], probes[-1])]
         arguments = json.dumps([[*map(str, command), "--state", state] for command in commands])
         lines = subprocess.check_output([python, "-c", SCRIPT, arguments], cwd=tmp_path, text=True).splitlines()
         return lines[0], lines[2::2], [json.loads(line) for line in lines[3::2]]
@@ -43,5 +43,5 @@ def test_aarch64_gives_the_same_decisions(suite, orl, shared, recommended, tmp_p
         decisions(tmp_path / "arm/python", "a"),
         decisions(sys.executable, "b"),
     )
-    assert machine == "aarch64" and statuses == expected == ["0", "0", "0", "3", "1", "0"]
+    assert machine == "aarch64" and statuses == expected == ["0", "0", "0", "3", "3", "0", "1"]
     assert [each["score"] for each in emulated] == pytest.approx([each["score"] for each in native], abs=0.25)

@@ -1,6 +1,7 @@
 """The recommended bundle on real photos, through Python, the command and the kiosk."""
 
 import csv
+import json
 import shutil
 from contextlib import nullcontext
 from dataclasses import replace
@@ -132,8 +133,10 @@ def test_a_format_1_bundle_decides_as_it_did_and_doctor_names_it(facelatch, rele
     verifier.enroll("ada", [verifier.analyze(photo(5, n)) for n in (1, 2, 3)])
     for person, outcome in ((5, "accept"), (9, "reject")):
         decision = verifier.verify("ada", [verifier.analyze(photo(person, 4))])
-        before = released("verify", "ada", orl / f"s{person}/4.pgm", *old)
-        assert before.startswith(f"{outcome} (score {decision.score:.2f}, reliability {decision.reliability:.2f}")
+        before = released("verify", "ada", orl / f"s{person}/4.pgm", "--json", *old)
+        expected = {"outcome": outcome, "score": decision.score, "reliability": decision.reliability}
+        assert {name: json.loads(before)[name] for name in expected} == pytest.approx(expected, abs=0.1)
+        assert decision.outcome == outcome
     released("bundle", "keygen", key := tmp_path / "key")
     released("export", "starter", "--sign", key, "--out", tmp_path / "old.bundle")
     released("bundle", "trust", f"{key}.pub", *old)

@@ -17,6 +17,7 @@ from trainer.progress import note
 
 COMPONENTS = 12
 _TRIALS_A_COMPONENT = 25
+_STARTS = 4  # of EM, whose best is kept
 _MAX_GENUINE = 5000
 _MOST_OF_A_KIND = 10_000
 _LOOSENESS = 300  # of the logistic weights; with almost no errors to learn from, they would grow without end
@@ -37,7 +38,7 @@ def fit_mixtures(evidence: Array, correct: Array, genuine: Array, seed: int) -> 
         components = int(np.clip(len(x) // _TRIALS_A_COMPONENT, 1, COMPONENTS))
         if components < COMPONENTS:
             note(f"{len(x)} {name} decisions support {components} of the reliability mixture's {COMPONENTS} components")
-        mixture = GaussianMixture(components, covariance_type="diag", reg_covar=1e-3, random_state=seed)
+        mixture = GaussianMixture(components, covariance_type="diag", reg_covar=1e-3, n_init=_STARTS, random_state=seed)
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             pack |= mixture_pack(name, mixture.fit(x))
     return pack

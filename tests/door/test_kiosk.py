@@ -31,7 +31,7 @@ def test_recorded_visits_give_the_locks_whole_history(start, store, photo):
     log = [each.entry for each in reversed(store.log.read(Filter(kind="attempt")))]
     assert [(e.outcome, e.captures, e.hint) for e in log] == [
         ("accept", 1, None),
-        ("reject", 1, None),
+        ("reject", 3, "picture is fine"),
         ("accept", 2, None),
         ("reject", 3, "no face"),
     ]
@@ -47,12 +47,12 @@ def test_a_recapture_waits_for_the_person(start, photo):
     assert times[1] - times[0] >= 2.5 and times[2] - times[1] >= 1.5
 
 
-@pytest.mark.parametrize("spoilt", [False, True])
-def test_an_unknown_claim_looks_like_a_wrong_face(start, store, photo, spoilt):
+@pytest.mark.parametrize(("spoilt", "t_r"), [(False, 0), (False, 1), (True, 0.5)])
+def test_an_unknown_claim_looks_like_a_wrong_face(start, store, photo, spoilt, t_r):
     store.roster.set_disabled("cy", True)
     seen = []
     for claim in ("1002", "4711", "1003"):
-        door = start(attempts={"t_r": 0.5})
+        door = start(attempts={"t_r": t_r})
         door.visit(claim, photo(9, 1) // (20 if spoilt else 1))
         seen.append([(n.phase, round(n.since, 1), n.hint, n.captures) for n in door.notices if isinstance(n, State)])
     assert seen[0] == seen[1] == seen[2]

@@ -75,5 +75,5 @@ def test_yunet_finds_the_eyes_where_opencv_does(yunet, photo):
 
     frame = cv2.copyMakeBorder(photo(5, 1), 8, 7, 2, 1, cv2.BORDER_REPLICATE)
     _, (theirs,) = cv2.FaceDetectorYN.create(str(yunet), "", (95, 127)).detect(frame)
-    (ours,) = YuNet(Graph(yunet_graph(read_yunet(str(yunet))))).find(frame)
-    assert abs(ours.mean() - complex(*theirs[4:8].reshape(2, 2).mean(axis=0))) < 2
+    (ours,) = next(YuNet(Graph(yunet_graph(read_yunet(str(yunet))))).search(frame))
+    assert abs(ours.eyes.mean() - complex(*theirs[4:8].reshape(2, 2).mean(axis=0))) < 2

@@ -63,10 +63,11 @@ def install(facelatch, tmp_path):
 @pytest.mark.parametrize(("shift", "measure"), [(1000, "false rejects"), (-1000, "false accepts")])
 def test_a_clearly_worse_bundle_is_refused_and_nothing_changes(door, install, photos, shift, measure):
     store = door(12, photos)
+    assert install(-1.5, "--force").status == 0  # as shipped, the starter already turns most mirror images away
     before = store.db.path.read_bytes()
     result = install(shift)
     assert result.status == 2 and f"{measure} against" in result.err and "--force" in result.err
-    assert f"current {Bundle.read().name}: false rejects" in result.out and f" of {12 * photos}, " in result.out
+    assert f"current {store.bundles.names()[0]}: false rejects" in result.out and f" of {12 * photos}, " in result.out
     assert store.db.path.read_bytes() == before
 
 

@@ -1,12 +1,17 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from edge.bundle import Bundle
 from edge.errors import DataError
-from trainer.claims import allowed_claims, cohorts
+from edge.matching.judge import Judge
+from trainer.claims import allowed_claims
 from trainer.data.orl import repaired
 from trainer.data.read import join, read_data
+from trainer.scoring import score_groups
 
 ROWS = [
     ["path", "subject", "group", "role", "condition"],
@@ -76,7 +81,10 @@ def test_orl_is_repaired(orl):
 
 @pytest.mark.parametrize("size", [3, 13])
 def test_a_visitors_own_template_is_never_in_the_cohort(orl, size):
-    dev = read_data(orl).protocol().dev
-    members = cohorts(dev, np.ones(14, bool), size)
-    own = np.equal.outer([probe.subject for probe in dev.probes], [each.subject for each in dev.enrolments])
-    assert not (members & own).any() and set(members.sum(axis=1)) == {size}
+    dev, judge = read_data(orl).protocol().dev, Judge(Bundle.read())
+    (scored,) = score_groups(Bundle.read(), [dev], "dev", cohort=size)
+    own = np.equal.outer([*(probe.subject for probe in dev.probes), ""], [each.subject for each in dev.enrolments])
+    before, cohorts = scored.own(judge)
+    after, _ = replace(scored, scores=scored.scores + own[..., None]).own(judge)
+    np.testing.assert_array_equal(after[~own], before[~own])
+    assert cohorts.max() == size

@@ -52,6 +52,8 @@ def run(args: argparse.Namespace) -> int:
         f"on {models.origin.world_photos} photos of {models.origin.world_people} people"
     )
     print(models.calibration.describe())
+    if not (embedding or args.experts):
+        note("the starter kind is weak: the recommended one needs --models DIR, or facelatch setup first")
     print(f"next: facelatch export {args.out} --out site.bundle")
     return 0
 
@@ -62,8 +64,6 @@ def _chosen_models(args: argparse.Namespace) -> tuple[list[str], bytes | None, E
     if not (args.experts or args.embedding or args.detector):
         if args.models or all(hub.at_hand(each, None) for each in (hub.YUNET, hub.SFACE)):
             source = "sface"
-        else:
-            note("without YuNet and SFace this is the weak starter kind: run facelatch setup first, or give --models")
     embedding = read_embedding(source, args.models) if source else None
     is_sface = embedding is not None and embedding.card == SFACE
     if not args.experts:
