@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from edge import EnrolmentError, Sample, Verifier, load_photo
-from edge.bundle import Bundle
+from edge.bundle.reader import Bundle
 from edge.vision.wear import Accessory
 from trainer.accessories import wearing
 from trainer.workers import in_parallel

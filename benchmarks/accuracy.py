@@ -11,7 +11,7 @@ import numpy as np
 from benchmarks.peers import OpenCv
 from edge import load_photo
 from edge.arrays import Array
-from edge.bundle import Bundle
+from edge.bundle.reader import Bundle
 from edge.matching.judge import Judge
 from edge.matching.policy import settle, stands
 from trainer.claims import Claims, Scored

@@ -20,15 +20,15 @@ from websockets.typing import Origin
 
 from benchmarks.rounds import filling, interleaved
 from edge import Verifier, load_photo
-from edge.bundle import Bundle
+from edge.bundle.reader import Bundle
+from edge.bundle.signing import make_keys, read_private_key
+from edge.config import CameraSettings, Config
 from edge.devices.replay import Replay
-from edge.door.config import CameraSettings, Config
 from edge.door.service import assemble, play, until_terminated
 from edge.matching.gallery import Enrolled
-from edge.signing import make_keys, read_private_key
-from edge.store.log import Entry
+from edge.matching.timing import Times, decide
+from edge.store.audit import Entry
 from edge.store.state import Store
-from edge.timing import Times, decide
 from export.archive import write_bundle
 
 PASSWORD = "a benchmark's password"

@@ -11,13 +11,13 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from edge import Decision, load_photo
-from edge.bundle import Bundle
+from edge.bundle.reader import Bundle
+from edge.config import AttemptSettings, Config, LockSettings, ScreenSettings
 from edge.devices.cameras import StillCamera
-from edge.devices.live import LiveFeed
-from edge.door.config import AttemptSettings, Config, LockSettings, ScreenSettings
+from edge.devices.live_feed import LiveFeed
 from edge.door.kiosk import Kiosk, Notice
 from edge.door.service import assemble, until_terminated
-from edge.screen.server import serve_pages
+from edge.web.server import serve_pages
 
 
 def _take_claims(kiosk: Kiosk) -> None:

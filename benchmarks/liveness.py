@@ -11,7 +11,7 @@ from numpy.random import Generator
 
 from edge import Verifier, load_photo
 from edge.arrays import Array
-from edge.bundle import Bundle
+from edge.bundle.reader import Bundle
 from edge.vision.landmarks import PUPILS
 from trainer.data.model import Photo
 from trainer.data.read import read_data

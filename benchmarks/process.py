@@ -12,7 +12,7 @@ import numpy as np
 from benchmarks.peers import MODELS, RESNET
 from benchmarks.rounds import interleaved
 from edge.arrays import Array
-from edge.timing import Times
+from edge.matching.timing import Times
 
 FACELATCH = str(Path(sys.executable).with_name("facelatch"))
 _ROUNDS = 25

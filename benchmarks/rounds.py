@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from edge.arrays import Array
-from edge.timing import Times
+from edge.matching.timing import Times
 
 
 def interleaved(work: dict[str, Callable[[int], object]], rounds: int) -> Times:

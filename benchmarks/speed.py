@@ -16,7 +16,7 @@ from benchmarks.process import whole_processes
 from benchmarks.rounds import filling, interleaved
 from edge import EnrolmentError, Verifier, load_photo
 from edge.arrays import Array
-from edge.timing import Times, decide, time_stages
+from edge.matching.timing import Times, decide, time_stages
 from trainer.data.model import Trials
 from trainer.data.read import read_data
 

@@ -13,8 +13,8 @@ import psutil
 from sklearn.mixture import GaussianMixture
 
 from benchmarks.process import FACELATCH
-from edge.matching.tree import Node
-from edge.timing import Times
+from edge.bundle.manifest import Node
+from edge.matching.timing import Times
 from trainer.data.table import read_table
 from trainer.em import improve, initial_tree
 from trainer.experts import expectation

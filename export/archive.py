@@ -8,7 +8,7 @@ import numpy as np
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from edge.arrays import Pack
-from edge.bundle import CHECKSUM, MANIFEST, SIGNATURE, Bundle, sha256
+from edge.bundle.reader import CHECKSUM, MANIFEST, SIGNATURE, Bundle, sha256
 from edge.files import write_atomically
 
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from edge.arrays import Pack
-from edge.bundle import Bundle, sha256
-from edge.manifest import FORMAT, Calibration, ExpertCard, File, Manifest, NetworkCard, Origin, TreeCard
+from edge.bundle.manifest import FORMAT, Calibration, ExpertCard, File, Manifest, NetworkCard, Origin, TreeCard
+from edge.bundle.reader import Bundle, sha256
 from edge.matching.tree import Tree
 from edge.vision.features import reads_network
 from export import yunet

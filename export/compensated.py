@@ -7,8 +7,9 @@ reduced by itself; then the directions in which whole faces vary within a person
 import numpy as np
 
 from edge.arrays import Array, Pack
-from edge.graph import Graph
-from edge.matching.tree import Node, Tree
+from edge.bundle.graph import Graph
+from edge.bundle.manifest import Node
+from edge.matching.tree import Tree
 from export.builder import Builder
 from export.checks import require_close
 from export.eigenfaces import unit

@@ -3,7 +3,7 @@
 import numpy as np
 
 from edge.arrays import Array, Pack
-from edge.graph import Graph
+from edge.bundle.graph import Graph
 from export.builder import Builder
 from export.checks import require_close
 

@@ -7,11 +7,11 @@ import msgspec
 import numpy as np
 
 from edge.arrays import Pack
-from edge.bundle import MAX_BYTES, sha256
+from edge.bundle.graph import Graph
+from edge.bundle.manifest import EmbeddingCard
+from edge.bundle.reader import MAX_BYTES, sha256
 from edge.errors import BundleError
-from edge.graph import Graph
-from edge.manifest import EmbeddingCard
-from edge.settings import read_settings
+from edge.toml import read_settings
 from edge.vision.embedding import network_input
 from export import hub
 from export.quantise import quantised

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from edge.bundle import MAX_BYTES, sha256
+from edge.bundle.reader import MAX_BYTES, sha256
 from edge.errors import BundleError
 from edge.files import write_atomically
 

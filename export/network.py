@@ -7,7 +7,7 @@ score low against anybody. A face's commonness is how high the world's strangers
 import numpy as np
 
 from edge.arrays import Array, Pack
-from edge.graph import Graph
+from edge.bundle.graph import Graph
 from export.builder import Builder
 from export.checks import require_close
 from export.eigenfaces import unit

@@ -12,8 +12,8 @@ import onnx
 from onnx import helper, numpy_helper
 
 from edge.arrays import Array, Pack
-from edge.graph import Graph
-from edge.manifest import EmbeddingCard
+from edge.bundle.graph import Graph
+from edge.bundle.manifest import EmbeddingCard
 from export.builder import RUNTIME_DOMAIN, Builder, attributes_of
 
 _LEAST_RANGE = 0.02  # of a layer's largest: a channel that was quiet on these faces may not be on others

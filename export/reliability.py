@@ -6,7 +6,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.mixture import GaussianMixture
 
 from edge.arrays import Pack
-from edge.graph import Graph
+from edge.bundle.graph import Graph
 from export.builder import OPSET
 from export.checks import require_close
 

@@ -4,7 +4,7 @@ import argparse
 from contextlib import suppress
 from pathlib import Path
 
-from edge.bundle import Bundle
+from edge.bundle.reader import Bundle
 from edge.cli.bundle import add_force_option, print_installed, print_rebuilt
 from edge.cli.options import add_state_options, state_of
 from edge.errors import BundleError

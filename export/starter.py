@@ -11,10 +11,10 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from edge.bundle import MANIFEST, STARTER, Bundle, sha256
+from edge.bundle.manifest import EmbeddingCard, File, Manifest
+from edge.bundle.reader import MANIFEST, STARTER, Bundle, sha256
 from edge.errors import BundleError
 from edge.files import write_atomically
-from edge.manifest import EmbeddingCard, File, Manifest
 from export.archive import zip_bytes
 from export.embeddings import DLIB, SFACE, Embedding, known_embedding, read_weights
 from export.yunet import yunet_graph

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from edge.graph import Graph
+from edge.bundle.graph import Graph
 from edge.matching.tree import NEGLIGIBLE, Tree
 from export.builder import Builder
 from export.checks import require_close

@@ -7,9 +7,9 @@ import pytest
 from benchmarks.accuracy import at_a_door, one_capture, score, strictly_rejected
 from benchmarks.liveness import measure
 from edge import Verifier
-from edge.bundle import Bundle
+from edge.bundle.reader import Bundle
+from edge.config import CameraSettings
 from edge.devices.replay import replay
-from edge.door.config import CameraSettings
 from edge.matching.judge import Judge
 from trainer.data.read import read_data
 from trainer.evaluation import pupil_errors

@@ -10,10 +10,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edge.door.config import Config, load_config
+from edge.config import Config, load_config
 from edge.errors import DataError
-from edge.screen.prompts import read_language
-from edge.settings import read_settings
+from edge.toml import read_settings
+from edge.web.kiosk.prompts import read_language
 from trainer.settings import Settings
 
 FIRMWARE = Path(__file__).parents[1] / "firmware_config"

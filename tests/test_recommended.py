@@ -12,7 +12,7 @@ import pytest
 from benchmarks.accessories import strangers_in_one_item
 from benchmarks.accuracy import score
 from edge import EnrolmentError, Hint, Verifier, load_photo
-from edge.bundle import Bundle
+from edge.bundle.reader import Bundle
 from edge.matching.judge import Judge
 from edge.matching.policy import settle
 from edge.vision.wear import Accessory

@@ -7,8 +7,8 @@ import msgspec
 import numpy as np
 
 from edge.arrays import Array, Pack
+from edge.bundle.manifest import Calibration, NetworkCard, PaperForm, TradeOff
 from edge.errors import DataError
-from edge.manifest import Calibration, NetworkCard, PaperForm, TradeOff
 from edge.matching.conditions import Conditions
 from edge.matching.fusion import Fusion
 from edge.matching.judge import Judge, Scorer, Verdicts

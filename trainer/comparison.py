@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from edge.arrays import Array
-from edge.bundle import Bundle
+from edge.bundle.reader import Bundle
 from edge.errors import DataError
 from edge.matching.judge import Judge
 from edge.matching.policy import settle, stands

@@ -12,17 +12,17 @@ import cv2
 
 from edge.arrays import Array
 from edge.cli.console import Console
+from edge.config import AttemptSettings, CameraSettings, Config, ScreenSettings
 from edge.devices.cameras import StillCamera
-from edge.devices.live import LiveFeed
-from edge.door.config import AttemptSettings, CameraSettings, Config, ScreenSettings
+from edge.devices.live_feed import LiveFeed
 from edge.door.kiosk import Notice
 from edge.door.machine import Phase, State
 from edge.door.service import assemble, serve, until_terminated
 from edge.errors import EnrolmentWarning
 from edge.matching.verifier import Verifier
-from edge.screen.server import serve_pages
 from edge.store.state import Store
 from edge.vision.photos import load_photo
+from edge.web.server import serve_pages
 from trainer.data.orl import write_orl
 from trainer.data.read import read_data
 

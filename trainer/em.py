@@ -8,7 +8,8 @@ from sklearn.cluster import kmeans_plusplus
 from sklearn.metrics import pairwise_distances_argmin
 
 from edge.arrays import Array
-from edge.matching.tree import Node, Statistics, Tree
+from edge.bundle.manifest import Node
+from edge.matching.tree import Statistics, Tree
 
 VARIANCE_FLOOR = 0.01  # as a share of each dimension's variance over all the data
 _PSEUDO_COUNT = 1e-3  # keeps every state possible, and an empty one defined

@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 
 from edge.arrays import Array
-from edge.bundle import Bundle
-from edge.manifest import TradeOff
+from edge.bundle.manifest import TradeOff
+from edge.bundle.reader import Bundle
 from edge.matching.judge import Judge, Verdicts
 from edge.matching.policy import settle, stands
 from edge.vision.landmarks import PUPILS

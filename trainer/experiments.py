@@ -6,8 +6,8 @@ from typing import get_args
 import numpy as np
 
 from edge.arrays import Array
-from edge.graph import Graph
-from edge.manifest import PaperForm
+from edge.bundle.graph import Graph
+from edge.bundle.manifest import PaperForm
 from edge.matching.reliability import PaperReliability, paper_evidence
 from export.reliability import mixture_graph
 from trainer.calibration import T_R_STEPS

@@ -12,9 +12,9 @@ from numpy.random import Generator
 from threadpoolctl import threadpool_limits
 
 from edge.arrays import Array, Pack
+from edge.bundle.manifest import ExpertCard, NetworkCard, Node, TreeCard, VectorCard
 from edge.errors import DataError
-from edge.manifest import ExpertCard, NetworkCard, TreeCard, VectorCard
-from edge.matching.tree import Node, Statistics, Tree
+from edge.matching.tree import Statistics, Tree
 from export.compensated import mixture_nodes, supervector
 from trainer.compensation import train_compensation
 from trainer.eigenfaces import MAX_CROPS, train_eigenfaces

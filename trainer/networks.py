@@ -1,6 +1,6 @@
 """The structures of Heusch and Marcel's Bayesian networks."""
 
-from edge.matching.tree import Node
+from edge.bundle.manifest import Node
 from trainer.settings import Networks
 
 # (name, parent, what it emits). A part's name stands for its grey window, `part:colour` for its colour

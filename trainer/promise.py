@@ -7,8 +7,8 @@ import numpy as np
 from scipy.stats import t as student
 
 from edge.arrays import Array
+from edge.bundle.manifest import Promise
 from edge.errors import DataError
-from edge.manifest import Promise
 from edge.matching.policy import MAX_CAPTURES
 from trainer.claims import Claims
 from trainer.metrics import Resampler

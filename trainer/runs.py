@@ -6,10 +6,10 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from edge.bundle import sha256
+from edge.bundle.manifest import Calibration, EmbeddingCard, ExpertCard, Origin, Record
+from edge.bundle.reader import sha256
 from edge.errors import DataError
 from edge.files import write_atomically
-from edge.manifest import Calibration, EmbeddingCard, ExpertCard, Origin, Record
 from export.archive import pack_bytes
 from export.bundle import Models
 from export.embeddings import Embedding

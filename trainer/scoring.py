@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from edge.arrays import Array
-from edge.bundle import Bundle
+from edge.bundle.reader import Bundle
 from edge.errors import DataError, PhotoError
 from edge.matching.analyzer import Analyzer
 from edge.matching.judge import claim_free

@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
-from edge.manifest import Record, Reliability
-from edge.settings import read_settings
+from edge.bundle.manifest import Record, Reliability
+from edge.toml import read_settings
 
 States = Annotated[int, Meta(ge=1, le=256)]
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from edge.bundle import STARTER, Bundle
+from edge.bundle.reader import STARTER, Bundle
 from export import hub
 from export.archive import write_bundle
 from export.bundle import Models, build_bundle

@@ -7,8 +7,8 @@ from pathlib import Path
 import msgspec
 
 from edge.arrays import Array
+from edge.bundle.manifest import ExpertCard
 from edge.errors import DataError
-from edge.manifest import ExpertCard
 from export.bundle import build_bundle
 from trainer.claims import MOST_IMPOSTORS
 from trainer.data.model import DataSet, Photo

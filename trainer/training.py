@@ -9,9 +9,9 @@ from zlib import crc32
 import numpy as np
 
 from edge.arrays import Pack
-from edge.bundle import Bundle
+from edge.bundle.manifest import ExpertCard, Origin
+from edge.bundle.reader import Bundle
 from edge.errors import DataError, PhotoError
-from edge.manifest import ExpertCard, Origin
 from edge.vision.embedding import face_chip, network_input
 from edge.vision.features import reads_colour
 from edge.vision.landmarks import LandmarkModel

@@ -10,7 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
 from edge.arrays import Array, Pack
-from edge.bundle import Bundle
+from edge.bundle.reader import Bundle
 from edge.matching.analyzer import Analyzer
 from edge.vision.face import Face
 from edge.vision.geometry import eye_distance

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from joblib import Parallel, delayed
 
-from edge.bundle import Bundle
+from edge.bundle.reader import Bundle
 from edge.errors import PhotoError
 from edge.vision.face import Face
 from edge.vision.geometry import eye_distance

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.random import Generator
 
 from edge.arrays import Array
-from edge.bundle import Bundle, sha256
+from edge.bundle.reader import Bundle, sha256
 from edge.errors import DataError, FacelatchError, PhotoError
 from edge.files import write_atomically
 from edge.vision.face import Face

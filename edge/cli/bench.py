@@ -7,13 +7,13 @@ import cv2
 import numpy as np
 
 from edge.arrays import Array
-from edge.bundle import Bundle
+from edge.bundle.reader import Bundle
 from edge.cli.options import add_door_options, config_of, state_of
 from edge.errors import PhotoError
 from edge.matching.gallery import Enrolled, MemoryGallery
+from edge.matching.timing import Times, decide, time_stages
 from edge.matching.verifier import Verifier
 from edge.store.state import Store
-from edge.timing import Times, decide, time_stages
 from edge.vision.photos import load_photo
 
 _ROUNDS = 200

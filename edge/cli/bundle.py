@@ -2,8 +2,8 @@
 
 import argparse
 
+from edge.bundle.signing import make_keys
 from edge.cli.options import Actions, state_of
-from edge.signing import make_keys
 from edge.store.state import Store
 
 

@@ -5,7 +5,7 @@ from edge.door.doorway import DoorStatus
 from edge.door.kiosk import Notice
 from edge.door.machine import Phase, State
 from edge.matching.policy import Decision, Outcome
-from edge.store.log import Entry
+from edge.store.audit import Entry
 
 _PROMPTS = {
     Phase.IDLE: "ready: show a badge, or type a number or a name",

@@ -9,20 +9,20 @@ from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
+from edge.bundle.manifest import FORMAT
 from edge.cli.options import add_state_options, config_of, state_of
-from edge.devices.live import LiveFeed
+from edge.config import Config
+from edge.devices.feeds import STARTING
+from edge.devices.live_feed import LiveFeed
 from edge.devices.pins import GpioPins
 from edge.devices.sources import open_feed
-from edge.door.config import Config
-from edge.door.machine import STARTING
 from edge.door.service import drives_relay, only_kiosk
 from edge.errors import DeviceError, FacelatchError
-from edge.manifest import FORMAT
 from edge.matching.selftest import self_test
-from edge.screen.prompts import read_language
 from edge.store.bundles import STARTER
 from edge.store.database import FILE, KEY_FILE
 from edge.store.state import Store
+from edge.web.kiosk.prompts import read_language
 
 _LEAST_FREE = 200 * 2**20
 _PERSISTING = "/sys/module/pinctrl_{}/parameters/persist_gpio_outputs"

@@ -10,7 +10,7 @@ import msgspec
 
 from edge.cli.options import add_door_options, config_of, note_passed_over, state_of, verifier_of
 from edge.errors import DeviceError, EnrolmentDoubtError, EnrolmentError, EnrolmentWarning
-from edge.matching.enrolment import MAX_ENROLMENT_PHOTOS
+from edge.matching.photo_checks import MAX_ENROLMENT_PHOTOS
 from edge.matching.sample import Sample
 from edge.matching.verifier import Verifier
 from edge.store.state import Store
@@ -58,9 +58,10 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _guided(verifier: Verifier, args: argparse.Namespace) -> list[Sample]:
+    from edge.devices.feeds import STARTING
     from edge.devices.sources import open_feed
-    from edge.door.enrolment import PHOTOS, GuidedCapture
-    from edge.door.machine import ENROL_SECONDS, STARTING
+    from edge.door.guided import PHOTOS, GuidedCapture
+    from edge.door.machine import ENROL_SECONDS
 
     camera = config_of(args).camera
     camera = msgspec.structs.replace(camera, source=args.camera or camera.source)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from edge.cli.options import Actions, state_of
 from edge.dates import day_end, day_start
-from edge.store.log import Filter
+from edge.store.audit import Filter
 from edge.store.state import Store
 
 

@@ -4,11 +4,9 @@ A command is a module with `configure(parser)` and `run(args)`. Only the one tha
 """
 
 import argparse
-import atexit
-import gc
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from importlib import import_module
 from types import ModuleType
 
@@ -53,34 +51,21 @@ def _installing(command: str) -> str:
     return f'in the facelatch folder, run pip install ".[{extra}]"'
 
 
-def _load_quickly(name: str) -> ModuleType:
-    """Imports make many objects and no garbage. Collecting among them, then and at exit, is a fifth of a `verify`."""
-    if name in _COMMANDS:  # a door's matrices are too small to repay the start of a pool of threads
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.disable()
-    command = _load(name)
-    gc.freeze()
-    gc.enable()
-    atexit.register(gc.freeze)
-    return command
-
-
 def start() -> int:
     """The `facelatch` program, which has a process to itself."""
-    status = main(sys.argv[1:], _load_quickly)
-    if sys.argv[1] == "verify":  # somebody is waiting, and all is written: the libraries need not be taken apart
-        os._exit(status)
-    return status
+    if sys.argv[1:2] and sys.argv[1] in _COMMANDS:  # a door's matrices are too small to repay a pool of threads
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    return main(sys.argv[1:])
 
 
-def main(argv: Sequence[str], load: Callable[[str], ModuleType] = _load) -> int:
+def main(argv: Sequence[str]) -> int:
     parser = argparse.ArgumentParser(prog="facelatch", description="Face verification for doors.")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     try:
         for name, summary in (_COMMANDS | _EXTRA_COMMANDS).items():
             subparser = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
             if argv and argv[0] == name:
-                command = load(name)
+                command = _load(name)
                 command.configure(subparser)
         args = parser.parse_args(argv)
         status = int(command.run(args))

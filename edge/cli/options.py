@@ -7,8 +7,8 @@ from pathlib import Path
 
 import cv2
 
-from edge.bundle import Bundle
-from edge.door.config import Config, load_config, t_r_in_force
+from edge.bundle.reader import Bundle
+from edge.config import Config, load_config, t_r_in_force
 from edge.errors import FacelatchError
 from edge.matching.verifier import Verifier
 from edge.store.state import Store

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 import cv2
 import msgspec
 
-from edge.bundle import Bundle
+from edge.bundle.reader import Bundle
 from edge.cli.console import Console
 from edge.cli.decisions import EXIT_STATUS
 from edge.cli.options import add_door_options, add_t_r_option, config_of, state_of
@@ -46,7 +46,7 @@ def run(args: argparse.Namespace) -> int:
             play(kiosk, args.claim or (line for line in sys.stdin if line.strip()), stop)
             return EXIT_STATUS[console.outcome]
         if config.screen.enabled:
-            from edge.screen.server import serve_pages
+            from edge.web.server import serve_pages
 
             try:
                 addresses = stack.enter_context(serve_pages(kiosk))

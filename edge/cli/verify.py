@@ -10,7 +10,7 @@ import msgspec
 from edge.cli.decisions import EXIT_STATUS, describe
 from edge.cli.options import add_door_options, add_t_r_option, note_passed_over, state_of, verifier_of
 from edge.matching.policy import MAX_CAPTURES, Outcome
-from edge.store.log import Entry
+from edge.store.audit import Entry
 from edge.store.state import Store
 from edge.vision.albums import gather
 from edge.vision.photos import load_photo

@@ -6,7 +6,7 @@ from typing import Protocol
 import cv2
 
 from edge.arrays import Array
-from edge.door.config import CameraSettings
+from edge.config import CameraSettings
 from edge.errors import DeviceError
 
 TIMEOUT_SECONDS = 2.0

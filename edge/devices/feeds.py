@@ -5,7 +5,9 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from edge.arrays import Array
-from edge.door.config import CameraSettings
+from edge.config import CameraSettings
+
+STARTING = "starting"  # keeps the door out of service as a fault does, and is nothing to report
 
 
 class Frame(NamedTuple):

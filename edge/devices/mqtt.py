@@ -2,16 +2,14 @@
 
 import json
 import ssl
+from collections.abc import Sequence
 from pathlib import Path
 
 from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import CallbackAPIVersion
 
-from edge.door.config import MqttSettings
-from edge.door.doorway import DoorStatus
-from edge.door.machine import State
+from edge.config import MqttSettings
 from edge.errors import DeviceError
-from edge.store.log import Entry
 
 _BIRTH = "homeassistant/status"
 _EVENTS = ("accept", "reject", "locked out", "exit button", "forced open", "held open")
@@ -48,14 +46,16 @@ class HomeAssistant:
         client.connect_async(settings.host, settings.port)
         client.loop_start()
 
-    def __call__(self, notice: object) -> None:
-        if isinstance(notice, State):
-            self._set(problem=bool(notice.faults))
-            self._publish("faults", json.dumps({"faults": notice.faults}))
-        elif isinstance(notice, DoorStatus):
-            self._set(lock=notice.unlocked, door=notice.open, alarm=bool(notice.alarm))
-        elif isinstance(notice, Entry) and notice.outcome in _EVENTS and self._client.is_connected():
-            event = {"event_type": str(notice.outcome).replace(" ", "_"), "person": notice.person}
+    def report_faults(self, faults: Sequence[str]) -> None:
+        self._set(problem=bool(faults))
+        self._publish("faults", json.dumps({"faults": faults}))
+
+    def report_door(self, *, unlocked: bool, is_open: bool, alarm: bool) -> None:
+        self._set(lock=unlocked, door=is_open, alarm=alarm)
+
+    def report_event(self, outcome: str | None, person: str | None) -> None:
+        if outcome in _EVENTS and self._client.is_connected():
+            event = {"event_type": str(outcome).replace(" ", "_"), "person": person}
             self._client.publish(f"{self._root}/event", json.dumps(event), retain=False)
 
     def close(self) -> None:

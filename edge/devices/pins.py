@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any, Protocol
 
-from edge.door.config import LockSettings
+from edge.config import LockSettings
 from edge.errors import DeviceError
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import cv2
 
 from edge.arrays import Array
+from edge.config import CameraSettings
 from edge.devices.feeds import Frame, oriented
-from edge.door.config import CameraSettings
 from edge.errors import PhotoError
 from edge.vision.albums import in_order, is_photo
 from edge.vision.photos import load_photo

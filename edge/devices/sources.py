@@ -1,10 +1,10 @@
 """Opens the feed that the settings name."""
 
+from edge.config import CameraSettings
 from edge.devices.cameras import is_camera, open_camera
 from edge.devices.feeds import Feed
-from edge.devices.live import LiveFeed
+from edge.devices.live_feed import LiveFeed
 from edge.devices.replay import replay
-from edge.door.config import CameraSettings
 
 
 def open_feed(settings: CameraSettings, patience: float = 3) -> Feed:

@@ -10,8 +10,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
+from edge.config import LockSettings
 from edge.devices.pins import Pins
-from edge.door.config import LockSettings
 
 _POLL_SECONDS = 0.025
 _LATCH_SECONDS = 1.5  # a door that was pushed as the pulse ended is not forced

@@ -9,20 +9,20 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
-from edge.devices.claims import Inbox, Typed, UsbReader
-from edge.devices.feeds import Feed
+from edge.config import Config
+from edge.devices.feeds import STARTING, Feed
+from edge.devices.readers import Inbox, Typed, UsbReader
 from edge.door import machine
-from edge.door.config import Config
 from edge.door.doorway import DoorStatus, Doorway
-from edge.door.enrolment import GuidedCapture
+from edge.door.guided import GuidedCapture
 from edge.door.machine import Phase, State
 from edge.door.records import Records
 from edge.door.visit import Visit
 from edge.errors import FacelatchError
-from edge.matching.liveness import Side
+from edge.matching.head_turn import Side
 from edge.matching.policy import Decision, Outcome
 from edge.matching.sample import Sample
-from edge.store.log import Entry
+from edge.store.audit import Entry
 from edge.vision.hints import Hint
 
 Notice = State | DoorStatus | Decision | Entry
@@ -43,7 +43,7 @@ class Kiosk:
         self.guided: GuidedCapture | None = None  # set by the admin pages; taken up when the door is idle
         self._visit: Visit | None = None
         self._failures: deque[float] = deque(maxlen=100)
-        self._trouble: str | None = machine.STARTING
+        self._trouble: str | None = STARTING
         self._status: DoorStatus | None = None
         self._retry_at = self._frame_time = self._steered_at = -math.inf
 

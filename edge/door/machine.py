@@ -3,13 +3,13 @@
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from edge.door.config import Config
-from edge.matching.liveness import Side
+from edge.config import Config
+from edge.devices.feeds import STARTING
+from edge.matching.head_turn import Side
 from edge.matching.policy import Decision, Outcome
 from edge.vision.hints import Hint
 
 MESSAGE_SECONDS, PIN_SECONDS, ENROL_SECONDS = 2.5, 20, 45
-STARTING = "starting"  # keeps the door out of service as a fault does, and is nothing to report
 _GRACE_SECONDS = 5  # for a step that the loop should have finished at once
 
 

@@ -7,19 +7,19 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
-from edge.bundle import Bundle
-from edge.devices.claims import Typed
-from edge.door.config import Config, t_r_in_force
+from edge.bundle.reader import Bundle
+from edge.config import Config, t_r_in_force
+from edge.devices.readers import Typed
 from edge.door.visit import Visit
 from edge.errors import UnknownPersonError
 from edge.matching.policy import Decision, Outcome
 from edge.matching.sample import Sample
 from edge.matching.verifier import Verifier
 from edge.names import clean_name
+from edge.store.audit import Entry
 from edge.store.bundles import STARTER
-from edge.store.log import Entry
+from edge.store.hashing import matches
 from edge.store.roster import as_badge
-from edge.store.secrets import matches
 from edge.store.state import Store
 
 NO_BUNDLE = "no bundle is installed, and the starter models are too weak for a real lock: run facelatch setup"

@@ -7,19 +7,20 @@ import signal
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from edge.bundle import Bundle
+from edge.bundle.reader import Bundle
+from edge.config import Config
 from edge.devices.cameras import is_camera
-from edge.devices.claims import Inbox, UsbReader, read_terminal
 from edge.devices.feeds import Feed
 from edge.devices.pins import GpioPins, SimulatedPins
+from edge.devices.readers import Inbox, UsbReader, read_terminal
 from edge.devices.replay import Replay
 from edge.devices.sources import open_feed
 from edge.devices.watchdog import notify
-from edge.door.config import Config
 from edge.door.doorway import Doorway
 from edge.door.kiosk import Kiosk
 from edge.door.machine import Phase
@@ -56,8 +57,9 @@ def assemble(config: Config, state: Path, bundle: Bundle | None = None, feed: Fe
         stack.callback(kiosk.records.close)
         if config.mqtt and live:
             from edge.devices.mqtt import HomeAssistant
+            from edge.door.reporting import report
 
-            kiosk.listeners.append(stack.enter_context(closing(HomeAssistant(config.mqtt))))
+            kiosk.listeners.append(partial(report, stack.enter_context(closing(HomeAssistant(config.mqtt)))))
         for paths, badge in ((config.claims.badge_readers, True), (config.claims.keypads, False)) if live else ():
             for path in paths:
                 kiosk.readers.append(stack.enter_context(closing(UsbReader(path, badge, kiosk.inbox))))

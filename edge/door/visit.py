@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, field, replace
 
-from edge.matching.liveness import HeadTurn, Side
+from edge.matching.head_turn import HeadTurn, Side
 from edge.matching.policy import Decision
 from edge.matching.sample import Sample
 from edge.matching.verifier import Verifier
-from edge.store.log import Entry
+from edge.store.audit import Entry
 from edge.vision.hints import Hint
 
 _TURN_SLACK = 0.35  # of the threshold: a turned face scores less than the one that was accepted

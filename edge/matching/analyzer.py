@@ -3,8 +3,8 @@
 import numpy as np
 
 from edge.arrays import Array
-from edge.bundle import Bundle
-from edge.manifest import NetworkCard
+from edge.bundle.manifest import NetworkCard
+from edge.bundle.reader import Bundle
 from edge.matching.experts import Panel
 from edge.matching.sample import Sample
 from edge.vision.face import Face

@@ -7,8 +7,8 @@ from typing import Protocol
 import numpy as np
 
 from edge.arrays import Array
-from edge.bundle import Bundle
-from edge.manifest import NetworkCard, TreeCard
+from edge.bundle.manifest import NetworkCard, TreeCard
+from edge.bundle.reader import Bundle
 from edge.matching.sample import Observation, Observations, Sample
 from edge.matching.tree import Tree
 from edge.vision.face import Face

@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Struct
 
 from edge.arrays import Array
-from edge.bundle import Bundle
+from edge.bundle.reader import Bundle
 from edge.errors import BundleError
 from edge.matching.conditions import Conditions
 from edge.matching.fusion import Fusion

@@ -3,8 +3,8 @@
 import numpy as np
 
 from edge.arrays import Array, Pack
-from edge.graph import Graph
-from edge.manifest import PaperForm
+from edge.bundle.graph import Graph
+from edge.bundle.manifest import PaperForm
 
 
 def sigmoid(log_odds: Array) -> Array:

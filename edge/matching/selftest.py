@@ -5,7 +5,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from edge.bundle import Bundle
+from edge.bundle.reader import Bundle
 from edge.errors import BundleError
 from edge.matching.gallery import Enrolled, MemoryGallery
 from edge.matching.verifier import Verifier

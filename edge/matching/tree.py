@@ -13,16 +13,10 @@ import numpy as np
 from msgspec import Struct
 
 from edge.arrays import Array, Pack
+from edge.bundle.manifest import Node
 
 NEGLIGIBLE = -60.0  # log of a relative density; lower ones would be denormal numbers, which are slow
 _BATCH = 2048  # observations at a time, so that the work stays in the processor's cache
-
-
-class Node(Struct, frozen=True, forbid_unknown_fields=True):
-    name: str
-    parent: str | None  # listed before its children; None for the root
-    states: int
-    emits: tuple[str, ...] = ()  # features, independent given the state
 
 
 class Statistics(Struct, frozen=True):

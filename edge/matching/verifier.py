@@ -8,15 +8,15 @@ from pathlib import Path
 import numpy as np
 
 from edge.arrays import Array
-from edge.bundle import Bundle
+from edge.bundle.reader import Bundle
 from edge.errors import FacelatchError
 from edge.matching.analyzer import Analyzer
 from edge.matching.conditions import MEASURES
-from edge.matching.enrolment import Enroller
 from edge.matching.gallery import Gallery, MemoryGallery
+from edge.matching.head_turn import HeadTurn, Side
 from edge.matching.judge import Evidence, Judge, claim_free
-from edge.matching.liveness import HeadTurn, Side
 from edge.matching.matcher import Matcher
+from edge.matching.photo_checks import Enroller
 from edge.matching.policy import MAX_CAPTURES, Decision, Outcome, checked_t_r, stands
 from edge.matching.sample import Sample
 from edge.names import clean_name

@@ -8,8 +8,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from edge.errors import StoreError
+from edge.store.audit import Entry
 from edge.store.database import FILE, KEY_FILE, Database, leave_to_the_owner
-from edge.store.log import Entry
 from edge.store.state import Store
 
 

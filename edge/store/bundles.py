@@ -5,14 +5,14 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from edge.bundle import MAX_BYTES, Bundle, open_bundle, sha256
+from edge.bundle.reader import MAX_BYTES, Bundle, open_bundle, sha256
 from edge.errors import BundleError
 from edge.files import write_atomically
 from edge.matching.selftest import self_test
 from edge.matching.verifier import Verifier
+from edge.store.audit import Entry, Log
 from edge.store.database import Database
 from edge.store.faces import Faces
-from edge.store.log import Entry, Log
 
 TRUSTED_KEY = "trusted.pem"
 STARTER = "starter"
@@ -31,7 +31,7 @@ class Bundles:
         return self._read(self.names()[0])
 
     def trust(self, key: Path) -> None:
-        from edge.signing import read_public_key  # slow to import, as below, and `verify` has no use for it
+        from edge.bundle.signing import read_public_key  # slow to import, as below, and `verify` has no use for it
 
         read_public_key(key)
         with self._db.transaction():
@@ -40,7 +40,7 @@ class Bundles:
 
     def install(self, path: Path, *, force: bool = False, show: Callable[[str], object] = lambda _: None) -> int:
         """A file that the trusted key signed. The rest is as for `install_built`."""
-        from edge.signing import check_signature
+        from edge.bundle.signing import check_signature
 
         key = self._db.state / TRUSTED_KEY
         if not key.exists():

@@ -6,7 +6,7 @@ import cv2
 
 from edge.errors import StoreError
 from edge.files import write_atomically
-from edge.store.log import Entry
+from edge.store.audit import Entry
 from edge.store.state import Store
 
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from edge.arrays import Array
 from edge.matching.gallery import BLOCK, Enrolled
+from edge.store.audit import Entry, Log
 from edge.store.database import Database
-from edge.store.log import Entry, Log
 from edge.vision.region import Region
 
 _EYES_BYTES = 32

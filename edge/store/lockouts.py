@@ -1,7 +1,7 @@
 """Failed attempts by claim. Times are the door's uptime, summed over all its runs, which no wrong date can move."""
 
+from edge.store.audit import DAY, Entry, Log
 from edge.store.database import Database
-from edge.store.log import DAY, Entry, Log
 
 _FORGOTTEN = DAY  # failures with no other for this long
 _MAX_DOUBLINGS = 4

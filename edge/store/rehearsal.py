@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 
 from edge.arrays import Array
-from edge.bundle import Bundle
+from edge.bundle.reader import Bundle
 from edge.errors import StoreError
 from edge.matching.gallery import Enrolled, MemoryGallery
 from edge.matching.policy import MAX_CAPTURES, Outcome

@@ -8,9 +8,9 @@ from msgspec import Struct
 
 from edge.errors import FacelatchError, UnknownPersonError
 from edge.names import clean_name
+from edge.store.audit import Entry, Log
 from edge.store.database import Database
 from edge.store.faces import Faces
-from edge.store.log import Entry, Log
 
 MAX_NOTE = 500
 _CLOCK_SLACK = 300  # seconds that a clock may step back without being thought wrong
@@ -118,7 +118,7 @@ class Roster:
 
     def set_pin(self, name: str, pin: str | None) -> None:
         """A person with a PIN comes in by badge and PIN, and their face is erased."""
-        from edge.store.secrets import hash_secret  # slow to import, and `verify` has no use for it
+        from edge.store.hashing import hash_secret  # slow to import, and `verify` has no use for it
 
         if pin is not None and not re.fullmatch(r"[0-9]{6,12}", pin):
             raise FacelatchError("a PIN is 6 to 12 digits")

@@ -8,13 +8,13 @@ from edge.errors import FacelatchError
 from edge.matching.sample import Sample
 from edge.matching.verifier import Verifier
 from edge.names import clean_name
+from edge.store.audit import Entry, Log
 from edge.store.bundles import Bundles
 from edge.store.database import Database
 from edge.store.faces import Faces
-from edge.store.health import Health
 from edge.store.lockouts import Lockouts
-from edge.store.log import Entry, Log
 from edge.store.roster import Person, Roster
+from edge.store.statistics import Health
 
 
 class Store:
@@ -45,7 +45,7 @@ class Store:
             self.log.append(Entry("setting", outcome="T_R set", detail="the default" if t_r is None else f"{t_r:g}"))
 
     def set_password(self, password: str) -> None:
-        from edge.store.secrets import hash_secret  # slow to import, and `verify` has no use for it
+        from edge.store.hashing import hash_secret  # slow to import, and `verify` has no use for it
 
         if not 10 <= len(password) <= 200:
             raise FacelatchError("the password needs 10 to 200 characters")

@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from edge.arrays import Array
-from edge.graph import Graph
+from edge.bundle.graph import Graph
 from edge.vision.geometry import Placement, eye_distance, halve, shrink
 
 _TURNS = (-30, 30, 90, -90, 180, -60, 60)  # degrees: tilted heads, and photos that were saved on their side

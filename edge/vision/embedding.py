@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from edge.arrays import Array
-from edge.graph import Graph
-from edge.manifest import EmbeddingCard
+from edge.bundle.graph import Graph
+from edge.bundle.manifest import EmbeddingCard
 from edge.vision.face import Face
 from edge.vision.geometry import Placement
 from edge.vision.landmarks import NAMED

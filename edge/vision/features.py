@@ -16,7 +16,7 @@ import cv2
 import numpy as np
 
 from edge.arrays import Array
-from edge.bundle import Bundle
+from edge.bundle.reader import Bundle
 from edge.errors import BundleError
 from edge.vision.colour import SPACES, convert
 from edge.vision.dct import block_dct

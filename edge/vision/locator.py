@@ -7,7 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from edge.arrays import Array
-from edge.bundle import Bundle
+from edge.bundle.reader import Bundle
 from edge.errors import PhotoError
 from edge.vision.detectors import Cascade, Detection, Detector, YuNet
 from edge.vision.face import Face

@@ -5,8 +5,8 @@ import msgspec
 import numpy as np
 import pytest
 
+from edge.config import Config
 from edge.devices.replay import Replay
-from edge.door.config import Config
 from edge.door.machine import Phase
 from edge.door.service import assemble
 

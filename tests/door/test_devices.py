@@ -11,17 +11,17 @@ import numpy as np
 import pytest
 from gpiozero.pins.mock import MockFactory
 
+from edge.config import AttemptSettings, CameraSettings, Config, LockSettings
 from edge.devices.cameras import PiCamera, StillCamera
-from edge.devices.claims import Inbox, UsbReader, lines_of
 from edge.devices.feeds import oriented
-from edge.devices.live import LiveFeed
+from edge.devices.live_feed import LiveFeed
 from edge.devices.pins import GpioPins
-from edge.door.config import AttemptSettings, CameraSettings, Config, LockSettings
+from edge.devices.readers import Inbox, UsbReader, lines_of
 from edge.door.doorway import Doorway
 from edge.door.machine import Phase
 from edge.door.service import assemble, serve
 from edge.errors import DeviceError
-from edge.store.log import Filter
+from edge.store.audit import Filter
 
 
 class MoodyCamera:

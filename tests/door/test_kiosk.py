@@ -4,11 +4,11 @@ import cv2
 import pytest
 
 from edge import Verifier, load_photo
-from edge.bundle import STARTER
+from edge.bundle.reader import STARTER
 from edge.door import kiosk
 from edge.door.machine import Phase, State
+from edge.store.audit import DAY, Filter
 from edge.store.bundles import Bundles
-from edge.store.log import DAY, Filter
 
 
 def attempts(store):

@@ -3,9 +3,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from edge import Decision, Outcome
-from edge.door.config import Config
-from edge.door.machine import STARTING, Checked, Claimed, Enrolling, Faults, Judged, Logged, Phase, State, Tick, step
-from edge.matching.liveness import Side
+from edge.config import Config
+from edge.devices.feeds import STARTING
+from edge.door.machine import Checked, Claimed, Enrolling, Faults, Judged, Logged, Phase, State, Tick, step
+from edge.matching.head_turn import Side
 
 CONFIG = Config()
 ACCEPT, REJECT, AGAIN = (Judged(Decision(outcome, 0, 1, None, 1)) for outcome in Outcome)

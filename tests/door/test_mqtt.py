@@ -4,15 +4,17 @@ import shutil
 import socket
 import subprocess
 from contextlib import closing
+from functools import partial
 
 import msgspec
 import pytest
 
+from edge.config import MqttSettings
 from edge.devices.mqtt import HomeAssistant, make_client
-from edge.door.config import MqttSettings
 from edge.door.doorway import DoorStatus
 from edge.door.machine import Phase, State
-from edge.store.log import Entry
+from edge.door.reporting import report
+from edge.store.audit import Entry
 
 
 @pytest.fixture
@@ -65,7 +67,8 @@ def listen(settings, broker, eventually):
 
 def test_home_assistant_learns_of_the_door_and_no_event_is_kept(settings, listen, eventually):
     client, heard = listen()
-    with closing(HomeAssistant(settings)) as door:
+    with closing(HomeAssistant(settings)) as home:
+        door = partial(report, home)
         door(Entry("attempt", "early", "accept"))
         door(State(Phase.IDLE, faults=()))
         eventually(lambda: heard.get("facelatch/door/status") == "online")
@@ -87,7 +90,7 @@ def test_home_assistant_learns_of_the_door_and_no_event_is_kept(settings, listen
 def test_a_dead_broker_does_not_hold_the_door_up(start, settings, photo):
     door = start()
     with closing(HomeAssistant(settings)) as reporter:
-        door.kiosk.listeners.append(reporter)
+        door.kiosk.listeners.append(partial(report, reporter))
         assert door.visit("1001", photo(5, 1)) == Phase.OPEN
 
 

@@ -4,13 +4,13 @@ import itertools
 
 import pytest
 
-from edge.bundle import STARTER, Bundle
+from edge.bundle.reader import STARTER, Bundle
+from edge.config import Config, LockSettings
 from edge.devices.pins import SimulatedPins
 from edge.devices.replay import Replay
-from edge.door.config import Config, LockSettings
 from edge.door.machine import Phase
 from edge.door.service import assemble
-from edge.store.log import Filter
+from edge.store.audit import Filter
 
 RELAY = {"camera": {"source": 0}, "lock": {"relay": 17, "exit_button": 27}, "attempts": {"liveness": False}}
 

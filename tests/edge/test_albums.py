@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
+from edge.config import CameraSettings
 from edge.devices.replay import replay
-from edge.door.config import CameraSettings
 from edge.vision.albums import gather
 from trainer.data.read import read_data
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edge import BundleError
-from edge.bundle import STARTER, Bundle
+from edge.bundle.reader import STARTER, Bundle
 
 
 def rewritten(path, name, change):

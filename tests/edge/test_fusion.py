@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edge import EnrolmentError, EnrolmentWarning, Verifier, load_photo
-from edge.bundle import Bundle
+from edge.bundle.reader import Bundle
 from edge.matching.conditions import MEASURES
 from edge.matching.fusion import Fusion
 from edge.matching.judge import Judge

@@ -11,8 +11,8 @@ from scipy.spatial.distance import pdist
 
 from benchmarks.peers import RESNET
 from edge import Verifier, load_photo
-from edge.bundle import Bundle
-from edge.graph import Graph
+from edge.bundle.graph import Graph
+from edge.bundle.reader import Bundle
 from edge.vision.embedding import face_chip, network_input
 from export import hub
 from export.builder import Builder

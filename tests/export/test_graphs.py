@@ -6,8 +6,9 @@ from sklearn.mixture import GaussianMixture
 
 import export.bundle
 from edge import BundleError, Verifier, load_photo
-from edge.graph import Graph
-from edge.matching.tree import Node, Tree
+from edge.bundle.graph import Graph
+from edge.bundle.manifest import Node
+from edge.matching.tree import Tree
 from export.reliability import mixture_graph, mixture_pack
 from export.trees import tree_graph
 from export.yunet import read_yunet, yunet_graph

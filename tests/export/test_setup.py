@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
-from edge.bundle import Bundle, sha256
+from edge.bundle.reader import Bundle, sha256
+from edge.bundle.signing import check_signature, make_keys
 from edge.errors import BundleError
-from edge.signing import check_signature, make_keys
 from edge.store.state import Store
 from export.hub import SFACE, YUNET, Published, at_hand, keep
 

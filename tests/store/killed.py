@@ -10,8 +10,8 @@ from itertools import count
 from pathlib import Path
 
 from edge import Verifier, load_photo
+from edge.store.audit import Entry, Filter
 from edge.store.bundles import Bundles
-from edge.store.log import Entry, Filter
 from edge.store.state import Store
 
 state, picture, *bundles = map(Path, sys.argv[1:])

@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from edge import Verifier
-from edge.bundle import Bundle
+from edge.bundle.reader import Bundle
+from edge.bundle.signing import make_keys, read_private_key
 from edge.matching.gallery import Enrolled
-from edge.signing import make_keys, read_private_key
-from edge.store.log import Filter
+from edge.store.audit import Filter
 from edge.store.rehearsal import FEWEST_PEOPLE, Errors, clearly_more, mirrored, sample_people
 from edge.store.state import Store
 from edge.vision.region import Region

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from edge import Verifier
 from edge.errors import StoreError
-from edge.store.log import DAY, Entry, Filter
+from edge.store.audit import DAY, Entry, Filter
 from edge.store.state import Store
 
 

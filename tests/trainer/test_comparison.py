@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace as changed
 from scipy.stats import binomtest
 
-from edge.bundle import STARTER, Bundle
+from edge.bundle.reader import STARTER, Bundle
 from edge.errors import DataError
 from edge.matching.judge import Judge
 from export.archive import write_bundle

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edge.bundle import Bundle
+from edge.bundle.reader import Bundle
 from edge.errors import DataError
 from edge.matching.judge import Judge
 from trainer.claims import allowed_claims

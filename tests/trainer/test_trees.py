@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from scipy.special import logsumexp, softmax
 from scipy.stats import norm
 
-from edge.graph import Graph
-from edge.matching.tree import Node, Tree
+from edge.bundle.graph import Graph
+from edge.bundle.manifest import Node
+from edge.matching.tree import Tree
 from export.trees import tree_graph
 from trainer.em import improve, initial_tree
 from trainer.networks import network

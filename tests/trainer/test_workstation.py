@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks.peers import RESNET
 from edge import Verifier, load_photo
-from edge.bundle import Bundle
+from edge.bundle.reader import Bundle
 from trainer.data.read import read_data
 
 

@@ -22,9 +22,9 @@ sys.modules |= {name: MagicMock() for name in ("pykms", "pidng", "pidng.camdefs"
 import picamera2  # noqa: E402
 from picamera2.allocators import Allocator  # noqa: E402
 
+from edge.config import CameraSettings  # noqa: E402
 from edge.devices.cameras import PiCamera  # noqa: E402
-from edge.devices.live import LiveFeed  # noqa: E402
-from edge.door.config import CameraSettings  # noqa: E402
+from edge.devices.live_feed import LiveFeed  # noqa: E402
 from edge.errors import DeviceError  # noqa: E402
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from edge.bundle import STARTER, Bundle
+from edge.bundle.reader import STARTER, Bundle
 from edge.files import write_atomically
 from edge.matching.judge import Judge
 from trainer.cluster import on_cluster

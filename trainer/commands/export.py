@@ -4,9 +4,9 @@ import argparse
 from dataclasses import replace
 from pathlib import Path
 
-from edge.bundle import Bundle
+from edge.bundle.reader import Bundle
+from edge.bundle.signing import read_private_key
 from edge.errors import DataError
-from edge.signing import read_private_key
 from export.archive import write_bundle
 from export.bundle import build_bundle
 from export.embeddings import read_embedding

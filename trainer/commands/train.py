@@ -61,9 +61,9 @@ def run(args: argparse.Namespace) -> int:
 def _chosen_models(args: argparse.Namespace) -> tuple[list[str], bytes | None, Embedding | None]:
     experts = args.experts.lower().replace(",", " ").split() if args.experts else []
     source = args.embedding or ("sface" if "sface" in experts else None)
-    if not (args.experts or args.embedding or args.detector):
-        if args.models or all(hub.at_hand(each, None) for each in (hub.YUNET, hub.SFACE)):
-            source = "sface"
+    chosen = args.experts or args.embedding or args.detector
+    if not chosen and (args.models or all(hub.at_hand(each, None) for each in (hub.YUNET, hub.SFACE))):
+        source = "sface"
     embedding = read_embedding(source, args.models) if source else None
     is_sface = embedding is not None and embedding.card == SFACE
     if not args.experts:

@@ -1,7 +1,7 @@
 """The report of one bundle."""
 
-from edge.bundle import Bundle
-from edge.manifest import TreeCard
+from edge.bundle.manifest import TreeCard
+from edge.bundle.reader import Bundle
 from trainer.comparison import DIGITS, Comparison
 from trainer.evaluation import Evaluation, Rate, Summary
 from trainer.metrics import error_against_discards, mix_weights

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtri
 
 from edge.arrays import Array
-from edge.matching.tree import Node
+from edge.bundle.manifest import Node
 from trainer.experiments import System
 from trainer.metrics import rates
 

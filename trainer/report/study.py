@@ -1,6 +1,6 @@
 """The report of a study."""
 
-from edge.manifest import TreeCard
+from edge.bundle.manifest import TreeCard
 from trainer.experts import PAPER_EXPERTS
 from trainer.metrics import error_against_discards, mix_weights
 from trainer.report import plots

@@ -5,10 +5,9 @@ import time
 from collections.abc import Callable
 from contextlib import closing
 
+from edge.config import CameraSettings
 from edge.devices.cameras import Camera
-from edge.devices.feeds import Frame, oriented
-from edge.door.config import CameraSettings
-from edge.door.machine import STARTING
+from edge.devices.feeds import STARTING, Frame, oriented
 
 _START_SECONDS = 10
 _LATENCY = 0.15  # a frame's exposure began no earlier than this before its read did

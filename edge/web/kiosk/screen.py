@@ -14,8 +14,8 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 from edge.arrays import Array
 from edge.door.kiosk import Kiosk, Notice
 from edge.door.machine import State
-from edge.screen.pages import page
-from edge.screen.prompts import read_language, view_of
+from edge.web.kiosk.prompts import read_language, view_of
+from edge.web.pages import page
 
 _PREVIEW_PIXELS, _PREVIEW_QUALITY = 360, 65
 _BUSY_SECONDS, _IDLE_SECONDS = 1 / 12, 1 / 4  # between previews

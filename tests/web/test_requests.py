@@ -10,11 +10,11 @@ from websockets.sync.client import connect
 
 from edge import Hint
 from edge.door.machine import Claimed, Phase, State
-from edge.matching.liveness import Side
-from edge.screen.admin.sessions import IDLE_SECONDS, Sessions
-from edge.screen.admin.site import SIGN_IN, admin_routes
-from edge.screen.prompts import FOLDER, read_language, view_of
-from edge.store.log import Filter
+from edge.matching.head_turn import Side
+from edge.store.audit import Filter
+from edge.web.admin.routes import SIGN_IN, admin_routes
+from edge.web.admin.sessions import IDLE_SECONDS, Sessions
+from edge.web.kiosk.prompts import FOLDER, read_language, view_of
 
 
 @pytest.fixture

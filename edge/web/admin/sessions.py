@@ -6,8 +6,8 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from edge.store.log import Entry
-from edge.store.secrets import matches
+from edge.store.audit import Entry
+from edge.store.hashing import matches
 from edge.store.state import Store
 
 IDLE_SECONDS, LONGEST_SECONDS = 30 * 60, 12 * 3600

@@ -5,12 +5,12 @@ from types import SimpleNamespace
 import msgspec
 import pytest
 
+from edge.config import Config
 from edge.devices.cameras import StillCamera
-from edge.devices.live import LiveFeed
+from edge.devices.live_feed import LiveFeed
 from edge.door import machine
-from edge.door.config import Config
 from edge.door.service import assemble, serve
-from edge.screen.server import serve_pages
+from edge.web.server import serve_pages
 from trainer.demo_door import Visitor
 
 PASSWORD = "correct horse battery"

@@ -7,9 +7,9 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
 from edge.door.kiosk import Kiosk
-from edge.screen.admin.sessions import Session
-from edge.screen.pages import page
 from edge.store.state import Store
+from edge.web.admin.sessions import Session
+from edge.web.pages import page
 
 
 @dataclass(frozen=True)

@@ -13,10 +13,10 @@ from starlette.types import ASGIApp
 
 from edge.door.kiosk import Kiosk
 from edge.errors import DeviceError
-from edge.screen.admin.site import admin_routes
-from edge.screen.guard import LOOPBACK_NAMES, Guard
-from edge.screen.live import LiveScreen
-from edge.screen.pages import static_files
+from edge.web.admin.routes import admin_routes
+from edge.web.guard import LOOPBACK_NAMES, Guard
+from edge.web.kiosk.screen import LiveScreen
+from edge.web.pages import static_files
 
 
 @contextmanager

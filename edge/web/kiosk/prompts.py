@@ -4,15 +4,15 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from edge.door.enrolment import PHOTOS
+from edge.bundle.manifest import Record
+from edge.door.guided import PHOTOS
 from edge.door.machine import Phase, State
 from edge.errors import DataError
-from edge.manifest import Record
 from edge.matching.policy import MAX_CAPTURES
-from edge.settings import read_settings
+from edge.toml import read_settings
 from edge.vision.hints import Hint
 
-FOLDER = Path(__file__).parent / "prompts"
+FOLDER = Path(__file__).parent / "languages"
 _IN_VIEW = (Phase.LOOKING, Phase.ADVISING, Phase.TURNING, Phase.ENROLLING)
 
 

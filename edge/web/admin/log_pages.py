@@ -6,9 +6,9 @@ from urllib.parse import urlencode
 from starlette.responses import Response, StreamingResponse
 
 from edge.dates import day_end, day_start
-from edge.screen.admin.call import Call
-from edge.store.log import Filter
+from edge.store.audit import Filter
 from edge.store.state import Store
+from edge.web.admin.call import Call
 
 _PAGE = 100
 _FILTERS = ("person", "kind", "outcome", "since", "until")

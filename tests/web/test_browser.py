@@ -5,7 +5,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from edge.store.log import Filter
+from edge.store.audit import Filter
 
 MARKUP = "<img src=x onerror=alert(1)>\"'&</title>=Zoë 李"
 

@@ -4,8 +4,6 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from edge.matching.tree import Node
-
 FORMAT = 2
 
 Share = Annotated[float, Meta(ge=0, le=1)]
@@ -15,6 +13,13 @@ Reliability = Literal["calibrated", PaperForm]
 
 class Record(Struct, frozen=True, forbid_unknown_fields=True):
     """A field that this release does not know may change a decision, so it is refused."""
+
+
+class Node(Record, frozen=True):
+    name: str
+    parent: str | None  # listed before its children; None for the root
+    states: int
+    emits: tuple[str, ...] = ()  # features, independent given the state
 
 
 class TreeCard(Record, tag="tree", frozen=True):

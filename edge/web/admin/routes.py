@@ -12,12 +12,12 @@ from starlette.routing import Route
 
 from edge.door.kiosk import Kiosk
 from edge.errors import FacelatchError, StoreError
-from edge.screen.admin import health, log, people
-from edge.screen.admin.call import Call
-from edge.screen.admin.sessions import Session, Sessions, TooManyTries
-from edge.screen.guard import MAX_UPLOAD
-from edge.screen.pages import page
 from edge.store.state import Store
+from edge.web.admin import health_pages, log_pages, people_pages
+from edge.web.admin.call import Call
+from edge.web.admin.sessions import Session, Sessions, TooManyTries
+from edge.web.guard import MAX_UPLOAD
+from edge.web.pages import page
 
 SIGN_IN = "/admin/sign-in"
 KIOSK_AGENT = "facelatch-kiosk"
@@ -51,7 +51,7 @@ def admin_routes(kiosk: Kiosk) -> list[Route]:
             session = sessions.find(request.cookies.get(_COOKIE, ""))
             if session is None:
                 return RedirectResponse(SIGN_IN, 303)
-            async with request.form(max_files=people.MAX_PHOTOS, max_fields=20) as form:
+            async with request.form(max_files=people_pages.MAX_PHOTOS, max_fields=20) as form:
                 if method == "POST" and not secrets.compare_digest(
                     str(form.get("csrf")).encode(), session.csrf.encode()
                 ):
@@ -84,17 +84,17 @@ def admin_routes(kiosk: Kiosk) -> list[Route]:
             return await run_in_threadpool(try_password, request, str(form.get("password", "")))
 
     handlers: list[tuple[str, str, Handler]] = [
-        ("GET", "/admin", people.listing),
-        ("GET", "/admin/enrol", people.enrolment_form),
-        ("POST", "/admin/enrol", people.enrol),
-        ("GET", "/admin/enrol/progress", people.progress),
-        ("GET", "/admin/person", people.details),
-        ("POST", "/admin/person", people.change),
-        ("GET", "/admin/log", log.entries),
-        ("GET", "/admin/log.csv", log.export),
-        ("GET", "/admin/health", health.overview),
-        ("GET", "/admin/reliability", health.reliability),
-        ("POST", "/admin/reliability", health.set_t_r),
+        ("GET", "/admin", people_pages.listing),
+        ("GET", "/admin/enrol", people_pages.enrolment_form),
+        ("POST", "/admin/enrol", people_pages.enrol),
+        ("GET", "/admin/enrol/progress", people_pages.progress),
+        ("GET", "/admin/person", people_pages.details),
+        ("POST", "/admin/person", people_pages.change),
+        ("GET", "/admin/log", log_pages.entries),
+        ("GET", "/admin/log.csv", log_pages.export),
+        ("GET", "/admin/health", health_pages.overview),
+        ("GET", "/admin/reliability", health_pages.reliability),
+        ("POST", "/admin/reliability", health_pages.set_t_r),
         ("POST", "/admin/sign-out", sign_out),
     ]
     return [

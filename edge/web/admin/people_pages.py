@@ -9,16 +9,16 @@ from starlette.datastructures import UploadFile
 from starlette.responses import PlainTextResponse, Response
 
 from edge.dates import day_end
-from edge.door.enrolment import PHOTOS, GuidedCapture
+from edge.door.guided import PHOTOS, GuidedCapture
 from edge.door.machine import ENROL_SECONDS
 from edge.errors import EnrolmentDoubtError, EnrolmentError, EnrolmentWarning, FacelatchError
 from edge.matching.sample import Sample
 from edge.matching.verifier import Verifier
 from edge.names import clean_name
-from edge.screen.admin.call import Call
-from edge.screen.guard import MAX_UPLOAD
 from edge.store.roster import clean_badge
 from edge.vision.photos import decode_photo
+from edge.web.admin.call import Call
+from edge.web.guard import MAX_UPLOAD
 
 MAX_PHOTOS = 10
 _PAGE = 100

@@ -12,11 +12,11 @@ import msgspec
 import numpy as np
 
 from edge.arrays import Pack
+from edge.bundle.graph import Graph
+from edge.bundle.manifest import FORMAT, Manifest
 from edge.errors import BundleError
-from edge.graph import Graph
-from edge.manifest import FORMAT, Manifest
 
-STARTER = Path(__file__).parent / "starter" / "starter.bundle"
+STARTER = Path(__file__).parents[1] / "starter" / "starter.bundle"
 MANIFEST = "manifest.json"
 CHECKSUM = "manifest.sha256"
 SIGNATURE = "manifest.sig"

@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, field
 
-from edge.manifest import Calibration, Record, Share
-from edge.settings import read_settings
+from edge.bundle.manifest import Calibration, Record, Share
+from edge.toml import read_settings
 
 INSTALLED = Path("/etc/facelatch/kiosk.toml")
 

@@ -5,9 +5,9 @@ from datetime import datetime
 
 from starlette.responses import Response
 
-from edge.door.config import t_r_in_force
+from edge.config import t_r_in_force
 from edge.errors import FacelatchError
-from edge.screen.admin.call import Call
+from edge.web.admin.call import Call
 
 _DAYS = 7
 _DRIFT, _DRIFT_CAPTURES = 1.5, 30  # standard deviations from the calibration captures, and the captures to tell

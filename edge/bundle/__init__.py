@@ -1,0 +1,1 @@
+"""A bundle of models: its manifest, its graphs and its signature."""

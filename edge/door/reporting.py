@@ -1,0 +1,17 @@
+"""Tells Home Assistant what the door does."""
+
+from edge.devices.mqtt import HomeAssistant
+from edge.door.doorway import DoorStatus
+from edge.door.kiosk import Notice
+from edge.door.machine import State
+from edge.store.audit import Entry
+
+
+def report(home: HomeAssistant, notice: Notice) -> None:
+    match notice:
+        case State():
+            home.report_faults(notice.faults)
+        case DoorStatus():
+            home.report_door(unlocked=notice.unlocked, is_open=notice.open, alarm=bool(notice.alarm))
+        case Entry():
+            home.report_event(notice.outcome, notice.person)
