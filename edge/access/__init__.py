@@ -1,0 +1,1 @@
+"""Who may come in. Nothing here reads a file or a clock."""

@@ -1,0 +1,36 @@
+"""A person, as the rules see them."""
+
+import unicodedata
+
+from msgspec import Struct
+
+
+class Consent(Struct, frozen=True):
+    note: str  # how it was given
+    time: float
+    training: bool = False  # they also agreed to be exported for training
+
+
+class Person(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """Stored as it stands, so a further rule is a further field with a default. One that is not known is refused."""
+
+    id: str  # never changes
+    name: str  # a label
+    revision: int = 0  # every change raises it
+    badges: tuple[str, ...] = ()
+    face: str | None = None  # names the enrolment; new photos get a new one
+    pin: str | None = None  # its hash
+    disabled: bool = False
+    until: float | None = None  # the first moment without access
+    consent: Consent | None = None
+    damaged: bool = False  # the stored record cannot be believed
+
+    @property
+    def method(self) -> str:
+        return "PIN" if self.pin else "face" if self.face else "nothing yet"
+
+
+def name_key(name: str) -> str:
+    """Names that differ only in letter case, spacing or invisible characters are one name."""
+    visible = "".join(each for each in unicodedata.normalize("NFKC", name) if unicodedata.category(each) != "Cf")
+    return " ".join(visible.casefold().split())
