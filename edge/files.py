@@ -1,19 +1,56 @@
 """Writes that either happen whole or leave the old file as it was."""
 
+import errno
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
+_NO_UNNAMED_FILES = (errno.EOPNOTSUPP, errno.EISDIR)  # on FAT and NFS, for example
 
-def write_atomically(path: Path, content: bytes | Iterable[bytes], mode: int = 0o666) -> None:
-    """Large content can come in parts."""
+
+def write_atomically(path: Path, content: bytes | Iterable[bytes], mode: int = 0o666, *, replace: bool = True) -> None:
+    """Large content can come in parts. On Linux the file has no name until it is whole, so a kill leaves no part.
+
+    Without `replace`, a file that is there already gives a FileExistsError.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    unnamed = _unnamed_file(path.parent, mode)
     try:
-        with open(partial, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+        with open(unnamed or os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, mode), "wb") as file:
             file.writelines([content] if isinstance(content, bytes) else content)
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+            if path.exists() and not replace:
+                raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), str(path))
+            if unnamed:
+                with _folder(path.parent) as folder:
+                    name = partial.name if replace and path.exists() else path.name
+                    os.link(f"/proc/self/fd/{unnamed}", name, dst_dir_fd=folder)
+        if partial.exists():
+            partial.replace(path)
+        with _folder(path.parent) as folder:
+            os.fsync(folder)
+    except OSError as error:
+        raise type(error)(error.errno, error.strerror, str(path)) from error
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _unnamed_file(folder: Path, mode: int) -> int | None:
+    try:
+        return os.open(folder, os.O_TMPFILE | os.O_WRONLY, mode) if hasattr(os, "O_TMPFILE") else None
+    except OSError as error:
+        if error.errno in _NO_UNNAMED_FILES:
+            return None
+        raise
+
+
+@contextmanager
+def _folder(path: Path) -> Iterator[int]:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)
