@@ -6,8 +6,8 @@ import itertools
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,7 +19,8 @@ from websockets.sync.client import connect
 from websockets.typing import Origin
 
 from benchmarks.rounds import filling, interleaved
-from edge import Verifier, load_photo
+from edge import load_photo
+from edge.access.person import Person
 from edge.bundle.reader import Bundle
 from edge.bundle.signing import make_keys, read_private_key
 from edge.config import CameraSettings, Config
@@ -27,27 +28,29 @@ from edge.devices.replay import Replay
 from edge.door.service import assemble, play, until_terminated
 from edge.matching.gallery import Enrolled
 from edge.matching.timing import Times, decide
+from edge.site.site import Site
 from edge.store.audit import Entry
-from edge.store.state import Store
+from edge.store.person_table import new_id
 from export.archive import write_bundle
 
 PASSWORD = "a benchmark's password"
+_KEPT = 6  # numbers at the end of a template, which say what the person wore and how common their face is
 
 
 def populate(state: Path, bundle: Bundle, photo: Path, people: int, entries: int = 0) -> None:
     """One real person, and made-up templates for the rest, who keep a copy of the same photo."""
     rng = np.random.default_rng(0)
-    with Store(state) as store, store.db.transaction():
-        verifier = Verifier(bundle, gallery=store.faces)
+    with Site(state, Config(), bundle, create=True) as site, site.store.db.transaction():
+        verifier, store = site.models.verifier(), site.store
         sample = verifier.analyze(load_photo(photo))
         assert sample.face
         template = verifier.matcher.make_template([sample])
         for number in range(1, people):
-            store.faces.enroll(
-                f"p{number}", Enrolled(bundle.model, rng.permutation(template) / 2, [sample.face.region], None)
-            )
-        store.enroll(verifier, "visitor", [sample], badge="1")
-        store.set_password(PASSWORD)
+            person = store.people.put(Person(new_id(), f"p{number}", face="made up"))
+            made_up = np.concatenate([rng.permutation(template[:-_KEPT]) / 2, template[-_KEPT:]])
+            store.faces.enroll(person.id, Enrolled(bundle.model, made_up, [sample.face.region], None))
+        site.enroll("visitor", photo, badge="1")
+        site.preferences.set_password(PASSWORD)
         for number in range(entries):
             store.log.append(Entry("attempt", f"p{number % people}", "accept", None, 7.0, 1.0, 1, bundle.name))
 
@@ -58,29 +61,31 @@ def many_people(bundle: Bundle, photo: Path, scratch: Path) -> None:
     populate(states["10000 people"], bundle, photo, 10_000, entries=1_000_000)
 
     def start(state: Path, _: int) -> None:
-        with Store(state) as store:
-            decide(Verifier(bundle, gallery=store.faces), "visitor", frame)
+        with Site(state, Config(), bundle) as site:
+            decision(site)(0)
+
+    def decision(site: Site) -> Callable[[int], object]:
+        verifier, visitor = site.models.verifier(), site.roster.need("visitor").id
+        return lambda _: decide(verifier, visitor, frame)
 
     times = interleaved({f"start-up, {name}": partial(start, state) for name, state in states.items()}, 9)
-    with Store(states["10 people"]) as few, Store(states["10000 people"]) as many:
-        doors = dict(zip(states, (Verifier(bundle, gallery=each.faces) for each in (few, many)), strict=True))
-        times |= interleaved(
-            {f"decision, {n}": partial(lambda d, _: decide(d, "visitor", frame), d) for n, d in doors.items()}, 200
-        )
-        for store, (name, door) in zip((few, many), doors.items(), strict=True):
+    with ExitStack() as stack:
+        sites = {name: stack.enter_context(Site(state, Config(), bundle)) for name, state in states.items()}
+        times |= interleaved({f"decision, {name}": decision(site) for name, site in sites.items()}, 200)
+        for name, site in sites.items():
             for kind in ("first", "next", "next", "next"):  # the first may find the templates out of the disk's cache
-                times.of(f"{kind} enrolment, {name}", store.enroll, door, "visitor", [door.analyze(frame)])
-        times.of("log verify, a million entries", many.log.verify)
+                times.of(f"{kind} enrolment, {name}", site.enroll, "visitor", frame)
+        times.of("log verify, a million entries", sites["10000 people"].store.log.verify)
     print(times.table(), flush=True)
 
 
 def install(bundle: Bundle, state: Path) -> None:
     times = Times()
-    with Store(state) as store:
-        store.bundles.trust(make_keys(key := state / "signing"))
+    with Site(state, Config()) as site:
+        site.installer.trust(make_keys(key := state / "signing"))
         write_bundle(bundle, state / "new.bundle", read_private_key(key))
-        store.db.query("DELETE FROM templates")
-        times.of("bundle install, 10000 people", store.bundles.install, state / "new.bundle")
+        site.store.db.query("DELETE FROM templates")
+        times.of("bundle install, 10000 people", site.installer.install, state / "new.bundle")
     print(times.table(), flush=True)
 
 
@@ -159,7 +164,7 @@ def soak(bundle: Bundle, photo: Path, state: Path) -> None:
             play(kiosk, ("1" if number % 20 else str(10 + number) for number in range(start, start + 500)), stop)
             gc.collect()
             sizes.append(psutil.Process().memory_info().rss / 2**20)
-        logged = kiosk.records.store.db.value("SELECT count(*) FROM log WHERE kind = 'attempt'")
+        logged = kiosk.connection.site.store.db.value("SELECT count(*) FROM log WHERE kind = 'attempt'")
     print(f"{logged} attempts: from {min(sizes):.1f} to {max(sizes):.1f} MB, read after each 500")
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from edge import Decision, load_photo
+from edge.access.credentials import Typed
 from edge.bundle.reader import Bundle
 from edge.config import AttemptSettings, Config, LockSettings, ScreenSettings
 from edge.devices.cameras import StillCamera
@@ -23,7 +24,7 @@ from edge.web.server import serve_pages
 def _take_claims(kiosk: Kiosk) -> None:
     for line in sys.stdin:
         kiosk.config = replace(kiosk.config, attempts=AttemptSettings(liveness="turn" in line))
-        kiosk.inbox.put(line.split()[0])
+        kiosk.inbox.put(Typed(line.split()[0]))
 
 
 def main() -> None:

@@ -7,7 +7,15 @@ import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from edge.errors import BundleError, EnrolmentError, EnrolmentWarning, FacelatchError, PhotoError, UnknownPersonError
+from edge.errors import (
+    BundleError,
+    EnrolmentError,
+    EnrolmentWarning,
+    FacelatchError,
+    PhotoError,
+    StoreError,
+    UnknownPersonError,
+)
 
 # onnxruntime uploads usage events unless this is set before it is first imported.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -17,6 +25,7 @@ _HOMES = {
     "Hint": "edge.vision.hints",
     "Outcome": "edge.matching.policy",
     "Sample": "edge.matching.sample",
+    "Site": "edge.site.site",
     "Verifier": "edge.matching.verifier",
     "load_photo": "edge.vision.photos",
 }
@@ -25,6 +34,7 @@ if TYPE_CHECKING:
     from edge.matching.policy import Decision, Outcome
     from edge.matching.sample import Sample
     from edge.matching.verifier import Verifier
+    from edge.site.site import Site
     from edge.vision.hints import Hint
     from edge.vision.photos import load_photo
 else:
@@ -48,6 +58,8 @@ __all__ = [
     "Outcome",
     "PhotoError",
     "Sample",
+    "Site",
+    "StoreError",
     "UnknownPersonError",
     "Verifier",
     "load_photo",

@@ -104,3 +104,12 @@ def load_config(path: Path | None) -> Config:
     if path is None and not os.access(INSTALLED, os.R_OK):
         return Config()
     return read_settings(path or INSTALLED, Config)
+
+
+def state_folder(named: str | Path | None, config: Config) -> Path:
+    """The one that is named, else the config's, else the user's."""
+    if chosen := named or config.state:
+        return Path(chosen)
+    import platformdirs
+
+    return platformdirs.user_state_path("facelatch")

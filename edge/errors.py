@@ -18,7 +18,7 @@ class EnrolmentError(FacelatchError):
 
 
 class EnrolmentDoubtError(EnrolmentError):
-    """A strict enrolment met a face that has another name, or a photo of somebody else."""
+    """A strict enrolment met a face that has another name, a name that has another face, or a stranger's photo."""
 
 
 class EnrolmentWarning(UserWarning):
@@ -31,6 +31,14 @@ class UnknownPersonError(FacelatchError):
 
 class StoreError(FacelatchError):
     """The people's database cannot be used."""
+
+
+class NoStoreError(StoreError):
+    """The state folder holds no door."""
+
+
+class DamagedStoreError(StoreError):
+    """Its database is lost or damaged, or does not go with its key. It is not merely busy or full."""
 
 
 class DataError(FacelatchError):

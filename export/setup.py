@@ -6,7 +6,7 @@ from pathlib import Path
 
 from edge.bundle.reader import Bundle
 from edge.cli.bundle import add_force_option, print_installed, print_rebuilt
-from edge.cli.options import add_state_options, state_of
+from edge.cli.options import add_state_options, site_of, state_of
 from edge.errors import BundleError
 from edge.store.state import Store
 from export.archive import bundle_bytes
@@ -35,11 +35,12 @@ def run(args: argparse.Namespace) -> int:
     bundle = recommended_bundle(yunet, sface)
     keep(YUNET, yunet)
     keep(SFACE, sface)
-    with Store(state) as store:
+    with site_of(args, create=True) as site:
+        store = site.store
         if _in_place(bundle, store):
             print(f"the recommended bundle is already installed in {state}")
         else:
-            print_rebuilt(store.bundles.install_built(bundle_bytes(bundle), force=args.force, show=print))
+            print_rebuilt(site.installer.install_built(bundle_bytes(bundle), force=args.force, show=print))
             print(f"installed the recommended bundle in {state}")
         print_installed(store)
     return 0

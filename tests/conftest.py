@@ -16,9 +16,8 @@ from cryptography.hazmat.primitives import serialization as pem
 from cryptography.hazmat.primitives.asymmetric import ec
 from hypothesis import HealthCheck, settings
 
-from edge import Verifier, load_photo
+from edge import Site, Verifier, load_photo
 from edge.cli.main import main
-from edge.store.state import Store
 from trainer.data.orl import write_orl
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -194,10 +193,15 @@ def certificate(tmp_path_factory):
 
 
 @pytest.fixture
-def store(tmp_path, photo):
-    """Ada, with the badge 1001, and three colleagues."""
-    with Store(tmp_path / "state") as store:
-        verifier = Verifier.load(gallery=store.faces)
+def office(tmp_path, photo):
+    """A site of ada, with the badge 1001, and three colleagues."""
+    with Site.open(tmp_path / "state") as office:
         for number, (name, person) in enumerate({"ada": 5, "bo": 12, "cy": 21, "di": 24}.items(), 1001):
-            store.enroll(verifier, name, [verifier.analyze(photo(person, 1))], str(number))
-        yield store
+            office.enroll(name, photo(person, 1), badge=str(number))
+        yield office
+
+
+@pytest.fixture
+def cli(facelatch, office):
+    """Runs a command on the office's state folder."""
+    return lambda *arguments: facelatch(*arguments, "--state", office.folder.path)

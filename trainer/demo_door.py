@@ -19,8 +19,7 @@ from edge.door.kiosk import Notice
 from edge.door.machine import Phase, State
 from edge.door.service import assemble, serve, until_terminated
 from edge.errors import EnrolmentWarning
-from edge.matching.verifier import Verifier
-from edge.store.state import Store
+from edge.site.site import Site
 from edge.vision.photos import load_photo
 from edge.web.server import serve_pages
 from trainer.data.orl import write_orl
@@ -45,12 +44,13 @@ class Visitor(StillCamera):
 
 def open_door(out: Path, camera: str | None, port: int) -> None:
     protocol, password = read_data(write_orl(out / "orl")).protocol(), secrets.token_urlsafe(9)
-    with Store(out / "kiosk") as store, warnings.catch_warnings(action="ignore", category=EnrolmentWarning):
-        verifier = Verifier.load(gallery=store.faces)
+    with (
+        Site(out / "kiosk", Config(), create=True) as site,
+        warnings.catch_warnings(action="ignore", category=EnrolmentWarning),
+    ):
         for each in (*protocol.dev.enrolments, *protocol.eval.enrolments):
-            samples = [verifier.analyze(load_photo(photo.path)) for photo in each.photos]
-            store.enroll(verifier, each.name, samples, badge=each.name.removeprefix("s"), strict=False)
-        store.set_password(password)
+            site.enroll(each.name, [photo.path for photo in each.photos], badge=each.name.removeprefix("s"), force=True)
+        site.preferences.set_password(password)
     probe, other = protocol.eval.probes[0], protocol.eval.enrolments[1].name
     visitor, settings = Visitor(load_photo(probe.path)), CameraSettings(camera or 0)
     config = Config(camera=settings, attempts=AttemptSettings(liveness=bool(camera)), screen=ScreenSettings(port=port))

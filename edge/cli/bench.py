@@ -2,18 +2,18 @@
 
 import argparse
 import platform
+from contextlib import suppress
 
 import cv2
 import numpy as np
 
 from edge.arrays import Array
 from edge.bundle.reader import Bundle
-from edge.cli.options import add_door_options, config_of, state_of
-from edge.errors import PhotoError
+from edge.cli.options import add_door_options, config_of, site_of
+from edge.errors import NoStoreError, PhotoError
 from edge.matching.gallery import Enrolled, MemoryGallery
 from edge.matching.timing import Times, decide, time_stages
 from edge.matching.verifier import Verifier
-from edge.store.state import Store
 from edge.vision.photos import load_photo
 
 _ROUNDS = 200
@@ -25,11 +25,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.bundle:
-        bundle = Bundle.read(args.bundle)
-    else:
-        with Store(state_of(args)) as store:
-            bundle = store.bundles.current()
+    bundle = Bundle.read(args.bundle)
+    if not args.bundle:
+        with suppress(NoStoreError), site_of(args) as site:
+            bundle = site.store.bundles.current()
     threads, gallery = config_of(args).threads, MemoryGallery()
     cv2.setNumThreads(threads)
     verifier = Verifier(bundle, threads, gallery=gallery)

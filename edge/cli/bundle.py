@@ -3,7 +3,7 @@
 import argparse
 
 from edge.bundle.signing import make_keys
-from edge.cli.options import Actions, state_of
+from edge.cli.options import Actions, site_of
 from edge.store.state import Store
 
 
@@ -22,16 +22,16 @@ def run(args: argparse.Namespace) -> int:
     if args.action == "keygen":
         print(f"wrote {args.file}, to keep secret, and {make_keys(args.file)}, for the doors")
         return 0
-    with Store(state_of(args)) as store:
+    with site_of(args, create=args.action in ("trust", "install")) as site:
         if args.action == "trust":
-            store.bundles.trust(args.file)
+            site.installer.trust(args.file)
             print(f"bundles must now be signed by the key of {args.file}")
             return 0
         if args.action == "install":
-            print_rebuilt(store.bundles.install(args.file, force=args.force, show=print))
+            print_rebuilt(site.installer.install(args.file, force=args.force, show=print))
         elif args.action == "rollback":
-            print_rebuilt(store.bundles.rollback())
-        print_installed(store)
+            print_rebuilt(site.installer.rollback())
+        print_installed(site.store)
     return 0
 
 

@@ -6,10 +6,12 @@ import shutil
 import ssl
 import time
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from edge.bundle.manifest import FORMAT
+from edge.bundle.reader import Bundle
+from edge.cli.log import describe_check
 from edge.cli.options import add_state_options, config_of, state_of
 from edge.config import Config
 from edge.devices.feeds import STARTING
@@ -17,13 +19,14 @@ from edge.devices.live_feed import LiveFeed
 from edge.devices.pins import GpioPins
 from edge.devices.sources import open_feed
 from edge.door.service import drives_relay, only_kiosk
-from edge.errors import DeviceError, FacelatchError
+from edge.errors import DeviceError, FacelatchError, NoStoreError
 from edge.matching.selftest import self_test
-from edge.store.bundles import STARTER
-from edge.store.database import FILE, KEY_FILE
-from edge.store.state import Store
+from edge.site.checkup import check_people
+from edge.site.site import Site
+from edge.store.bundle_table import STARTER
 from edge.web.kiosk.prompts import read_language
 
+_MOST_FINDINGS = 20
 _LEAST_FREE = 200 * 2**20
 _PERSISTING = "/sys/module/pinctrl_{}/parameters/persist_gpio_outputs"
 
@@ -49,7 +52,8 @@ def run(args: argparse.Namespace) -> int:
     config, state = config_of(args), state_of(args)
     checks: tuple[tuple[str, Callable[[Config, Path], str], str], ...] = (
         ("store", _store, "free some space, mend the modes, or restore a backup with facelatch people restore"),
-        ("log", _log, "export it, find out who could write to the state folder, and restore a backup"),
+        ("people", _people, "restore a backup, which mends only what is damaged, or enrol them again"),
+        ("log", _log, "export it, find out who could write to the state folder, then facelatch log mark-breaks"),
         ("bundle", _bundle, "facelatch bundle rollback, or facelatch setup"),
         ("clock", _clock, "connect the door to a time server; until then people with an end date are refused"),
         ("camera", _camera, "check its cable and its lens cap, and camera.source in the config"),
@@ -62,7 +66,7 @@ def run(args: argparse.Namespace) -> int:
     for name, check, remedy in checks:
         try:
             print(f"ok    {name:8}{check(config, state)}")
-        except Advice as advice:
+        except (Advice, NoStoreError) as advice:
             print(f"note  {name:8}{advice}")
         except (FacelatchError, OSError) as error:
             failed = True
@@ -71,30 +75,45 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _store(config: Config, state: Path) -> str:
-    with Store(state) as store:
-        if (verdict := store.db.value("PRAGMA quick_check")) != "ok":
-            raise FacelatchError(f"{store.db.path} is damaged: {verdict}")
-        people = store.roster.everyone()
-    if exposed := [path for path in (state / FILE, state / KEY_FILE) if path.stat().st_mode & 0o077]:
+    with Site(state, config) as site:
+        if (verdict := site.store.db.value("PRAGMA quick_check")) != "ok":
+            raise FacelatchError(f"{site.folder.database} is damaged: {verdict}")
+    if exposed := [path for path in (site.folder.database, site.folder.key) if path.stat().st_mode & 0o077]:
         raise FacelatchError(f"other users can read {exposed[0]}: chmod 600 it")
     if shutil.disk_usage(state).free < _LEAST_FREE:
         raise FacelatchError("the disk is nearly full, and a door that cannot log does not open")
-    if missing := sum(bool(each.face) and not each.consent for each in people):
-        raise Advice(f"{missing} of {len(people)} people have no recorded consent: facelatch people consent")
-    return f"{len(people)} people in {state}"
+    if copies := site.folder.set_asides():
+        raise Advice(f"a restore has set aside {', '.join(map(str, copies))}: delete that when you are sure")
+    return f"in {state}"
+
+
+def _people(config: Config, state: Path) -> str:
+    with Site(state, config) as site:
+        findings, count = check_people(site.store), len(site.people())
+    if findings:
+        shown = [each.text for each in sorted(findings, key=lambda each: not each.grave)]
+        more = f"; and {len(shown) - _MOST_FINDINGS} more" if len(shown) > _MOST_FINDINGS else ""
+        raise (FacelatchError if any(each.grave for each in findings) else Advice)(
+            "; ".join(shown[:_MOST_FINDINGS]) + more
+        )
+    return f"the records, photos and templates of {count} people are sound"
 
 
 def _log(config: Config, state: Path) -> str:
-    with Store(state) as store:
-        return f"{store.log.verify()[0]} entries are intact"
+    with Site(state, config) as site:
+        checked = site.store.log.verify()
+    if checked.breaks:
+        raise Advice(describe_check(checked))
+    return f"{checked.entries} entries are intact"
 
 
 def _bundle(config: Config, state: Path) -> str:
-    with Store(state) as store:
-        installed = store.bundles.names()[0] != STARTER
-        if not installed and drives_relay(config):
-            raise Failure("none is installed, so this door with a relay stays out of service", "facelatch setup")
-        self_test(bundle := store.bundles.current())
+    installed, bundle = False, Bundle.read()
+    with suppress(NoStoreError), Site(state, config) as site:
+        installed, bundle = site.store.bundles.names()[0] != STARTER, site.store.bundles.current()
+    if not installed and drives_relay(config):
+        raise Failure("none is installed, so this door with a relay stays out of service", "facelatch setup")
+    self_test(bundle)
     if not installed:
         raise Advice("the starter models pass their self-test, and are weak: facelatch setup installs better ones")
     if bundle.manifest.format < FORMAT:
@@ -106,15 +125,15 @@ def _bundle(config: Config, state: Path) -> str:
 
 
 def _clock(config: Config, state: Path) -> str:
-    with Store(state) as store:
-        if not store.roster.clock_is_sound(config.clock_set_file):
+    with Site(state, config) as site:
+        if not site.clock.now().trusted:
             raise FacelatchError(f"it reads {time.strftime('%Y-%m-%d %H:%M')}, and has not been set or has gone back")
     return time.strftime("%Y-%m-%d %H:%M")
 
 
 def _unless_running(state: Path) -> None:
     try:
-        with only_kiosk(state):
+        with suppress(FileNotFoundError), only_kiosk(state):
             pass
     except DeviceError:
         raise Advice("the running kiosk holds it; see the health page, or stop the service to test it here") from None
@@ -157,8 +176,8 @@ def _screen(config: Config, state: Path) -> str:
     read_language(config.screen.language)
     if remote := config.remote_admin:
         ssl.create_default_context(ssl.Purpose.CLIENT_AUTH).load_cert_chain(remote.certificate, remote.key)
-    with Store(state) as store:
-        if config.screen.enabled and not store.db.get("password"):
+    with Site(state, config) as site:
+        if config.screen.enabled and not site.preferences.has_password:
             raise Advice("nobody can sign in to the admin pages until you run facelatch password")
     return f"http://127.0.0.1:{config.screen.port}/" if config.screen.enabled else "off"
 

@@ -2,18 +2,17 @@
 
 import argparse
 import sys
-import warnings
 from contextlib import closing
 from pathlib import Path
 
 import msgspec
 
-from edge.cli.options import add_door_options, config_of, note_passed_over, state_of, verifier_of
-from edge.errors import DeviceError, EnrolmentDoubtError, EnrolmentError, EnrolmentWarning
+from edge.cli.options import add_door_options, config_of, note_passed_over, site_of
+from edge.errors import DeviceError, EnrolmentDoubtError, EnrolmentError
 from edge.matching.photo_checks import MAX_ENROLMENT_PHOTOS
 from edge.matching.sample import Sample
 from edge.matching.verifier import Verifier
-from edge.store.state import Store
+from edge.site.enrolment import Request
 from edge.vision.albums import gather
 from edge.vision.photos import load_photo
 
@@ -27,7 +26,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--badge", help="the badge or number that the person will claim with")
     parser.add_argument("--consent", metavar="HOW", help="how they agreed, such as 'signed form 12'")
     parser.add_argument("--training", action="store_true", help="with --consent: they also agree to train models")
-    parser.add_argument("--force", action="store_true", help="enrol a face that has another name; leave out odd photos")
+    parser.add_argument("--add", action="store_true", help="more photos of the face that the person has")
+    parser.add_argument(
+        "--force", action="store_true", help="give a name another face, or a face another name; leave out odd photos"
+    )
     add_door_options(parser)
 
 
@@ -37,23 +39,23 @@ def run(args: argparse.Namespace) -> int:
     if args.training and not args.consent:
         raise EnrolmentError("--training needs --consent")
     photos, others = gather(args.photos)
-    with Store(state_of(args)) as store:
-        verifier, paths = verifier_of(args, store), photos[: MAX_ENROLMENT_PHOTOS + 1]
+    request = Request(args.person, args.badge, args.consent, args.training, args.add, args.force)
+    with site_of(args, create=not args.add) as site:
+        site.enrolment.check(request)
+        verifier, paths = site.models.verifier(), photos[: MAX_ENROLMENT_PHOTOS + 1]
         samples = [verifier.analyze(load_photo(path)) for path in paths] or _guided(verifier, args)
         try:
-            with warnings.catch_warnings(record=True, action="always", category=EnrolmentWarning) as doubts:
-                used = store.enroll(
-                    verifier, args.person, samples, args.badge, args.consent, args.training, strict=not args.force
-                )
+            result = site.enrolment.enroll(request, samples)
         except EnrolmentDoubtError as error:
             raise EnrolmentError(f"{error}; if that is as it should be, add --force") from error
     note_passed_over(others)
-    for doubt in doubts:
-        print(doubt.message, file=sys.stderr)
+    for doubt in result.doubts:
+        print(doubt, file=sys.stderr)
     for path, sample in zip(paths, samples, strict=False):
         if sample.enrolment_fault:
             print(f"skipped {path}: {sample.enrolment_fault}", file=sys.stderr)
-    print(f"enrolled {args.person} from {used} photo{'s' * (used > 1)}")
+    count = "1 photo" if result.photos == 1 else f"{result.photos} photos"
+    print(f"added {count} to {result.person.name}" if args.add else f"enrolled {result.person.name} from {count}")
     return 0
 
 
@@ -72,8 +74,10 @@ def _guided(verifier: Verifier, args: argparse.Namespace) -> list[Sample]:
             if frame := feed.next(guided.next_at):
                 guided.add(verifier.analyze(frame.pixels), frame.time)
                 done = f"photo {len(guided.samples)} of {PHOTOS}: move your head a little"
-                if said != (said := f"{guided.hint}: {guided.hint.advice}" if guided.hint else done):
-                    print(said, flush=True)
+                saying = f"{guided.hint}: {guided.hint.advice}" if guided.hint else done
+                if saying != said:
+                    print(saying, flush=True)
+                said = saying
     if not guided.samples:
         raise DeviceError(f"no photo was good enough: {guided.hint}" if guided.hint else str(feed.fault()))
     return guided.samples

@@ -1,20 +1,24 @@
 """facelatch log"""
 
 import argparse
+import codecs
 import sys
+from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 
-from edge.cli.options import Actions, state_of
+from edge.cli.options import Actions, site_of
 from edge.dates import day_end, day_start
-from edge.store.audit import Filter
-from edge.store.state import Store
+from edge.files import write_atomically
+from edge.store.audit import Checked, Filter, Logged
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     actions = Actions(parser)
     show, export = actions.add("show", "the latest entries"), actions.add("export", "entries as CSV, newest first")
     actions.add("verify", "check that no entry was changed or removed")
-    show.add_argument("--last", type=int, default=30, metavar="N")
+    actions.add("mark-breaks", "record where it has been altered, so that it is verified and pruned again")
+    show.add_argument("--last", type=_count, default=30, metavar="N")
     export.add_argument("--out", type=Path, metavar="FILE", help="default: standard output")
     for each in (show, export):
         each.add_argument("--person")
@@ -23,28 +27,57 @@ def configure(parser: argparse.ArgumentParser) -> None:
         each.add_argument("--until", metavar="DATE")
 
 
+def _count(text: str) -> int:
+    if not text.strip().isdecimal():
+        raise argparse.ArgumentTypeError(f"give a number of entries, not {text[:40]!r}")
+    return int(text)
+
+
 def run(args: argparse.Namespace) -> int:
-    with Store(state_of(args)) as store:
+    with site_of(args) as site:
+        log = site.store.log
         if args.action == "verify":
-            count, head = store.log.verify()
-            print(f"{count} entries are intact; the newest one's hash is {head}")
-            return 0
-        where = Filter(
-            args.person, None, args.outcome, args.since and day_start(args.since), args.until and day_end(args.until)
-        )
-        if args.action == "show":
-            for each in reversed(store.log.read(where, limit=args.last)):
-                entry = each.entry
-                figures = f"score {entry.score:.2f}, R {entry.reliability:.2f}" if entry.score is not None else None
-                print(
-                    *filter(
-                        None, (each.when, entry.kind, entry.person, entry.outcome, entry.hint, figures, entry.detail)
-                    ),
-                    sep="  ",
-                )
+            print(describe_check(log.verify()))
+        elif args.action == "mark-breaks":
+            print("\n".join(f"marked: {each}" for each in log.mark_breaks()) or "the log has no break to mark")
+        elif args.action == "show":
+            for each in reversed(log.read(_filter(args), limit=args.last)):
+                print(_line(each))
         elif args.out:
-            with args.out.open("w", encoding="utf-8-sig", newline="") as file:
-                file.writelines(store.log.as_csv(where))
+            lines = (each.encode() for each in log.as_csv(_filter(args)))
+            write_private(args.out, chain([codecs.BOM_UTF8], lines))
         else:
-            sys.stdout.writelines(store.log.as_csv(where))
+            sys.stdout.writelines(log.as_csv(_filter(args)))
     return 0
+
+
+def describe_check(checked: Checked) -> str:
+    if checked.breaks:
+        rest = f"Of {checked.entries} entries the rest hold; the newest one's hash is {checked.head}"
+        return f"{'; '.join(checked.breaks)}. {rest}"
+    return f"{checked.entries} entries are intact; the newest one's hash is {checked.head}"
+
+
+def write_private(path: Path, content: Iterable[bytes]) -> None:
+    """Only its owner may read a file. A pipe or a terminal is written to as it is."""
+    if path.exists() and not path.is_file():
+        with path.open("wb") as file:
+            file.writelines(content)
+    else:
+        write_atomically(path.resolve(), content, 0o600)
+
+
+def _filter(args: argparse.Namespace) -> Filter:
+    since, until = day_start(args.since) if args.since else None, day_end(args.until) if args.until else None
+    return Filter(args.person, None, args.outcome, since, until)
+
+
+def _line(logged: Logged) -> str:
+    entry = logged.entry
+    figures = (
+        f"score {entry.score:.2f}, R {entry.reliability:.2f}"
+        if isinstance(entry.score, float) and isinstance(entry.reliability, float)
+        else None
+    )
+    cells = logged.when, entry.kind, entry.person, entry.outcome, entry.hint, figures, entry.detail
+    return "  ".join(str(cell) for cell in cells if cell)

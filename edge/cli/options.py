@@ -8,10 +8,9 @@ from pathlib import Path
 import cv2
 
 from edge.bundle.reader import Bundle
-from edge.config import Config, load_config, t_r_in_force
+from edge.config import Config, load_config, state_folder
 from edge.errors import FacelatchError
-from edge.matching.verifier import Verifier
-from edge.store.state import Store
+from edge.site.site import Site
 
 
 def add_state_options(parser: argparse.ArgumentParser) -> None:
@@ -58,19 +57,14 @@ def config_of(args: argparse.Namespace) -> Config:
 
 
 def state_of(args: argparse.Namespace) -> Path:
-    if named := getattr(args, "state", None) or config_of(args).state:
-        return Path(named)
-    import platformdirs
-
-    return platformdirs.user_state_path("facelatch")
+    return state_folder(getattr(args, "state", None), config_of(args))
 
 
-def verifier_of(args: argparse.Namespace, store: Store) -> Verifier:
-    bundle, config = Bundle.read(args.bundle) if args.bundle else store.bundles.current(), config_of(args)
+def site_of(args: argparse.Namespace, *, create: bool = False) -> Site:
+    """Only a command that adds something may `create` a store."""
+    config, bundle = config_of(args), Bundle.read(args.bundle) if getattr(args, "bundle", None) else None
     cv2.setNumThreads(config.threads)
-    verifier = Verifier(bundle, config.threads, gallery=store.faces)
-    verifier.t_r = t_r_in_force(verifier.calibration, config, getattr(args, "t_r", None), store.t_r)
-    return verifier
+    return Site(state_of(args), config, bundle, create=create)
 
 
 def note_passed_over(paths: Sequence[Path]) -> None:

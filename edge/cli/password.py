@@ -2,8 +2,7 @@
 
 import argparse
 
-from edge.cli.options import add_state_options, ask_secret, state_of
-from edge.store.state import Store
+from edge.cli.options import add_state_options, ask_secret, site_of
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -11,7 +10,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    with Store(state_of(args)) as store:
-        store.set_password(ask_secret("password"))
+    with site_of(args, create=True) as site:
+        site.preferences.set_password(ask_secret("password"))
     print("the admin password is set, and everybody is signed out")
     return 0

@@ -3,11 +3,14 @@
 import argparse
 from pathlib import Path
 
-from edge.cli.options import Actions, ask_secret, state_of
+from edge.cli.options import Actions, ask_secret, site_of, state_of
 from edge.dates import day_end, day_of
-from edge.store.backup import back_up, restore
-from edge.store.dataset import export_people
-from edge.store.state import Store
+from edge.site.backup import back_up
+from edge.site.restore import Restored, restore
+from edge.site.roster import Listed
+from edge.site.site import Site
+from edge.site.training_set import export_people
+from edge.store.keys import Keys
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -17,7 +20,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     actions.add("disable", "keep a person out", "person")
     actions.add("enable", "let them in again", "person")
     actions.add("expire", "set the last day of access, as year-month-day, or never", "person", "date")
-    actions.add("badge", "assign a badge or number, or none", "person", "badge")
+    badge = actions.add("badge", "assign a badge or number in place of all others, or none", "person", "badge")
+    one_of = badge.add_mutually_exclusive_group()
+    one_of.add_argument("--add", action="store_true", help="beside the others")
+    one_of.add_argument("--revoke", action="store_true", help="take this one away")
     pin = actions.add("pin", "let a person in by badge and PIN, and erase their face; asks for the PIN", "person")
     pin.add_argument("--remove", action="store_true")
     consent = actions.add("consent", "record how a person agreed", "person", "how")
@@ -26,60 +32,81 @@ def configure(parser: argparse.ArgumentParser) -> None:
     actions.add("erase", "remove a person and all their face data", "person")
     actions.add("export", "write those who agreed to training as a data set", "dir")
     actions.add("backup", "copy the people, log and bundles, still encrypted", "file")
-    restoring = actions.add("restore", "put a backup in place", "file")
+    restoring = actions.add("restore", "bring back what was lost, and no access that was taken away", "file")
     restoring.add_argument("--key", type=Path, metavar="FILE", help="the old door's key, on a new door")
+    restoring.add_argument("--wholly", action="store_true", help="go back in everything, though it gives back access")
+    restoring.add_argument("--force", action="store_true", help="take a backup of format 1 that its log speaks against")
 
 
 def run(args: argparse.Namespace) -> int:
     if args.action == "restore":
-        aside = restore(args.file, state_of(args), args.key)
-        print(
-            f"restored {args.file}"
-            + (f"; what was there is now in {aside}: delete it when you are sure" if aside else "")
-        )
+        _print_restored(args.file, restore(args.file, state_of(args), args.key, wholly=args.wholly, force=args.force))
         return 0
-    with Store(state_of(args)) as store:
-        print(_act(store, args))
+    with site_of(args, create=args.action == "add") as site:
+        print(_act(site, args))
     return 0
 
 
-def _act(store: Store, args: argparse.Namespace) -> str:
-    roster = store.roster
+def _print_restored(path: Path, restored: Restored) -> None:
+    print(f"merged {path} into the working store, which keeps its log" if restored.merged else f"restored {path}")
+    for heading, lines in (
+        ("brought back", restored.brought_back),
+        ("held back", restored.held_back),
+        ("note", restored.notes),
+    ):
+        for line in lines:
+            print(f"{heading}: {line}")
+    if restored.merged and not restored.brought_back:
+        print("nothing had been lost")
+    if restored.held_back:
+        print("--wholly goes back in everything")
+    if not restored.merged:
+        print("access that was taken away after the backup was made may be back: check facelatch people list")
+    if restored.aside:
+        print(f"what was there is now in {restored.aside}, faces included: delete it when you are sure")
+
+
+def _act(site: Site, args: argparse.Namespace) -> str:
+    roster = site.roster
     match args.action:
         case "list":
-            return _listing(store)
+            return _listing(site.people())
         case "export":
-            return f"wrote {export_people(store, args.dir)} people to {args.dir}, unencrypted"
+            return f"wrote {export_people(site.store, args.dir)} people to {args.dir}, unencrypted"
         case "backup":
-            back_up(store, args.file)
-            return f"wrote {args.file}; it opens only with {store.db.state / 'key'}, so keep a copy of that elsewhere"
+            back_up(site.store, Keys.read(site.folder.key), args.file)
+            return f"wrote {args.file}; it opens only with {site.folder.key}, so keep a copy of that elsewhere"
         case "add":
-            with store.db.transaction():
-                roster.add(args.person)
-                if args.badge:
-                    roster.set_badge(args.person, args.badge)
+            roster.add(args.person, args.badge)
         case "disable" | "enable":
             roster.set_disabled(args.person, args.action == "disable")
         case "expire":
             roster.set_expiry(args.person, None if args.date.lower() == "never" else day_end(args.date))
+        case "badge" if args.add:
+            roster.add_badge(args.person, args.badge)
+        case "badge" if args.revoke:
+            roster.revoke_badge(args.person, args.badge)
         case "badge":
-            roster.set_badge(args.person, None if args.badge.lower() == "none" else args.badge)
+            roster.set_badges(args.person, [] if args.badge.lower() == "none" else [args.badge])
         case "pin":
-            roster.set_pin(roster.need(args.person).name, None if args.remove else ask_secret("PIN"))
+            roster.set_pin(roster.need(args.person).id, None if args.remove else ask_secret("PIN"))
         case "consent":
             roster.set_consent(args.person, args.how, args.training)
         case "clear-lockout":
-            store.lockouts.clear(roster.need(args.person).name)
+            roster.clear_lockout(args.person)
         case "erase":
             roster.erase(args.person)
+            if copies := site.folder.set_asides():
+                return f"erase {args.person}: done; {', '.join(map(str, copies))} may still hold them"
     return f"{args.action} {args.person}: done"
 
 
-def _listing(store: Store) -> str:
+def _listing(people: list[Listed]) -> str:
     rows = [("name", "badge", "by", "state", "last day", "consent")]
-    for person in store.roster.everyone():
-        last_day = day_of(person.expires - 1) if person.expires else "-"
-        consent = (person.consent or "not recorded") + " (and training)" * person.training
-        rows.append((person.name, person.badge or "-", person.method, store.standing(person), last_day, consent))
+    for person in people:
+        last_day, consent = day_of(person.until - 1) if person.until else "-", "not recorded"
+        if person.consent:
+            consent = f"{person.consent.note} (and training)" if person.consent.training else person.consent.note
+        rows.append((person.name, ",".join(person.badges) or "-", person.method, person.state, last_day, consent))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

@@ -2,16 +2,13 @@
 
 import argparse
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import msgspec
 
 from edge.cli.decisions import EXIT_STATUS, describe
-from edge.cli.options import add_door_options, add_t_r_option, note_passed_over, state_of, verifier_of
-from edge.matching.policy import MAX_CAPTURES, Outcome
-from edge.store.audit import Entry
-from edge.store.state import Store
+from edge.cli.options import add_door_options, add_t_r_option, note_passed_over, site_of
+from edge.matching.policy import MAX_CAPTURES
 from edge.vision.albums import gather
 from edge.vision.photos import load_photo
 
@@ -30,14 +27,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     photos, others = gather(args.photos)
     frames = [load_photo(path) for path in photos[:MAX_CAPTURES]]
-    with Store(state_of(args)) as store:
-        verifier, person = verifier_of(args, store), store.roster.need(args.person)
-        decision = verifier.verify(person.name, map(verifier.analyze, frames))
-        if barred := store.roster.barred(person):
-            print(f"{person.name} may not enter: {barred}", file=sys.stderr)
-            decision = replace(decision, outcome=Outcome.REJECT, hint=None)
-        figures = decision.outcome, decision.hint, decision.score, decision.reliability, decision.captures
-        store.log.append(Entry("verify", person.name, *figures, verifier.bundle.name, barred))
+    with site_of(args) as site:
+        site.models.t_r = args.t_r
+        verifier = site.models.verifier()
+        decision, refusal = site.attempts.verify(verifier, args.person, map(verifier.analyze, frames))
+    if refusal:
+        print(f"{args.person} may not enter: {refusal}", file=sys.stderr)
     note_passed_over(others)
     print(msgspec.json.encode(decision).decode() if args.json else describe(decision))
     return EXIT_STATUS[decision.outcome]

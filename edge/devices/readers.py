@@ -7,8 +7,8 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, suppress
-from typing import NamedTuple
 
+from edge.access.credentials import Credential, Typed
 from edge.names import MAX_NAME
 
 _KEY_DOWN = 1
@@ -16,26 +16,20 @@ _PAUSE_SECONDS = 5  # after which half a number is forgotten
 _STALE_SECONDS = 5
 
 
-class Typed(NamedTuple):
-    text: str
-    badge: bool  # read from a badge, not typed by a hand
-    time: float
-
-
 class Inbox:
     def __init__(self, clock: Callable[[], float]) -> None:
         self._clock = clock
-        self._lines: queue.Queue[Typed] = queue.Queue(16)
+        self._given: queue.Queue[tuple[Credential, float]] = queue.Queue(16)
 
-    def put(self, text: str, badge: bool = False) -> None:
-        if (text := text.strip()) and len(text) <= MAX_NAME and text.isprintable():
+    def put(self, given: Credential) -> None:
+        if (text := given.text.strip()) and len(text) <= MAX_NAME and text.isprintable():
             with suppress(queue.Full):
-                self._lines.put_nowait(Typed(text, badge, self._clock()))
+                self._given.put_nowait((type(given)(text), self._clock()))
 
-    def take(self, wait: float = 0) -> Typed | None:
+    def take(self, wait: float = 0) -> Credential | None:
         with suppress(queue.Empty):
-            line = self._lines.get(timeout=wait)
-            return line if self._clock() - line.time <= _STALE_SECONDS else self.take()
+            given, time = self._given.get(timeout=wait)
+            return given if self._clock() - time <= _STALE_SECONDS else self.take()
         return None
 
 
@@ -59,10 +53,10 @@ def lines_of(keys: Iterable[tuple[str, float]]) -> Iterator[str]:
 class UsbReader:
     """Holds the device for itself, so that no badge number reaches a console, and waits for it if it is unplugged."""
 
-    def __init__(self, path: str, badge: bool, inbox: Inbox) -> None:
+    def __init__(self, path: str, kind: type[Credential], inbox: Inbox) -> None:
         import evdev
 
-        self._evdev, self.path, self._badge, self._inbox = evdev, path, badge, inbox
+        self._evdev, self.path, self._kind, self._inbox = evdev, path, kind, inbox
         self.problem: str | None = None
         self._stop = threading.Event()
         threading.Thread(target=self._keep_reading, name="reader", daemon=True).start()
@@ -79,7 +73,7 @@ class UsbReader:
                     self.problem = None
                     presses = (e for e in device.read_loop() if e.type == codes.EV_KEY and e.value == _KEY_DOWN)
                     for line in lines_of((str(codes.KEY.get(e.code)), time.monotonic()) for e in presses):
-                        self._inbox.put(line, self._badge)
+                        self._inbox.put(self._kind(line))
             except OSError as error:
                 self.problem = f"reader {self.path}: {error.strerror}"
             self._stop.wait(1)
@@ -90,6 +84,6 @@ def read_terminal(inbox: Inbox) -> None:
         # Unbuffered: a daemon thread that holds sys.stdin's lock aborts the interpreter's exit.
         with suppress(OSError, ValueError), open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as terminal:
             for line in terminal:
-                inbox.put(line.decode(errors="replace"))
+                inbox.put(Typed(line.decode(errors="replace")))
 
     threading.Thread(target=read, name="terminal", daemon=True).start()

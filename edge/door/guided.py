@@ -1,5 +1,6 @@
 """Takes a person's enrolment photos with the door's own camera, a moment apart."""
 
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 
 from edge.matching.sample import Sample
@@ -14,7 +15,6 @@ class GuidedCapture:
     samples: list[Sample] = field(default_factory=list)
     hint: Hint | None = None  # what was wrong with the last frame
     next_at: float = 0.0
-    ended: bool = False
 
     def add(self, sample: Sample, time: float) -> None:
         self.hint = sample.enrolment_fault
@@ -25,3 +25,10 @@ class GuidedCapture:
     @property
     def complete(self) -> bool:
         return len(self.samples) >= PHOTOS
+
+
+@dataclass(frozen=True)
+class TakePhotos:
+    """Asks a running door for a guided capture, when it is next idle. Cancelling the answer withdraws the request."""
+
+    answer: Future[GuidedCapture] = field(default_factory=Future)

@@ -2,21 +2,26 @@
 
 import logging
 import math
+import queue
 import secrets
 import time
 from collections import deque
 from collections.abc import Callable
+from concurrent.futures import InvalidStateError
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
+from edge.access.credentials import Credential, Typed
+from edge.access.rules import Refusal
+from edge.bundle.reader import Bundle
 from edge.config import Config
-from edge.devices.feeds import STARTING, Feed
-from edge.devices.readers import Inbox, Typed, UsbReader
+from edge.devices.feeds import STARTING, Feed, Frame
+from edge.devices.readers import Inbox, UsbReader
 from edge.door import machine
+from edge.door.connection import Connection
 from edge.door.doorway import DoorStatus, Doorway
-from edge.door.guided import GuidedCapture
+from edge.door.guided import GuidedCapture, TakePhotos
 from edge.door.machine import Phase, State
-from edge.door.records import Records
 from edge.door.visit import Visit
 from edge.errors import FacelatchError
 from edge.matching.head_turn import Side
@@ -29,23 +34,43 @@ Notice = State | DoorStatus | Decision | Entry
 Listener = Callable[[Notice], None]
 
 _RETRY_SECONDS = 3
+_TIME_TO_FACE_THE_CAMERA = 2
 _FREE_FAILURES, _FAILURE_SECONDS, _LONGEST_DELAY = 5, 300, 5.0  # across all claims
 _WELL_EXPOSED, _STEER_SECONDS = 0.42, 0.4
 
 
+@dataclass(frozen=True)
+class Status:
+    """What other threads may know of the door."""
+
+    state: State
+    door: DoorStatus
+    bundle: Bundle | None
+    frame: Frame | None
+    reader_faults: tuple[str, ...]
+
+
 class Kiosk:
-    def __init__(self, config: Config, records: Records, feed: Feed, doorway: Doorway, inbox: Inbox) -> None:
-        self.config, self.records, self.feed, self.doorway, self.inbox = config, records, feed, doorway, inbox
+    """Other threads give it claims through `inbox` and requests through `requests`, and read `status`."""
+
+    def __init__(self, config: Config, connection: Connection, feed: Feed, doorway: Doorway, inbox: Inbox) -> None:
+        self.config, self.connection, self.feed, self.doorway, self.inbox = config, connection, feed, doorway, inbox
+        self.requests: queue.SimpleQueue[TakePhotos] = queue.SimpleQueue()
         self.listeners: list[Listener] = []
         self.readers: list[UsbReader] = []
         self.state = State()
         self.decision_seconds = 0.0  # that the last capture took, from its frame
-        self.guided: GuidedCapture | None = None  # set by the admin pages; taken up when the door is idle
+        self._guided: tuple[TakePhotos, GuidedCapture] | None = None
         self._visit: Visit | None = None
         self._failures: deque[float] = deque(maxlen=100)
         self._trouble: str | None = STARTING
-        self._status: DoorStatus | None = None
+        self._door: DoorStatus | None = None
         self._retry_at = self._frame_time = self._steered_at = -math.inf
+
+    @property
+    def status(self) -> Status:
+        verifier, faults = self.connection.verifier, tuple(each.problem for each in self.readers if each.problem)
+        return Status(self.state, self.doorway.status, verifier.bundle if verifier else None, self.feed.latest, faults)
 
     def step(self, wait: float = 0.1) -> None:
         """One small piece of work, or a wait for a claim of at most that long."""
@@ -59,13 +84,13 @@ class Kiosk:
                 logging.exception("unexpected fault")
             self._trouble, self._retry_at = str(error) or type(error).__name__, self.feed.now() + _RETRY_SECONDS
             self._send(machine.Faults((self._trouble,)))
-        if self.doorway.status != self._status:
-            self._status = self.doorway.status
-            self._tell(self._status)
+        if self.doorway.status != self._door:
+            self._door = self.doorway.status
+            self._tell(self._door)
 
     def _check(self) -> None:
         if self._trouble and self.feed.now() >= self._retry_at:
-            self.records.reopen()
+            self.connection.reopen()
             self._trouble = None
         was = self.state.faults
         self._send(machine.Faults(tuple(filter(None, (self._trouble, self.feed.fault(), self.doorway.fault)))))
@@ -73,7 +98,7 @@ class Kiosk:
             return
         if self._visit and self.state.phase in (Phase.OUT_OF_SERVICE, Phase.IDLE):
             visit, self._visit = self._visit, None
-            self._log(replace(visit, detail="interrupted").entry(Outcome.REJECT, self.records.bundle_name))
+            self._log(replace(visit, detail="interrupted").entry(Outcome.REJECT))
         if (causes := self.state.faults) != was and not self.state.starting:
             self._log(
                 Entry("door", outcome="out of service" if causes else "in service", detail="; ".join(causes) or None)
@@ -89,8 +114,10 @@ class Kiosk:
         elif visit is None or phase == Phase.OUT_OF_SERVICE:
             self._attend(wait)
         elif phase == Phase.PIN:
-            if typed := self.inbox.take(wait):
-                visit.detail = None if self.records.pin_matches(visit, typed.text) else "wrong PIN"
+            if isinstance(typed := self.inbox.take(wait), Typed):  # a badge that is read again is no PIN
+                visit.detail = (
+                    None if self.connection.site.attempts.pin_matches(visit.claim, typed.text) else "wrong PIN"
+                )
                 self._send(machine.Checked(visit.detail is None))
         elif phase in (Phase.GRANTING, Phase.DENYING):
             self._conclude(visit)
@@ -102,31 +129,39 @@ class Kiosk:
         if self.state.phase in (Phase.OPEN, Phase.LOCKED_OUT):
             time.sleep(wait)  # the next person's claim waits in the inbox
             return
-        if self.guided and self.guided.next_at:
-            self.guided.ended, self.guided = True, None
-        if self.guided and self.state.phase == Phase.IDLE:
-            self.guided.next_at = self.feed.now() + 2  # time to face the camera
+        if self._guided:
+            (request, guided), self._guided = self._guided, None
+            with suppress(InvalidStateError):  # withdrawn
+                request.answer.set_result(guided)
+        if self.state.phase == Phase.IDLE and not self.requests.empty():
+            self._guided = self.requests.get(), GuidedCapture(next_at=self.feed.now() + _TIME_TO_FACE_THE_CAMERA)
             self._send(machine.Enrolling())
             return
         if not self._trouble:
-            self.records.maintain()
-        if (typed := self.inbox.take(wait)) and self.state.phase != Phase.OUT_OF_SERVICE:
-            self._claim(typed)
+            self.connection.maintain()
+        if (credential := self.inbox.take(wait)) and self.state.phase != Phase.OUT_OF_SERVICE:
+            self._claim(credential)
 
-    def _claim(self, typed: Typed) -> None:
-        self.records.refresh()
-        visit, by_pin = self.records.visit(typed)
-        if not self.records.charge(visit):
-            self._log(visit.entry("locked out", self.records.bundle_name))
+    def _claim(self, credential: Credential) -> None:
+        verifier, attempts = self.connection.refresh(), self.connection.site.attempts
+        visit = Visit(attempts.claim(verifier, credential), verifier)
+        if (
+            visit.claim.refusal == Refusal.EXPIRED
+        ):  # the date is noted at the next idle moment, so that this takes no longer
+            self.connection.upkeep.hasten()
+        if not attempts.charge(visit.claim, self.connection.upkeep.uptime):
+            self._log(visit.entry("locked out"))
             self._send(machine.Claimed(locked_out=True))
             return
         recent = sum(self.feed.now() - each < _FAILURE_SECONDS for each in self._failures)
         side = secrets.choice(list(Side)) if self.config.attempts.liveness else None
         self._visit = visit
-        self._send(machine.Claimed(False, by_pin, min(max(recent - _FREE_FAILURES, 0), _LONGEST_DELAY), side))
+        self._send(
+            machine.Claimed(False, visit.claim.by_pin, min(max(recent - _FREE_FAILURES, 0), _LONGEST_DELAY), side)
+        )
 
     def _watch(self, visit: Visit) -> None:
-        state, verifier = self.state, self.records.verifier
+        state, verifier = self.state, visit.verifier
         frame = self.feed.next(max(state.since, self._frame_time))
         if frame is None:
             return
@@ -139,13 +174,13 @@ class Kiosk:
         if state.phase == Phase.TURNING:
             assert state.claim.side
             visit.detail = "no head turn"
-            if (passed := visit.follow_turn(verifier, sample, frame.time, state.claim.side)) is not None:
+            if (passed := visit.follow_turn(sample, frame.time, state.claim.side)) is not None:
                 self._send(machine.Checked(passed))
         elif sample.usable or frame.time >= state.since + self.config.attempts.look_seconds:
             visit.samples.append(sample)
-            visit.decision = self.records.judge(visit)
+            visit.decision = self.connection.site.attempts.judge(verifier, visit.claim, visit.samples)
             self.decision_seconds = time.perf_counter() - began
-            visit.measures.append(self.records.measures(sample, visit.decision, self.decision_seconds))
+            visit.note_capture(sample, visit.decision, self.decision_seconds)
             self._tell(visit.decision)
             self._send(machine.Judged(visit.decision))
 
@@ -159,24 +194,25 @@ class Kiosk:
             self.feed.steer(min(max(stops / 2, -1), 1))
 
     def _conclude(self, visit: Visit) -> None:
-        if self.state.phase == Phase.GRANTING and not self.records.may_enter(visit):
-            self._send(machine.Checked(False))
-        granted = self.state.phase == Phase.GRANTING
-        entry = self.records.conclude(visit, granted)
+        outcome = Outcome.ACCEPT if self.state.phase == Phase.GRANTING else Outcome.REJECT
+        self.connection.site.follow_restore()
+        entry = self.connection.site.attempts.conclude(visit.claim, visit.entry(outcome), visit.measures)
         self._visit = None
-        if not granted:
+        if entry.outcome != Outcome.ACCEPT:
+            self._send(machine.Checked(False))
             self._failures.append(self.feed.now())
         self._send(machine.Logged())
         self._tell(entry)
 
     def _enrol(self) -> None:
-        guided = self.guided
-        if guided and (frame := self.feed.next(guided.next_at)):
-            sample = self.records.verifier.analyze(frame.pixels)
+        assert self._guided and self.connection.verifier
+        request, guided = self._guided
+        if not request.answer.cancelled() and (frame := self.feed.next(guided.next_at)):
+            sample = self.connection.verifier.analyze(frame.pixels)
             self._steer(sample, frame.time)
             guided.add(sample, frame.time)
             self._send(machine.Enrolling(len(guided.samples), guided.hint))
-        if not guided or guided.complete:
+        if request.answer.cancelled() or guided.complete:
             self._send(machine.Enrolling(done=True))
 
     def _send(self, event: machine.Event) -> None:
@@ -187,7 +223,7 @@ class Kiosk:
             self._tell(self.state)
 
     def _log(self, entry: Entry) -> None:
-        self.records.store.log.append(entry)
+        self.connection.site.store.log.append(entry)
         self._tell(entry)
 
     def _tell(self, notice: Notice) -> None:

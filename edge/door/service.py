@@ -12,6 +12,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from edge.access.credentials import BadgeRead, Typed
 from edge.bundle.reader import Bundle
 from edge.config import Config
 from edge.devices.cameras import is_camera
@@ -21,10 +22,10 @@ from edge.devices.readers import Inbox, UsbReader, read_terminal
 from edge.devices.replay import Replay
 from edge.devices.sources import open_feed
 from edge.devices.watchdog import notify
+from edge.door.connection import Connection
 from edge.door.doorway import Doorway
 from edge.door.kiosk import Kiosk
 from edge.door.machine import Phase
-from edge.door.records import Records
 from edge.errors import DeviceError
 
 
@@ -45,24 +46,24 @@ def assemble(config: Config, state: Path, bundle: Bundle | None = None, feed: Fe
         stack.enter_context(only_kiosk(state))
         feed = feed or open_feed(config.camera)
         stack.callback(feed.close)
-        records = Records(state, config, feed.now, bundle)
+        connection = Connection(state, config, feed.now, bundle)
         if drives_relay(config):
-            doorway = Doorway(GpioPins(config.lock), config.lock, feed.now, records.starter_fault)
+            doorway = Doorway(GpioPins(config.lock), config.lock, feed.now, connection.starter_fault)
         else:
             doorway = Doorway(SimulatedPins(feed.now), config.lock, feed.now)
         stack.callback(doorway.close)
         if not isinstance(feed, Replay):
             doorway.start()
-        kiosk = Kiosk(config, records, feed, doorway, Inbox(feed.now))
-        stack.callback(kiosk.records.close)
+        kiosk = Kiosk(config, connection, feed, doorway, Inbox(feed.now))
+        stack.callback(connection.close)
         if config.mqtt and live:
             from edge.devices.mqtt import HomeAssistant
             from edge.door.reporting import report
 
             kiosk.listeners.append(partial(report, stack.enter_context(closing(HomeAssistant(config.mqtt)))))
-        for paths, badge in ((config.claims.badge_readers, True), (config.claims.keypads, False)) if live else ():
+        for paths, kind in ((config.claims.badge_readers, BadgeRead), (config.claims.keypads, Typed)) if live else ():
             for path in paths:
-                kiosk.readers.append(stack.enter_context(closing(UsbReader(path, badge, kiosk.inbox))))
+                kiosk.readers.append(stack.enter_context(closing(UsbReader(path, kind, kiosk.inbox))))
         yield kiosk
 
 
@@ -128,7 +129,7 @@ def play(kiosk: Kiosk, claims: Iterable[str], stop: threading.Event) -> None:
             return
         if kiosk.state.faults:
             break
-        kiosk.inbox.put(claim)
+        kiosk.inbox.put(Typed(claim))
         see_through()
     step()
     if kiosk.state.faults and not played_out():

@@ -58,11 +58,14 @@ class Matcher:
         return self.make_template([self.describe(region) for region in regions])
 
     def template(self, person: str) -> Array:
-        """Another model's template is never scored: this one makes its own from the kept regions."""
+        if (template := self.template_if_any(person)) is None:
+            raise UnknownPersonError(f"nobody is enrolled as {person!r}")
+        return template
+
+    def template_if_any(self, person: str) -> Array | None:
+        """Another model's template is never scored, nor a damaged one: a new one is made from the kept regions."""
         template = self._gallery.template(person, self._analyzer.model)
-        if template is None:
-            if not (regions := self._gallery.regions(person)):
-                raise UnknownPersonError(f"nobody is enrolled as {person!r}")
+        if template is None and (regions := self._gallery.regions(person)):
             template = self.rebuild(regions)
             self._gallery.add_template(person, self._analyzer.model, template)
         return template
@@ -70,15 +73,18 @@ class Matcher:
     def cohort(self) -> People:
         """Those against whom a score is normalised."""
         if "cohort" not in self._current():
-            names = self._gallery.cohort(self._judge.calibration.cohort)
-            self._loaded["cohort"] = People(names, self._stacked([self.template(name)[None] for name in names]))
+            found = (
+                (name, self.template_if_any(name)) for name in self._gallery.cohort(self._judge.calibration.cohort)
+            )
+            templates = {name: template[None] for name, template in found if template is not None}
+            self._loaded["cohort"] = People(list(templates), self._stacked(list(templates.values())))
         return self._loaded["cohort"]
 
     def rivals(self) -> People:
         """Everybody, as far as memory and time allow: those who might be more alike than the claimed person."""
         if "rivals" not in self._current():
             for name in self._gallery.lacking(self._analyzer.model)[: self._most_rivals]:
-                self.template(name)
+                self.template_if_any(name)
             blocks = list(islice(self._gallery.templates(self._analyzer.model), self._most_rivals // BLOCK))
             names = [name for block, _ in blocks for name in block]
             self._loaded["rivals"] = People(names, self._stacked([templates for _, templates in blocks]))

@@ -1,5 +1,6 @@
 """The door's decisions, from Python."""
 
+import warnings
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import islice
@@ -9,7 +10,7 @@ import numpy as np
 
 from edge.arrays import Array
 from edge.bundle.reader import Bundle
-from edge.errors import FacelatchError
+from edge.errors import EnrolmentDoubtError, EnrolmentWarning, FacelatchError
 from edge.matching.analyzer import Analyzer
 from edge.matching.conditions import MEASURES
 from edge.matching.gallery import Gallery, MemoryGallery
@@ -68,9 +69,16 @@ class Verifier:
         A face that another name has, or a minority of photos of somebody else (which are left out), gives an
         EnrolmentWarning, or with `strict` an error.
         """
-        enrolled = self.enroller.prepare(person, samples, strict=strict)
-        self._gallery.enroll(clean_name(person), enrolled)
-        return len(enrolled.regions)
+        person = clean_name(person)
+        good, doubts = self.enroller.select(person, person, samples)
+        if twin := self.enroller.same_face(person, good):
+            doubts.append(f"the face of {person!r} is already enrolled as {twin!r}")
+        for doubt in doubts:
+            if strict:
+                raise EnrolmentDoubtError(doubt)
+            warnings.warn(doubt, EnrolmentWarning, stacklevel=2)
+        self._gallery.enroll(person, self.enroller.enrolled(good, twin))
+        return len(good)
 
     def verify(self, person: str, samples: Iterable[Sample]) -> Decision:
         """One attempt. It takes no sample after the first final decision, and never more than three."""

@@ -1,10 +1,12 @@
 """The audit log. Each entry's keyed hash covers the one before, and a sealed anchor holds both ends."""
 
+import json
 import math
-from collections.abc import Iterator
-from dataclasses import astuple, dataclass, fields, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields, replace
 from datetime import datetime
-from typing import NamedTuple
+from itertools import islice
+from typing import Any, NamedTuple
 
 from msgspec import Struct
 
@@ -19,7 +21,7 @@ _PAGE = 2000  # rows read at a time, so that a long export never holds the door 
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    kind: str  # attempt, verify (the command), person, bundle, door, setting or admin
+    kind: str  # attempt, verify (the command), person, bundle, door, setting, admin or log
     person: str | None = None
     outcome: str | None = None
     hint: str | None = None
@@ -28,6 +30,7 @@ class Entry:
     captures: int | None = None
     bundle: str | None = None
     detail: str | None = None
+    person_id: str | None = None
 
 
 class Logged(NamedTuple):
@@ -37,7 +40,10 @@ class Logged(NamedTuple):
 
     @property
     def when(self) -> str:
-        return datetime.fromtimestamp(self.time).astimezone().isoformat(" ", "seconds")
+        try:
+            return datetime.fromtimestamp(self.time).astimezone().isoformat(" ", "seconds")
+        except (TypeError, ValueError, OverflowError, OSError):  # an altered row
+            return str(self.time)
 
 
 class Filter(Struct, frozen=True):
@@ -48,67 +54,122 @@ class Filter(Struct, frozen=True):
     until: float | None = None
 
 
+class Checked(NamedTuple):
+    entries: int
+    head: str  # the newest one's hash
+    breaks: list[str]  # that have been marked
+
+
+class _Link(NamedTuple):
+    id: int
+    mac: bytes
+
+
 _FIELDS = [field.name for field in fields(Entry)]
-_COLUMNS = ", ".join(["id", "time", "uptime", *_FIELDS])
+_NAMES = ["id", "time", "uptime", *_FIELDS]
+_COLUMNS = ", ".join(_NAMES)
+_FIRST_COLUMNS = 12  # all that there were in encoding 1
+_ENCODING = 2
 _TESTS = {"person": "person =", "kind": "kind =", "outcome": "outcome =", "since": "time >=", "until": "time <"}
+_canonical = json.JSONEncoder(sort_keys=True, default=repr).encode
 
 
 class Log:
     def __init__(self, db: Database) -> None:
         self._db = db
 
+    def begin(self) -> None:
+        self._db.set("log", self._anchor(*self._ends()))
+
     def append(self, entry: Entry) -> None:
         """Call it inside the transaction of the change that it records."""
         score, reliability = (
             float(x) + 0.0 if x is not None and math.isfinite(x) else None for x in (entry.score, entry.reliability)
         )
-        values = [
-            str(v) if isinstance(v, str) else v for v in astuple(replace(entry, score=score, reliability=reliability))
-        ]
+        plain = replace(entry, score=score, reliability=reliability)
+        values = [str(each) if isinstance(each, str) else each for each in (getattr(plain, name) for name in _FIELDS)]
         with self._db.transaction():
             floor, head = self._ends()
             # A log that has been tampered with keeps its broken anchor: a new entry must not vouch for it.
             intact = self._db.get("log") == self._anchor(floor, head)
-            row = head[0] + 1, float(self._db.wall()), float(self._db.get("uptime") or 0), *values
-            mac = self._link(head[1], row)
-            self._db.query(f"INSERT INTO log ({_COLUMNS}, mac) VALUES ({', '.join('?' * (len(row) + 1))})", *row, mac)
+            row = head.id + 1, float(self._db.wall()), float(self._db.get("uptime") or 0), *values, _ENCODING
+            mac = self._mac(head.mac, row)
+            places = ", ".join("?" * (len(row) + 1))
+            self._db.query(f"INSERT INTO log ({_COLUMNS}, encoding, mac) VALUES ({places})", *row, mac)
             if intact:
-                self._db.set("log", self._anchor(floor, (head[0] + 1, mac)))
+                self._db.set("log", self._anchor(floor, _Link(head.id + 1, mac)))
 
-    def verify(self) -> tuple[int, str]:
-        """The number of entries and the newest one's hash, or a StoreError that names the first bad one."""
+    def verify(self) -> Checked:
+        """Or a StoreError that names the first break which has not been marked."""
         with self._db.transaction():
             floor, head = self._ends()
-            intact = self._db.get("log") == self._anchor(floor, head)
-        number, mac = floor
-        query = f"SELECT {_COLUMNS}, mac FROM log WHERE id > ? AND id <= ? ORDER BY id LIMIT {_PAGE}"
-        while rows := self._db.query(query, number, head[0]):
-            for *row, stored in rows:
-                number, mac = number + 1, self._link(mac, tuple(row))
-                if (row[0], stored) != (number, mac):
-                    raise StoreError(f"the log has been altered at entry {number}")
-        if not intact or self._db.value("SELECT min(id) FROM log") not in (None, floor[0] + 1):
+            anchored = self._anchored(floor, head)
+        for link, _, proof in self._walk(floor, head.id):
+            if proof:
+                raise StoreError(f"the log has been altered at entry {link.id}")
+        if not anchored:
             raise StoreError("the log has been altered: entries are missing from its start or its end")
-        return number - floor[0], mac.hex()
+        marks = [f"{each.entry.detail}, marked on {each.when[:10]}" for each in self.matching(Filter(kind="log"))]
+        return Checked(head.id - floor.id, head.mac.hex(), marks)
+
+    def mark_breaks(self) -> list[str]:
+        """Records where the log is broken, as it is found, so that it can be verified and pruned from now on."""
+        with self._db.transaction():
+            floor, head = self._ends()
+            breaks = [] if self._anchored(floor, head) else ["entries were missing from the log's start or its end"]
+            if (first := self._db.value("SELECT min(id) FROM log")) is not None and first <= floor.id:
+                self._set_floor(floor := _Link(first - 1, b""))
+            if altered := [(link.id, proof) for link, _, proof in self._walk(floor, head.id) if proof]:
+                breaks.append(
+                    f"the log had a break at {len(altered)} of the entries {altered[0][0]} to {altered[-1][0]}"
+                )
+            for each in altered:
+                self._db.query("INSERT OR REPLACE INTO log_breaks VALUES (?, ?)", *each)
+            self._db.set("log", self._anchor(floor, head))
+            for detail in breaks:
+                self.append(Entry("log", outcome="break marked", detail=detail))
+        return breaks
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether nothing has ever been pruned."""
+        return not self._db.get("log floor")
 
     def prune(self, days: float) -> None:
-        """Old by the calendar and by the door's own running time, so that a wrong date erases nothing."""
+        """Old by the calendar and by the door's own running time, so that a wrong date erases nothing.
+
+        It stops at a break that has not been marked: a row is believed about its age only once it is checked.
+        """
         with self._db.transaction():
             floor, head = self._ends()
-            limits = self._db.wall() - days * DAY, (self._db.get("uptime") or 0) - days * DAY, head[0] - MAX_ENTRIES
-            last = floor
-            for number, time, uptime, mac in self._db.query(
-                f"SELECT id, time, uptime, mac FROM log ORDER BY id LIMIT {_PAGE}"
-            ):
-                if not ((time < limits[0] and uptime < limits[1]) or number <= limits[2]):
+            if not self._anchored(floor, head):
+                return
+            before, uptime, last = self._db.wall() - days * DAY, (self._db.get("uptime") or 0) - days * DAY, floor
+            for link, row, proof in islice(self._walk(floor, head.id), _PAGE):
+                timed = isinstance(row[1], float) and isinstance(row[2], float)  # a marked row may hold anything
+                if proof or (timed and (row[1] >= before or row[2] >= uptime) and link.id > head.id - MAX_ENTRIES):
                     break
-                last = number, mac
+                last = link
             if last != floor:
-                if self._db.get("log") == self._anchor(floor, head):
-                    self._db.set("log", self._anchor(last, head))
-                self._db.query("DELETE FROM log WHERE id <= ?", last[0])
-                self._db.set("log floor", last[0])
-                self._db.set("log floor mac", last[1])
+                self._db.set("log", self._anchor(last, head))
+                self._set_floor(last)
+                for table in ("log", "log_breaks"):
+                    self._db.query(f"DELETE FROM {table} WHERE id <= ?", last.id)
+
+    def _walk(self, previous: _Link, last: int) -> Iterator[tuple[_Link, Sequence[Any], bytes | None]]:
+        """Each row after that link, oldest first. One that is broken comes with the proof that would mark it."""
+        columns = f"{_COLUMNS}, encoding, CAST(mac AS BLOB)"
+        query = f"SELECT {columns} FROM log WHERE id > ? AND id <= ? ORDER BY id LIMIT {_PAGE}"
+        while rows := self._db.query(query, previous.id, last):
+            for stored in rows:
+                row, link, proof = stored[:-1], _Link(stored[0], stored[-1]), None
+                if link != (previous.id + 1, self._mac(previous.mac, row)):
+                    proof = self._db.keys.sign(f"break {(*previous, *stored)!a}")
+                    proof = (
+                        None if proof == self._db.value("SELECT mac FROM log_breaks WHERE id = ?", link.id) else proof
+                    )
+                yield link, row, proof
+                previous = link
 
     def read(self, where: Filter, before: int | None = None, limit: int = _PAGE) -> list[Logged]:
         """The newest entries first."""
@@ -125,23 +186,43 @@ class Log:
             tests |= {"id >=": first, "id <=": last}
         condition = " AND ".join(f"{'+' * test.startswith('time')}{test} ?" for test in tests)
         rows = self._db.query(
-            f"SELECT {_COLUMNS} FROM log WHERE {condition} ORDER BY id DESC LIMIT ?", *tests.values(), limit
+            f"SELECT {_COLUMNS} FROM log WHERE {condition} ORDER BY id DESC LIMIT ?", *tests.values(), min(limit, 2**62)
         )
         return [Logged(number, time, Entry(*rest)) for number, time, _, *rest in rows]
 
-    def as_csv(self, where: Filter) -> Iterator[str]:
-        yield csv_lines([["id", "time", *_FIELDS]], "\r\n")
+    def matching(self, where: Filter) -> Iterator[Logged]:
+        """All of them, the newest first."""
         before = None
         while page := self.read(where, before):
             before = page[-1].id
+            yield from page
+
+    def as_csv(self, where: Filter) -> Iterator[str]:
+        yield csv_lines([["id", "time", *_FIELDS]], "\r\n")
+        found = self.matching(where)
+        while page := list(islice(found, _PAGE)):
             yield csv_lines(([e.id, e.when, *(getattr(e.entry, name) for name in _FIELDS)] for e in page), "\r\n")
 
-    def _ends(self) -> tuple[tuple[int, bytes], tuple[int, bytes]]:
-        floor = self._db.get("log floor") or 0, self._db.get("log floor mac") or b""
-        return floor, next(iter(self._db.query("SELECT id, mac FROM log ORDER BY id DESC LIMIT 1")), floor)
+    def _ends(self) -> tuple[_Link, _Link]:
+        floor = _Link(self._db.get("log floor") or 0, self._db.get("log floor mac") or b"")
+        newest = self._db.query("SELECT id, CAST(mac AS BLOB) FROM log ORDER BY id DESC LIMIT 1")
+        return floor, _Link(*newest[0]) if newest else floor
 
-    def _anchor(self, floor: tuple[int, bytes], head: tuple[int, bytes]) -> bytes:
+    def _set_floor(self, floor: _Link) -> None:
+        self._db.set("log floor", floor.id)
+        self._db.set("log floor mac", floor.mac)
+
+    def _anchored(self, floor: _Link, head: _Link) -> bool:
+        first = self._db.value("SELECT min(id) FROM log")
+        return self._db.get("log") == self._anchor(floor, head) and (first is None or first > floor.id)
+
+    def _anchor(self, floor: _Link, head: _Link) -> bytes:
         return self._db.keys.sign(repr((*floor, *head)))
 
-    def _link(self, previous: bytes, row: tuple[object, ...]) -> bytes:
-        return self._db.keys.sign(ascii((previous, row)))
+    def _mac(self, previous: bytes, row: Sequence[object]) -> bytes:
+        """The row ends with its encoding. The second names its fields and leaves out empty ones, so more can follow."""
+        *values, encoding = row
+        if encoding is None and not any(value is not None for value in values[_FIRST_COLUMNS:]):
+            return self._db.keys.sign(ascii((previous, tuple(values[:_FIRST_COLUMNS]))))
+        named = {name: value for name, value in zip(_NAMES, values, strict=True) if value is not None}
+        return self._db.keys.sign(f"log {encoding} {previous.hex()} {_canonical(named)}")

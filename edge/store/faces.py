@@ -1,5 +1,9 @@
-"""Templates and enrolment regions, encrypted: the Gallery of a door."""
+"""Templates and enrolment photos, encrypted, by person id: the Gallery of a door.
 
+What is damaged counts as missing. A template is then made again from the photos.
+"""
+
+import os
 from collections.abc import Iterator
 
 import cv2
@@ -7,85 +11,112 @@ import numpy as np
 
 from edge.arrays import Array
 from edge.matching.gallery import BLOCK, Enrolled
-from edge.store.audit import Entry, Log
 from edge.store.database import Database
 from edge.vision.region import Region
 
 _EYES_BYTES = 32
 
 
+def photo_owner(person: str) -> str:
+    return f"photo of {person}"
+
+
+def template_owner(person: str, model: str) -> str:
+    return f"template of {person} by model {model}"
+
+
 class Faces:
-    def __init__(self, db: Database, log: Log) -> None:
-        self._db, self._log = db, log
+    def __init__(self, db: Database) -> None:
+        self._db = db
 
     def version(self) -> object:
         return self._db.get("faces")
 
+    def label(self, person: str) -> str:
+        return str(self._db.value("SELECT name FROM people WHERE id = ?", person))
+
     def enroll(self, person: str, enrolled: Enrolled) -> None:
+        """Others who share the face go on doing so: `forget` comes first where it is another face."""
         db = self._db
         pictures = (each.eyes.tobytes() + cv2.imencode(".png", each.pixels)[1].tobytes() for each in enrolled.regions)
-        sealed = [db.keys.seal(picture, f"photo of {person}") for picture in pictures]
         with db.transaction():
-            db.query("INSERT OR IGNORE INTO people (name) VALUES (?)", person)
-            self.forget(person)
-            order = db.value("SELECT max(face) + 1 FROM people")
-            update = "UPDATE people SET face = ?, same_face_as = ?, pin = NULL WHERE name = ?"
-            db.query(update, order, enrolled.same_face_as, person)
-            for each in sealed:
-                db.query("INSERT INTO regions VALUES (?, ?)", person, each)
+            self._delete(person)
+            db.query("INSERT INTO faces (person, same_face_as) VALUES (?, ?)", person, enrolled.same_face_as)
+            for picture in pictures:
+                db.query("INSERT INTO photos VALUES (?, ?)", person, db.keys.seal(picture, photo_owner(person)))
             self.add_template(person, enrolled.model, enrolled.template)
-            self._log.append(Entry("person", person, "enrolled", detail=f"{len(sealed)} photos"))
 
     def forget(self, person: str) -> None:
-        """Call it inside a transaction."""
-        for table in ("regions", "templates"):
+        """Call it inside a transaction. Of those who shared the face, the first now stands for the others."""
+        self._delete(person)
+        heir = self._db.value("SELECT person FROM faces WHERE same_face_as = ? ORDER BY position", person)
+        self._db.query("UPDATE faces SET same_face_as = nullif(?, person) WHERE same_face_as = ?", heir, person)
+
+    def _delete(self, person: str) -> None:
+        for table in ("faces", "photos", "templates"):
             self._db.query(f"DELETE FROM {table} WHERE person = ?", person)
-        self._db.query("UPDATE people SET face = 0, same_face_as = NULL WHERE name = ?", person)
-        self._db.query("UPDATE people SET same_face_as = NULL WHERE same_face_as = ?", person)
-        self._db.set("faces", np.random.default_rng().bytes(8))
+        self._db.set("faces", os.urandom(8))
 
     def template(self, person: str, model: str) -> Array | None:
         sealed = self._db.value("SELECT sealed FROM templates WHERE person = ? AND model = ?", person, model)
-        return None if sealed is None else self._unseal(person, model, sealed)
+        content = self._db.keys.unseal(sealed, template_owner(person, model))
+        return None if content is None else np.frombuffer(content, np.float32)
 
     def templates(self, model: str) -> Iterator[tuple[list[str], Array]]:
         query = f"SELECT person, sealed FROM templates WHERE person > ? AND model = ? ORDER BY person LIMIT {BLOCK}"
-        names = [""]
-        while rows := self._db.query(query, names[-1], model):
-            names = [name for name, _ in rows]
-            yield names, np.array([self._unseal(name, model, sealed) for name, sealed in rows])
+        rows, unseal = [("", b"")], self._db.keys.unseal
+        while rows := self._db.query(query, rows[-1][0], model):
+            sound = {who: content for who, sealed in rows if (content := unseal(sealed, template_owner(who, model)))}
+            if sound:
+                yield list(sound), np.frombuffer(b"".join(sound.values()), np.float32).reshape(len(sound), -1)
 
     def lacking(self, model: str) -> list[str]:
-        query = "SELECT name FROM people WHERE face EXCEPT SELECT person FROM templates WHERE model = ?"
-        return [name for (name,) in self._db.query(query, model)]
+        query = "SELECT person FROM faces EXCEPT SELECT person FROM templates WHERE model = ?"
+        return [person for (person,) in self._db.query(query, model)]
 
     def regions(self, person: str) -> list[Region]:
-        rows = self._db.query("SELECT sealed FROM regions WHERE person = ? ORDER BY rowid", person)
-        pictures = (self._db.keys.unseal(sealed, f"photo of {person}") for (sealed,) in rows)
         return [
             Region(
                 np.asarray(cv2.imdecode(np.frombuffer(each, np.uint8, offset=_EYES_BYTES), cv2.IMREAD_COLOR)),
                 np.frombuffer(each, complex, 2),
             )
-            for each in pictures
+            for each in self._pictures(person)
+            if each
         ]
 
+    def photo_counts(self, person: str) -> tuple[int, int]:
+        """Of those that are sound, and of those that are damaged."""
+        pictures = self._pictures(person)
+        return len(pictures) - pictures.count(None), pictures.count(None)
+
+    def _pictures(self, person: str) -> list[bytes | None]:
+        rows = self._db.query("SELECT sealed FROM photos WHERE person = ? ORDER BY rowid", person)
+        return [self._db.keys.unseal(sealed, photo_owner(person)) for (sealed,) in rows]
+
+    def drop_damaged_templates(self, person: str) -> bool:
+        models = [model for (model,) in self._db.query("SELECT model FROM templates WHERE person = ?", person)]
+        damaged = [model for model in models if self.template(person, model) is None]
+        for model in damaged:
+            self._db.query("DELETE FROM templates WHERE person = ? AND model = ?", person, model)
+        return bool(damaged)
+
     def add_template(self, person: str, model: str, template: Array) -> None:
-        sealed = self._db.keys.seal(template.tobytes(), f"template of {person} by model {model}")
-        self._db.query(
-            "INSERT OR REPLACE INTO templates SELECT name, ?, ? FROM people WHERE name = ? AND face",
-            model,
-            sealed,
-            person,
-        )
+        sealed = self._db.keys.seal(template.tobytes(), template_owner(person, model))
+        statement = "INSERT OR REPLACE INTO templates SELECT person, ?, ? FROM faces WHERE person = ?"
+        self._db.query(statement, model, sealed, person)
+
+    def copy_from(self, other: "Faces", person: str) -> None:
+        """From a store with the same key. Call it inside a transaction."""
+        twin = self.same_face_as(person) or other.same_face_as(person)
+        self._delete(person)
+        self._db.query("INSERT INTO faces VALUES (NULL, ?, (SELECT person FROM faces WHERE person = ?))", person, twin)
+        for row in other._db.query("SELECT * FROM photos WHERE person = ? ORDER BY rowid", person):
+            self._db.query("INSERT INTO photos VALUES (?, ?)", *row)
 
     def cohort(self, size: int) -> list[str]:
-        query = "SELECT name FROM people WHERE face > 0 AND same_face_as IS NULL ORDER BY face DESC LIMIT ?"
-        return [name for (name,) in self._db.query(query, size)]
+        query = "SELECT person FROM faces WHERE same_face_as IS NULL ORDER BY position DESC LIMIT ?"
+        return [person for (person,) in self._db.query(query, size)]
 
     def same_face_as(self, person: str) -> str | None:
-        name: str | None = self._db.value("SELECT same_face_as FROM people WHERE name = ?", person)
-        return name
-
-    def _unseal(self, person: str, model: str, sealed: bytes) -> Array:
-        return np.frombuffer(self._db.keys.unseal(sealed, f"template of {person} by model {model}"), np.float32)
+        other: str | None = self._db.value("SELECT same_face_as FROM faces WHERE person = ?", person)
+        return other

@@ -5,6 +5,7 @@ import msgspec
 import numpy as np
 import pytest
 
+from edge.access.credentials import BadgeRead, Typed
 from edge.config import Config
 from edge.devices.replay import Replay
 from edge.door.machine import Phase
@@ -50,7 +51,7 @@ class Rig:
     def show(self, claim, *frames, badge=False):
         """The last frame stays in view."""
         self.scene = itertools.chain(frames, itertools.repeat(frames[-1] if frames else WALL))
-        self.kiosk.inbox.put(claim, badge)
+        self.kiosk.inbox.put(BadgeRead(claim) if badge else Typed(claim))
         self.step()
 
     def visit(self, claim, *frames, badge=False):
@@ -65,12 +66,12 @@ class Rig:
 
 
 @pytest.fixture
-def start(store):
+def start(office):
     """Starts the kiosk, after stopping the one before."""
     with ExitStack() as stack:
 
         def restart(**settings):
             stack.close()
-            return Rig(stack, store.db.state, settings)
+            return Rig(stack, office.folder.path, settings)
 
         yield restart

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from gpiozero.pins.mock import MockFactory
 
+from edge.access.credentials import BadgeRead, Typed
 from edge.config import AttemptSettings, CameraSettings, Config, LockSettings
 from edge.devices.cameras import PiCamera, StillCamera
 from edge.devices.feeds import oriented
@@ -50,9 +51,9 @@ class MoodyCamera:
 
 
 @contextmanager
-def running(store, camera):
+def running(office, camera):
     config, stop = Config(attempts=AttemptSettings(liveness=False)), threading.Event()
-    with assemble(config, store.db.state, feed=LiveFeed(camera.open, config.camera, patience=0.4)) as kiosk:
+    with assemble(config, office.folder.path, feed=LiveFeed(camera.open, config.camera, patience=0.4)) as kiosk:
         (thread := threading.Thread(target=serve, args=(kiosk, stop))).start()
         try:
             yield kiosk
@@ -64,25 +65,25 @@ def running(store, camera):
 @pytest.mark.parametrize(
     ("mood", "report"), [("hung", "stopped sending"), ("gone", "no camera"), ("black", "only black")]
 )
-def test_a_failing_camera_is_locked_reported_and_recovered(store, photo, eventually, mood, report):
+def test_a_failing_camera_is_locked_reported_and_recovered(office, photo, eventually, mood, report):
     camera = MoodyCamera(photo(5, 1))
-    with running(store, camera) as kiosk:
+    with running(office, camera) as kiosk:
         pins = kiosk.doorway._pins
         eventually(lambda: kiosk.state.phase == Phase.IDLE)
         camera.mood = mood
-        eventually(lambda: any(report in str(each.entry.detail) for each in store.log.read(Filter(kind="door"))))
-        kiosk.inbox.put("1001")
-        eventually(kiosk.inbox._lines.empty)
+        eventually(lambda: any(report in str(each.entry.detail) for each in office.store.log.read(Filter(kind="door"))))
+        kiosk.inbox.put(Typed("1001"))
+        eventually(kiosk.inbox._given.empty)
         assert kiosk.state.phase == Phase.OUT_OF_SERVICE and not pins.history
         camera.mood = "well"
         eventually(lambda: kiosk.state.phase == Phase.IDLE)
-        kiosk.inbox.put("1001")
+        kiosk.inbox.put(Typed("1001"))
         eventually(lambda: pins.unlocked)
     assert not pins.unlocked
 
 
 def test_a_camera_that_never_starts_is_reported(eventually, monkeypatch):
-    monkeypatch.setattr("edge.devices.live._START_SECONDS", 0.3)
+    monkeypatch.setattr("edge.devices.live_feed._START_SECONDS", 0.3)
     released = threading.Event()
     with closing(LiveFeed(lambda _: released.wait(), CameraSettings())) as feed:
         eventually(lambda: feed.fault() == "camera: it does not start")
@@ -98,23 +99,23 @@ def test_doctor_waits_for_a_slow_camera(facelatch, photo, tmp_path, monkeypatch)
     assert "ok    camera  frames of 92x112" in facelatch("doctor", "--state", tmp_path).out
 
 
-def test_no_frame_from_before_the_claim_is_judged(store, photo, eventually):
+def test_no_frame_from_before_the_claim_is_judged(office, photo, eventually):
     camera = MoodyCamera(photo(5, 1))
-    with running(store, camera) as kiosk:
+    with running(office, camera) as kiosk:
         eventually(lambda: kiosk.state.phase == Phase.IDLE)
         camera.picture = photo(9, 1)  # ada has just left, and the feed's newest frame is still of her
-        kiosk.inbox.put("1001")
-        eventually(lambda: store.log.read(Filter(kind="attempt")))
+        kiosk.inbox.put(Typed("1001"))
+        eventually(lambda: office.store.log.read(Filter(kind="attempt")))
         assert not kiosk.doorway._pins.history
 
 
-def test_the_watchdog_is_fed_only_while_frames_advance(store, photo, eventually, monkeypatch, tmp_path):
+def test_the_watchdog_is_fed_only_while_frames_advance(office, photo, eventually, monkeypatch, tmp_path):
     camera = MoodyCamera(photo(5, 1))
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
         systemd.bind(f"\0{tmp_path.name}{time.time_ns()}")
         monkeypatch.setenv("NOTIFY_SOCKET", "@" + systemd.getsockname()[1:].decode())
         systemd.settimeout(10)
-        with running(store, camera):
+        with running(office, camera):
             assert [systemd.recv(99), systemd.recv(99)] == [b"READY=1", b"WATCHDOG=1"]
             camera.mood = "hung"
             systemd.settimeout(1.5)
@@ -124,11 +125,11 @@ def test_the_watchdog_is_fed_only_while_frames_advance(store, photo, eventually,
             camera.mood = "well"
 
 
-def test_two_kiosks_do_not_share_a_door(store, photo):
+def test_two_kiosks_do_not_share_a_door(office, photo):
     with (
-        running(store, MoodyCamera(photo(5, 1))),
+        running(office, MoodyCamera(photo(5, 1))),
         pytest.raises(DeviceError, match="already running"),
-        assemble(Config(), store.db.state),
+        assemble(Config(), office.folder.path),
     ):
         pass
 
@@ -208,6 +209,6 @@ def test_a_reader_is_grabbed_and_found_again_after_it_was_unplugged(monkeypatch,
     device = MagicMock(read_loop=events)
     monkeypatch.setattr(evdev, "InputDevice", MagicMock(side_effect=[OSError(19, "No such device"), device, OSError()]))
     inbox = Inbox(time.monotonic)
-    with closing(UsbReader("/dev/input/reader", True, inbox)):
-        assert eventually(inbox.take)[:2] == ("42", True)
+    with closing(UsbReader("/dev/input/reader", BadgeRead, inbox)):
+        assert eventually(inbox.take) == BadgeRead("42")
     device.grab.assert_called_once()

@@ -74,7 +74,7 @@ def test_home_assistant_learns_of_the_door_and_no_event_is_kept(settings, listen
         eventually(lambda: heard.get("facelatch/door/status") == "online")
         door(Entry("attempt", "ada", "accept", score=9.0))
         door(DoorStatus(unlocked=True))
-        eventually(lambda: heard.get("facelatch/door/lock") == "ON")
+        eventually(lambda: heard.get("facelatch/door/lock") == "ON" and "facelatch/door/alarm" in heard)
         assert json.loads(heard["facelatch/door/event"]) == {"event_type": "accept", "person": "ada"}
         configs = [json.loads(payload) for topic, payload in list(heard.items()) if topic.endswith("/config")]
         assert len(configs) == 5 and not any("command_topic" in each for each in configs)

@@ -10,10 +10,10 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
+from edge import Site
 from edge.bundle.reader import Bundle, sha256
 from edge.bundle.signing import check_signature, make_keys
 from edge.errors import BundleError
-from edge.store.state import Store
 from export.hub import SFACE, YUNET, Published, at_hand, keep
 
 ROOT = Path(__file__).parents[2]
@@ -81,15 +81,15 @@ def one_line(result):
     return result.stderr
 
 
-def test_setup_downloads_installs_and_rebuilds_and_then_has_nothing_to_do(setup, hub, store):
+def test_setup_downloads_installs_and_rebuilds_and_then_has_nothing_to_do(setup, hub, office):
     result = setup(hub.server_port)
     assert result.returncode == 0 and "stored photos of 4 of this door's people" in result.stdout, result
-    bundle = store.bundles.current()
-    assert bundle.manifest.detector == "yunet" and not store.faces.lacking(bundle.model)
+    bundle = office.store.bundles.current()
+    assert bundle.manifest.detector == "yunet" and not office.store.faces.lacking(bundle.model)
     assert set(hub.files) <= set(hub.requests)
-    before, hub.requests = store.db.path.read_bytes(), []
+    before, hub.requests = office.folder.database.read_bytes(), []
     assert "already installed" in setup(hub.server_port).stdout
-    assert store.db.path.read_bytes() == before and not hub.requests
+    assert office.folder.database.read_bytes() == before and not hub.requests
 
 
 def test_a_wrong_download_installs_nothing_and_does_not_stick_in_the_cache(setup, hub, tmp_path):
@@ -131,23 +131,25 @@ def test_export_signs_the_bundle_that_setup_installs_and_setup_mends_a_damaged_c
     models, public = ("--models", shared / "models"), make_keys(tmp_path / "key")
     assert facelatch("export", "recommended", *models, "--out", tmp_path / "a", "--sign", tmp_path / "key").status == 0
     check_signature(exported := Bundle.read(tmp_path / "a"), public, "a")
-    with Store(tmp_path / "state") as store:
+    with Site.open(tmp_path / "state") as office:
         for _ in range(2):
-            assert facelatch("setup", *models, "--state", store.db.state).status == 0
-            assert store.bundles.current().name == exported.name
-            store.db.query("UPDATE bundles SET content = x'00'")
+            assert facelatch("setup", *models, "--state", office.folder.path).status == 0
+            assert office.store.bundles.current().name == exported.name
+            office.store.db.query("UPDATE bundles SET content = x'00'")
 
 
-def test_setup_refuses_what_is_clearly_worse_unless_forced(facelatch, shared, store, orl, monkeypatch):
+def test_setup_refuses_what_is_clearly_worse_unless_forced(facelatch, shared, office, orl, monkeypatch):
     starter = Bundle.read()
     calibration = replace(starter.manifest.calibration, threshold=1000.0)
     shut = Bundle(replace(starter.manifest, calibration=calibration), starter.files)
     monkeypatch.setattr("export.setup.recommended_bundle", lambda *_: shut)
     for person in range(30, 41):
-        facelatch("enroll", f"p{person}", *(orl / f"s{person}/{n}.pgm" for n in (1, 2, 3)), "--state", store.db.state)
-    command = "setup", "--models", shared / "models", "--state", store.db.state
-    assert "--force" in facelatch(*command).err and store.bundles.names()[0] == "starter"
-    assert facelatch(*command, "--force").status == 0 and store.bundles.names()[0] == shut.name
+        facelatch(
+            "enroll", f"p{person}", *(orl / f"s{person}/{n}.pgm" for n in (1, 2, 3)), "--state", office.folder.path
+        )
+    command = "setup", "--models", shared / "models", "--state", office.folder.path
+    assert "--force" in facelatch(*command).err and office.store.bundles.names()[0] == "starter"
+    assert facelatch(*command, "--force").status == 0 and office.store.bundles.names()[0] == shut.name
 
 
 def test_export_refuses_options_that_it_would_ignore(refuses, tmp_path):

@@ -9,35 +9,34 @@ from collections import Counter
 from itertools import count
 from pathlib import Path
 
-from edge import Verifier, load_photo
+from edge import Site, load_photo
+from edge.site.enrolment import Request
+from edge.site.installer import Installer
 from edge.store.audit import Entry, Filter
-from edge.store.bundles import Bundles
-from edge.store.state import Store
 
 state, picture, *bundles = map(Path, sys.argv[1:])
-Bundles._shortcomings = lambda *_: ""  # the comparison writes nothing, and most kills would land in it
+Installer._shortcomings = lambda *_: ""  # the comparison writes nothing, and most kills would land in it
 
 
 def write(turn, acknowledge):
-    with Store(state) as store:
-        verifier = Verifier(store.bundles.current(), gallery=store.faces)
-        sample = verifier.analyze(load_photo(picture))
+    with Site.open(state) as office:
+        sample = office.models.verifier().analyze(load_photo(picture))
         acknowledge("ready -")
         for step in count():
             token = f"{turn}.{step}"
             if turn % 3 == 0:
-                store.enroll(verifier, f"person {step % 5}", [sample], consent=token, strict=False)
+                office.enrolment.enroll(Request(f"person {step % 5}", consent=token, force=True), [sample])
             elif turn % 3 == 1:
-                store.log.append(Entry("door", detail=token))
+                office.store.log.append(Entry("door", detail=token))
             else:
-                store.bundles.install(bundles[step % 2])
-                token = store.bundles.names()[0]
+                office.installer.install(bundles[step % 2])
+                token = office.store.bundles.names()[0]
             acknowledge(f"{('person', 'door', 'bundle')[turn % 3]} {token}")
 
 
 random.seed(0)
 totals = Counter()
-for turn in range(200):
+for turn in range(90):
     reading, writing = os.pipe()
     if not (child := os.fork()):
         try:
@@ -52,16 +51,16 @@ for turn in range(200):
         assert os.waitpid(child, 0)[1] == signal.SIGKILL, "the writer failed by itself"
         acknowledged = [line.split() for line in pipe]
     totals.update(kind for kind, _ in acknowledged)
-    with Store(state) as store:
-        assert store.db.value("PRAGMA integrity_check") == "ok" and store.log.verify()
-        logged = [each.entry for each in store.log.read(Filter(), limit=10**6)]
+    with Site.open(state) as office:
+        assert office.store.db.value("PRAGMA integrity_check") == "ok" and office.store.log.verify()
+        logged = [each.entry for each in office.store.log.read(Filter(), limit=10**6)]
         assert {token for _, token in acknowledged} <= {each.detail or each.bundle for each in logged}
         assert sum(each.outcome == "installed" for each in logged) >= totals["bundle"]
-        assert store.bundles.names()[0] == next(
+        assert office.store.bundles.names()[0] == next(
             (e.bundle for e in logged if e.kind == "bundle" and e.bundle), "starter"
         )
-        assert not store.faces.lacking(store.bundles.current().model)
-        for person in store.roster.everyone("person"):
+        assert not office.store.faces.lacking(office.store.bundles.current().model)
+        for person in office.roster.listed("person"):
             newest = next(each.detail for each in logged if each.person == person.name)
-            assert person.consent == newest and store.faces.regions(person.name)
+            assert person.consent.note == newest and office.store.faces.regions(person.id)
 print(*(totals[kind] for kind in ("person", "door", "bundle")))

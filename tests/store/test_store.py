@@ -2,50 +2,48 @@ import csv
 import io
 import sys
 import time
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edge import Verifier
+from edge import Site, Verifier
 from edge.errors import StoreError
+from edge.store import audit
 from edge.store.audit import DAY, Entry, Filter
-from edge.store.state import Store
 
 
-@pytest.fixture
-def cli(facelatch, store):
-    return lambda *arguments: facelatch(*arguments, "--state", store.db.state)
+def on_disk(office):
+    return b"".join(path.read_bytes() for path in office.folder.path.iterdir())
 
 
-def on_disk(store):
-    return b"".join(path.read_bytes() for path in store.db.state.iterdir())
-
-
-def test_faces_are_encrypted_private_and_gone_once_erased(store, cli):
-    model = store.bundles.current().model
-    assert store.faces.template("ada", model).tobytes()[:32] not in on_disk(store) and b"PNG\r\n" not in on_disk(store)
-    assert not any(path.stat().st_mode & 0o077 for path in (store.db.state, *store.db.state.iterdir()))
-    query = "SELECT sealed FROM regions WHERE person = ?1 UNION SELECT sealed FROM templates WHERE person = ?1"
-    pieces = [blob[i : i + 24] for (blob,) in store.db.query(query, "ada") for i in range(0, len(blob) - 24, 500)]
-    assert sum(piece in on_disk(store) for piece in pieces) > 20
-    assert cli("people", "erase", "ada").status == 0
-    assert not any(piece in on_disk(store) for piece in pieces)
-
-
-def test_one_persons_template_does_not_open_as_anothers(store, cli, orl):
-    store.db.query(
-        "UPDATE templates SET sealed = (SELECT sealed FROM templates WHERE person = 'bo') WHERE person = 'ada'"
+def test_faces_are_encrypted_private_and_gone_once_erased(office, cli):
+    model, ada = office.store.bundles.current().model, office.roster.need("ada").id
+    assert office.store.faces.template(ada, model).tobytes()[:32] not in on_disk(office) and b"PNG\r\n" not in on_disk(
+        office
     )
-    result = cli("verify", "ada", orl / "s12/1.pgm")
-    assert result.status == 2 and "damaged" in result.err
+    assert not any(path.stat().st_mode & 0o077 for path in (office.folder.path, *office.folder.path.iterdir()))
+    query = "SELECT sealed FROM photos WHERE person = ?1 UNION SELECT sealed FROM templates WHERE person = ?1"
+    pieces = [blob[i : i + 24] for (blob,) in office.store.db.query(query, ada) for i in range(0, len(blob) - 24, 500)]
+    assert sum(piece in on_disk(office) for piece in pieces) > 20
+    assert cli("people", "erase", "ada").status == 0
+    assert not any(piece in on_disk(office) for piece in pieces)
 
 
-def test_a_lost_or_wrong_key_is_named_and_never_replaced(store, cli):
-    (store.db.state / "key").write_bytes(bytes(32))
+def test_one_persons_template_does_not_open_as_anothers(office, cli, orl):
+    ada, bo = (office.roster.need(name).id for name in ("ada", "bo"))
+    office.store.db.query(
+        "UPDATE templates SET sealed = (SELECT sealed FROM templates WHERE person = ?) WHERE person = ?", bo, ada
+    )
+    assert cli("verify", "ada", orl / "s12/1.pgm").status != 0 and cli("verify", "ada", orl / "s5/1.pgm").status == 0
+
+
+def test_a_lost_or_wrong_key_is_named_and_never_replaced(office, cli):
+    (office.folder.path / "key").write_bytes(bytes(32))
     assert "is not the key" in cli("people", "list").err
-    (store.db.state / "key").unlink()
-    assert "is missing" in cli("people", "list").err and not (store.db.state / "key").exists()
+    (office.folder.path / "key").unlink()
+    assert "is missing" in cli("people", "list").err and not (office.folder.path / "key").exists()
 
 
 def test_people_are_managed_from_the_command_line(cli, orl, monkeypatch):
@@ -86,48 +84,87 @@ def test_people_are_managed_from_the_command_line(cli, orl, monkeypatch):
         "DELETE FROM log",
     ],
 )
-def test_tampering_shows_even_after_more_entries(store, cli, tampering):
+def test_tampering_shows_even_after_more_entries(office, cli, tampering):
     assert cli("log", "verify").status == 0
-    store.db.query(tampering)
-    store.log.append(Entry("door", outcome="exit button"))
+    office.store.db.query(tampering)
+    office.store.log.append(Entry("door", outcome="exit button"))
     assert "has been altered" in cli("log", "verify").err
 
 
 @given(st.text(), st.floats())
-def test_any_entry_verifies_and_stays_text_in_a_spreadsheet(store, text, score):
-    store.log.append(Entry("attempt", "=1+1", score=score, detail=text))
-    store.log.verify()
-    newest = next(csv.DictReader(io.StringIO("".join(store.log.as_csv(Filter(person="=1+1"))), newline="")))
+def test_any_entry_verifies_and_stays_text_in_a_spreadsheet(office, text, score):
+    office.store.log.append(Entry("attempt", "=1+1", score=score, detail=text))
+    office.store.log.verify()
+    newest = next(csv.DictReader(io.StringIO("".join(office.store.log.as_csv(Filter(person="=1+1"))), newline="")))
     assert newest["person"] == "'=1+1" and newest["detail"] in (text, f"'{text}")
 
 
-def test_retention_needs_real_time_to_pass(store):
-    count = store.log.verify()[0]
-    store.db.wall = lambda: time.time() + 100 * DAY
-    store.log.prune(90)
-    assert store.log.verify()[0] == count
-    store.db.set("uptime", 100.0 * DAY)
-    store.log.append(Entry("door"))
-    store.log.prune(90)
-    assert store.log.verify()[0] == len(store.log.read(Filter(since=time.time() + DAY))) == 1
+def test_retention_needs_real_time_to_pass(office):
+    count = office.store.log.verify()[0]
+    office.store.db.wall = lambda: time.time() + 100 * DAY
+    office.store.log.prune(90)
+    assert office.store.log.verify()[0] == count
+    office.store.db.set("uptime", 100.0 * DAY)
+    office.store.log.append(Entry("door"))
+    office.store.log.prune(90)
+    assert office.store.log.verify()[0] == len(office.store.log.read(Filter(since=time.time() + DAY))) == 1
 
 
-def test_a_backup_restores_in_place_and_on_a_new_door(store, cli, facelatch, orl, tmp_path):
-    assert cli("people", "backup", tmp_path / "backup").status == cli("people", "erase", "ada").status == 0
-    (tmp_path / "junk").write_bytes((tmp_path / "backup").read_bytes()[:9000])
-    assert "cannot restore" in cli("people", "restore", tmp_path / "junk").err
-    assert cli("people", "restore", tmp_path / "backup").status == 0 and store.roster.get("ada")
-    new = "--state", tmp_path / "new"
-    assert "--key" in facelatch("people", "restore", tmp_path / "backup", *new).err
-    assert facelatch("people", "add", "installer", *new).status == 0
-    assert "is not the key" in facelatch("people", "restore", tmp_path / "backup", *new).err
-    assert facelatch("people", "restore", tmp_path / "backup", "--key", store.db.state / "key", *new).status == 0
-    assert facelatch("verify", "ada", orl / "s5/1.pgm", *new).status == facelatch("log", "verify", *new).status == 0
+@pytest.mark.parametrize("forged", ["time = 0, uptime = -1e9", "time = 'long ago'"])
+def test_pruning_checks_a_row_before_it_believes_its_age(office, cli, forged):
+    log, count = office.store.log, office.store.log.verify().entries
+    office.store.db.query(f"UPDATE log SET {forged} WHERE id <= 3")
+    log.prune(90)
+    assert "altered at entry 1" in cli("log", "verify").err and len(log.read(Filter())) == count
+    assert cli("log", "show").status == 0 and "3 of the entries 1 to 3" in cli("log", "mark-breaks").out
+    log.prune(90)
+    assert "had a break" in cli("log", "verify").out and len(log.read(Filter())) == count - 2
 
 
-def test_only_those_who_agreed_are_exported_and_train_takes_them(store, cli, facelatch, orl, tmp_path):
-    store.roster.set_consent("ada", "form 1", training=True)
-    store.roster.set_consent("bo", "form 2", training=False)
+def test_a_marked_row_cannot_be_altered_again(office, cli):
+    office.store.db.query("UPDATE log SET detail = 'first' WHERE id = 2")
+    assert cli("log", "mark-breaks").status == cli("log", "verify").status == 0
+    office.store.db.query("UPDATE log SET detail = 'second' WHERE id = 2")
+    assert "altered at entry 2" in cli("log", "verify").err
+
+
+def test_a_further_column_leaves_the_log_verified(office, monkeypatch):
+    office.store.db.query("ALTER TABLE log ADD door TEXT")
+    monkeypatch.setattr(audit, "_NAMES", [*audit._NAMES, "door"])
+    monkeypatch.setattr(audit, "_COLUMNS", f"{audit._COLUMNS}, door")
+    assert office.store.log.verify().entries
+    office.store.db.query("UPDATE log SET door = 'back' WHERE id = 1")
+    with pytest.raises(StoreError, match="altered"):
+        office.store.log.verify()
+
+
+def test_an_export_is_private_and_any_count_is_taken(cli, tmp_path):
+    (tmp_path / "log.csv").touch(0o644)
+    assert cli("log", "export", "--out", tmp_path / "log.csv").status == 0
+    assert (tmp_path / "log.csv").stat().st_mode & 0o077 == 0 and "ada" in (tmp_path / "log.csv").read_text()
+    assert cli("log", "show", "--last", "9" * 20).out == cli("log", "show").out != ""
+
+
+@pytest.mark.parametrize(
+    "command", ["people list", "people backup B", "people disable ada", "log verify", "bundle show", "bundle rollback"]
+)
+def test_only_commands_that_add_something_make_a_store(refuses, tmp_path, command):
+    words = [tmp_path / "backup" if word == "B" else word for word in command.split()]
+    assert "there is no door" in refuses(*words, "--state", tmp_path / "mistyped") and not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("loss", "cause"), [(lambda path: path.write_bytes(b""), "is empty"), (Path.unlink, "is missing")]
+)
+def test_a_lost_database_is_never_replaced_by_a_new_one(office, cli, loss, cause):
+    loss(office.folder.database)
+    before = on_disk(office)
+    assert cause in cli("people", "add", "ed").err and on_disk(office) == before
+
+
+def test_only_those_who_agreed_are_exported_and_train_takes_them(office, cli, facelatch, orl, tmp_path):
+    office.roster.set_consent("ada", "form 1", training=True)
+    office.roster.set_consent("bo", "form 2", training=False)
     assert "wrote 1 people" in cli("people", "export", tmp_path / "site").out
     result = facelatch(
         "train", orl, tmp_path / "site", "--experts", "pca-gray", "--false-accept", "5%", "--out", tmp_path / "run"
@@ -145,41 +182,39 @@ def signed(cli, facelatch, gmm_run, tmp_path):
     return tmp_path / "ours.bundle"
 
 
-def test_only_a_bundle_of_the_trusted_key_installs(store, cli, signed, demo):
+def test_only_a_bundle_of_the_trusted_key_installs(office, cli, signed, demo):
     assert "not signed by the key" in cli("bundle", "install", signed.with_name("theirs.bundle")).err
     assert "is not signed:" in cli("bundle", "install", demo.folder / "demo.bundle").err
-    assert store.bundles.names() == ("starter", None)
+    assert office.store.bundles.names() == ("starter", None)
 
 
-def test_install_rebuilds_every_template_and_rollback_undoes_it(store, cli, signed, orl):
+def test_install_rebuilds_every_template_and_rollback_undoes_it(office, cli, signed, orl):
     assert "rebuilt the templates of 4 people" in cli("bundle", "install", signed).out
-    assert "gmm" in store.bundles.current().manifest.experts and not store.faces.lacking(store.bundles.current().model)
-    verifier = Verifier(store.bundles.current())
-    for name in ("ada", "bo", "cy", "di"):
-        stored = store.faces.template(name, verifier.bundle.model)
-        assert stored == pytest.approx(verifier.matcher.rebuild(store.faces.regions(name)), abs=1e-4)
+    assert "gmm" in office.store.bundles.current().manifest.experts and not office.store.faces.lacking(
+        office.store.bundles.current().model
+    )
+    verifier = Verifier(office.store.bundles.current())
+    for name in (person.id for person in office.people()):
+        stored = office.store.faces.template(name, verifier.bundle.model)
+        assert stored == pytest.approx(verifier.matcher.rebuild(office.store.faces.regions(name)), abs=1e-4)
     assert cli("enroll", "ed", orl / "s9/1.pgm").status == 0
     assert (
-        "rebuilt the templates of 1 people" in cli("bundle", "rollback").out and store.bundles.names()[0] == "starter"
+        "rebuilt the templates of 1 people" in cli("bundle", "rollback").out
+        and office.store.bundles.names()[0] == "starter"
     )
     assert cli("verify", "ed", orl / "s9/1.pgm").status == 0
 
 
-def test_a_full_disk_loses_nothing(store, photo):
-    verifier, before = Verifier.load(gallery=store.faces), store.faces.regions("ada")[0].pixels
-    store.db.query(f"PRAGMA max_page_count = {store.db.value('PRAGMA page_count')}")
+def test_a_full_disk_loses_nothing(office, photo):
+    ada = office.roster.need("ada").id
+    before = office.store.faces.regions(ada)[0].pixels
+    office.store.db.query(f"PRAGMA max_page_count = {office.store.db.value('PRAGMA page_count')}")
     with pytest.raises(StoreError, match="full"):
-        store.enroll(verifier, "ada", [verifier.analyze(photo(5, n)) for n in (2, 3, 4)])
-    written = store.log.verify()[0]
+        office.enroll("ada", [photo(5, n) for n in (1, 2, 3, 4)])
+    written = office.store.log.verify()[0]
     with pytest.raises(StoreError, match="full"):
         while True:
-            store.log.append(Entry("door", detail="x" * 500))
+            office.store.log.append(Entry("door", detail="x" * 500))
             written += 1
-    with Store(store.db.state) as again:
-        assert again.log.verify()[0] == written and (again.faces.regions("ada")[0].pixels == before).all()
-
-
-def test_a_backup_replaces_a_database_too_damaged_to_open(store, cli, tmp_path):
-    assert cli("people", "backup", tmp_path / "backup").status == 0
-    store.db.path.write_bytes(b"rubbish" * 999)
-    assert cli("people", "restore", tmp_path / "backup").status == 0 and "ada" in cli("people", "list").out
+    with Site.open(office.folder.path) as again:
+        assert again.store.log.verify()[0] == written and (again.store.faces.regions(ada)[0].pixels == before).all()

@@ -17,9 +17,9 @@ PASSWORD = "correct horse battery"
 
 
 @pytest.fixture
-def open_site(store, photo, eventually, free_port, monkeypatch):
+def open_site(office, photo, eventually, free_port, monkeypatch):
     """The whole service on loopback, with a camera whose picture the test chooses."""
-    store.set_password(PASSWORD)
+    office.preferences.set_password(PASSWORD)
     monkeypatch.setattr(machine, "MESSAGE_SECONDS", 1)
     site = SimpleNamespace(password=PASSWORD)
 
@@ -34,7 +34,7 @@ def open_site(store, photo, eventually, free_port, monkeypatch):
         base = {"screen": {"port": free_port}, "attempts": attempts, "lock": {"seconds": 1}}
         config, stop = msgspec.convert(base | settings, Config), threading.Event()
         feed = LiveFeed(lambda _: camera, config.camera)
-        with assemble(config, store.db.state, feed=feed) as site.kiosk, serve_pages(site.kiosk) as site.addresses:
+        with assemble(config, office.folder.path, feed=feed) as site.kiosk, serve_pages(site.kiosk) as site.addresses:
             site.url = site.addresses[0]
             (thread := threading.Thread(target=serve, args=(site.kiosk, stop))).start()
             try:

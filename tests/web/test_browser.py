@@ -5,6 +5,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from edge.access.credentials import Typed
 from edge.store.audit import Filter
 
 MARKUP = "<img src=x onerror=alert(1)>\"'&</title>=Zoë 李"
@@ -85,7 +86,7 @@ def test_a_name_full_of_markup_is_enrolled_let_in_and_erased(site, tab, orl):
     expect(screen.locator("h1")).to_have_text("Access denied")
 
 
-def test_the_door_guides_a_live_enrolment(site, tab, store):
+def test_the_door_guides_a_live_enrolment(site, tab, office):
     admin, screen = tab(f"{site.url}/admin"), tab(site.url)
     sign_in(admin, site.password)
     admin.goto(f"{site.url}/admin/enrol")
@@ -96,7 +97,7 @@ def test_the_door_guides_a_live_enrolment(site, tab, store):
     admin.get_by_role("button", name="Take photos at the door").click(no_wait_after=True)
     expect(screen.locator("#count")).to_contain_text("Photo")
     expect(admin.locator(".notice")).to_have_text("Ed is enrolled from 5 of 5 photos.")
-    assert store.roster.need("Ed").consent
+    assert office.roster.need("Ed").consent
 
 
 def test_a_dark_face_is_lit_asked_for_again_and_let_in(site, tab):
@@ -125,7 +126,7 @@ def test_failures_lock_out_until_the_administrator_clears_it(site, tab):
     expect(screen.locator("h1")).to_have_text("Welcome")
 
 
-def test_the_screen_reconnects_and_the_door_outlives_it(open_site, tab, store, eventually):
+def test_the_screen_reconnects_and_the_door_outlives_it(open_site, tab, office, eventually):
     with open_site() as site:
         screen = tab(site.url)
         expect(screen.locator("h1")).to_have_text("Hello")
@@ -133,8 +134,8 @@ def test_the_screen_reconnects_and_the_door_outlives_it(open_site, tab, store, e
     with open_site() as site:
         expect(screen.locator("h1")).to_have_text("Hello")
         screen.close()
-        site.kiosk.inbox.put("1001")
-        eventually(lambda: store.log.read(Filter(outcome="accept")))
+        site.kiosk.inbox.put(Typed("1001"))
+        eventually(lambda: office.store.log.read(Filter(outcome="accept")))
 
 
 def test_the_doors_own_browser_gets_no_admin_page(site, tab):

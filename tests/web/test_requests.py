@@ -9,6 +9,7 @@ from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from edge import Hint
+from edge.access.credentials import Typed
 from edge.door.machine import Claimed, Phase, State
 from edge.matching.head_turn import Side
 from edge.store.audit import Filter
@@ -42,13 +43,13 @@ def test_every_admin_route_refuses_a_request_that_is_not_signed_in(site, client)
             assert (response.status_code, response.headers["location"], response.text) == (303, SIGN_IN, "")
 
 
-def test_every_change_needs_the_token_and_our_own_origin(site, admin, store):
-    form, entries = {"name": "ada", "action": "erase", "t_r": "0.1"}, store.log.verify()
+def test_every_change_needs_the_token_and_our_own_origin(site, admin, office):
+    form, entries = {"name": "ada", "action": "erase", "t_r": "0.1"}, office.store.log.verify()
     for path in routes(site, "POST"):
         assert admin.post(path, data=form).status_code == admin.post(path, data=form | {"csrf": "é"}).status_code == 403
         for origin in ("http://127.0.0.1:1", "null"):
             assert admin.post(path, data=form | {"csrf": admin.csrf}, headers={"origin": origin}).status_code == 403
-    assert store.log.verify() == entries
+    assert office.store.log.verify() == entries
 
 
 def test_another_host_name_or_a_proxy_gets_nothing(client):
@@ -67,21 +68,29 @@ def test_sign_in_is_rate_limited(site, client):
     assert statuses == [401] * 5 + [429]
 
 
-def test_there_is_no_default_password(client, store):
-    store.db.set("password", None)
+def test_there_is_no_default_password(client, office):
+    office.store.db.set("password", None)
     assert (
         client.post(SIGN_IN, data={"password": ""}).status_code == 403
         and "facelatch password" in client.get(SIGN_IN).text
     )
 
 
-def test_a_session_ends_with_a_new_password_and_when_left_alone(site, admin, store):
-    assert store.db.get("password").startswith("$argon2id$")
-    store.set_password(site.password)
+def test_a_session_ends_with_a_new_password_and_when_left_alone(site, admin, office):
+    assert office.store.db.get("password").startswith("$argon2id$")
+    office.preferences.set_password(site.password)
     assert admin.get("/admin").status_code == 303
     sessions = Sessions(iter([0, 1, 2 + IDLE_SECONDS]).__next__)
-    token = sessions.sign_in(store, "here", site.password)
+    token = sessions.sign_in(office.preferences, "here", site.password)
     assert sessions.find(token) and not sessions.find(token)
+
+
+@pytest.mark.parametrize("options", [[], ["--wholly"]])
+def test_a_restore_does_not_sign_a_browser_in_again(admin, office, cli, tmp_path, options):
+    cli("people", "backup", tmp_path / "backup")
+    office.preferences.set_password("another long password")
+    assert cli("people", "restore", tmp_path / "backup", *options).status == 0
+    assert admin.get("/admin").status_code == 303
 
 
 def test_an_oversized_upload_is_refused_unread_and_a_bad_one_is_named(site, admin):
@@ -91,7 +100,7 @@ def test_an_oversized_upload_is_refused_unread_and_a_bad_one_is_named(site, admi
     form = {"csrf": admin.csrf, "name": "ed", "consent": "on"}
     response = admin.post("/admin/enrol", data=form, files={"photos": ("<b>.jpg", b"no photo")})
     assert response.status_code == 400 and "&lt;b&gt;.jpg is not a photo" in response.text
-    assert "enrolled already" in admin.post("/admin/enrol", data=form | {"name": "ada"}).text
+    assert "exists already" in admin.post("/admin/enrol", data=form | {"name": "ada"}).text
 
 
 def test_the_log_is_filtered_and_exported(admin):
@@ -104,16 +113,16 @@ def test_the_log_is_filtered_and_exported(admin):
 def test_t_r_reaches_the_running_door(site, admin, eventually):
     assert admin.post("/admin/reliability", data={"csrf": admin.csrf, "t_r": "nan"}).status_code == 400
     assert admin.post("/admin/reliability", data={"csrf": admin.csrf, "t_r": "0.7"}).status_code == 303
-    eventually(lambda: site.kiosk.records.verifier.t_r == 0.7)
+    eventually(lambda: site.kiosk.connection.verifier.t_r == 0.7)
     assert 'class="chosen"><td>0.7<' in admin.get("/admin/reliability").text
 
 
-def test_health_names_the_cause_of_recaptures_and_notices_drift(site, admin, store, eventually):
+def test_health_names_the_cause_of_recaptures_and_notices_drift(site, admin, office, eventually):
     assert "differ from" not in admin.get("/admin/health").text
     site.look(5, spoil=lambda picture: picture // 18)
-    site.kiosk.inbox.put("1001")
-    eventually(lambda: store.log.read(Filter(kind="attempt")))
-    store.db.query("UPDATE health SET count = 10 * count, total = 10 * total")
+    site.kiosk.inbox.put(Typed("1001"))
+    eventually(lambda: office.store.log.read(Filter(kind="attempt")))
+    office.store.db.query("UPDATE health SET count = 10 * count, total = 10 * total")
     text = admin.get("/admin/health").text
     assert re.search(r"too dark<td><meter[^>]*></meter> 100%", text) and "darker" in text
 
@@ -147,7 +156,7 @@ def test_another_address_without_tls_is_refused(refuses, tmp_path):
 
 @pytest.mark.parametrize("code", [path.stem for path in FOLDER.iterdir()])
 def test_every_state_has_its_words_and_its_icon(code):
-    language, icons = read_language(code), (FOLDER.parent / "static/icons.svg").read_text()
+    language, icons = read_language(code), (FOLDER.parents[1] / "static/icons.svg").read_text()
     states = [State(phase, claim=Claimed(side=side)) for phase in Phase for side in Side if phase != Phase.ADVISING]
     views = [
         view_of(state, None, language) for state in [*states, *(State(Phase.ADVISING, hint=hint) for hint in Hint)]

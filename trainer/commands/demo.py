@@ -10,11 +10,13 @@ from tempfile import TemporaryDirectory
 import cv2
 
 from edge.arrays import Array
+from edge.bundle.reader import Bundle
 from edge.cli.decisions import describe
+from edge.config import Config
 from edge.errors import EnrolmentWarning
 from edge.matching.policy import MAX_CAPTURES, Outcome
 from edge.matching.verifier import Verifier
-from edge.store.state import Store
+from edge.site.site import Site
 from edge.vision.photos import load_photo
 from export.archive import write_bundle
 from export.bundle import build_bundle
@@ -43,10 +45,11 @@ def run(args: argparse.Namespace) -> int:
             open_door(out, args.camera, args.port)
             return 0
         colleagues, visitors = _prepare(out)
-        with Store(out / "state") as store:
-            verifier = Verifier.load(out / "demo.bundle", gallery=store.faces)
+        with Site(out / "state", Config(), Bundle.read(out / "demo.bundle"), create=True) as site:
+            verifier = Verifier.load(out / "demo.bundle")
             for each in (*colleagues.enrolments, *visitors.enrolments):
                 with warnings.catch_warnings(action="ignore", category=EnrolmentWarning):  # an odd photo is left out
+                    site.enroll(each.name, [photo.path for photo in each.photos], force=True)
                     verifier.enroll(each.name, [verifier.analyze(load_photo(photo.path)) for photo in each.photos])
             print(f"\nEnrolled {', '.join(each.name for each in visitors.enrolments)}, whom training never saw.")
             _show(verifier, visitors)

@@ -6,8 +6,8 @@ from starlette.datastructures import FormData
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
-from edge.door.kiosk import Kiosk
-from edge.store.state import Store
+from edge.door.kiosk import Kiosk, Status
+from edge.site.site import Site
 from edge.web.admin.sessions import Session
 from edge.web.pages import page
 
@@ -18,7 +18,11 @@ class Call:
     form: FormData
     session: Session
     kiosk: Kiosk
-    store: Store
+    site: Site
+
+    @property
+    def status(self) -> Status:
+        return self.kiosk.status
 
     def field(self, name: str) -> str:
         """From the form, or from the address of a page."""
@@ -38,3 +42,8 @@ class Call:
     def done(self, path: str, notice: str) -> Response:
         self.session.notice = notice
         return RedirectResponse(path, 303)
+
+
+def site_of(kiosk: Kiosk) -> Site:
+    """A connection for one request, with the models that the door uses."""
+    return Site(kiosk.connection.state, kiosk.config, kiosk.status.bundle)

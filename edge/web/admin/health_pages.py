@@ -28,7 +28,7 @@ _DRIFTS = {
 def overview(call: Call) -> Response:
     counts, totals = Counter[str](), defaultdict[str, float](float)
     by_hour: dict[int, Counter[str]] = defaultdict(Counter)
-    for start, measure, count, total in call.store.health.recent(24 * _DAYS):
+    for start, measure, count, total in call.site.store.health.recent(24 * _DAYS):
         counts[measure] += count
         totals[measure] += total
         by_hour[datetime.fromtimestamp(start).hour][measure] += count
@@ -38,15 +38,15 @@ def overview(call: Call) -> Response:
         seen, total = counts[f"drift {name}"], totals[f"drift {name}"]
         if seen >= _DRIFT_CAPTURES and abs(total / seen) > _DRIFT and words[total > 0]:
             drifts.append(words[total > 0])
-    kiosk = call.kiosk
+    status = call.status
     return call.page(
         "health.html",
         days=_DAYS,
-        faults=[*kiosk.state.faults, *(each.problem for each in kiosk.readers if each.problem)],
-        frame=kiosk.feed.latest,
-        door=kiosk.doorway.status,
-        bundle=kiosk.records.bundle,
-        clock_is_sound=call.store.roster.clock_is_sound(kiosk.config.clock_set_file),
+        faults=[*status.state.faults, *status.reader_faults],
+        frame=status.frame,
+        door=status.door,
+        bundle=status.bundle,
+        clock_is_sound=call.site.clock.now().trusted,
         captures=captures,
         milliseconds=1000 * totals["seconds"] / max(captures, 1),
         causes=_causes(counts),
@@ -62,12 +62,12 @@ def _causes(counts: Counter[str]) -> list[tuple[str, float]]:
 
 
 def reliability(call: Call) -> Response:
-    bundle = call.kiosk.records.bundle
+    bundle = call.status.bundle
     if bundle is None or bundle.manifest.calibration is None:
         raise FacelatchError("the door's models are not loaded: see the health page")
     calibration = bundle.manifest.calibration
     default = t_r_in_force(calibration, call.kiosk.config)
-    t_r = t_r_in_force(calibration, call.kiosk.config, call.store.t_r)
+    t_r = t_r_in_force(calibration, call.kiosk.config, call.site.preferences.t_r)
     return call.page("reliability.html", calibration=calibration, default=default, t_r=t_r)
 
 
@@ -78,5 +78,5 @@ def set_t_r(call: Call) -> Response:
         t_r = -1
     if t_r is not None and not 0 <= t_r <= 0.99:
         raise FacelatchError("T_R must be a number from 0 to 0.99")
-    call.store.set_t_r(t_r)
+    call.site.preferences.set_t_r(t_r)
     return call.done("/admin/reliability", "Saved. The door uses it from the next attempt.")

@@ -7,8 +7,7 @@ from starlette.responses import Response, StreamingResponse
 
 from edge.dates import day_end, day_start
 from edge.store.audit import Filter
-from edge.store.state import Store
-from edge.web.admin.call import Call
+from edge.web.admin.call import Call, site_of
 
 _PAGE = 100
 _FILTERS = ("person", "kind", "outcome", "since", "until")
@@ -20,17 +19,17 @@ def _filter(call: Call) -> Filter:
 
 
 def entries(call: Call) -> Response:
-    found = call.store.log.read(_filter(call), call.number("before"), _PAGE + 1)
+    found = call.site.store.log.read(_filter(call), call.number("before"), _PAGE + 1)
     query = urlencode({name: call.field(name) for name in _FILTERS if call.field(name)})
     return call.page("log.html", entries=found[:_PAGE], query=query, more=len(found) > _PAGE)
 
 
 def export(call: Call) -> Response:
-    where, state = _filter(call), call.store.db.state
+    where = _filter(call)
 
     def lines() -> Iterator[str]:
-        with Store(state) as store:  # the call's own is closed by the time that this runs
+        with site_of(call.kiosk) as site:  # the call's own is closed by the time that this runs
             yield "\ufeff"  # tells a spreadsheet that it is UTF-8
-            yield from store.log.as_csv(where)
+            yield from site.store.log.as_csv(where)
 
     return StreamingResponse(lines(), 200, {"content-disposition": 'attachment; filename="door-log.csv"'}, "text/csv")

@@ -12,9 +12,8 @@ from starlette.routing import Route
 
 from edge.door.kiosk import Kiosk
 from edge.errors import FacelatchError, StoreError
-from edge.store.state import Store
 from edge.web.admin import health_pages, log_pages, people_pages
-from edge.web.admin.call import Call
+from edge.web.admin.call import Call, site_of
 from edge.web.admin.sessions import Session, Sessions, TooManyTries
 from edge.web.guard import MAX_UPLOAD
 from edge.web.pages import page
@@ -37,10 +36,10 @@ def admin_routes(kiosk: Kiosk) -> list[Route]:
         return RedirectResponse(SIGN_IN, 303)
 
     def handle(handler: Handler, request: Request, form: FormData, session: Session) -> Response:
-        with Store(kiosk.records.state) as store:
-            if store.db.get("password") != session.password:
+        with site_of(kiosk) as site:
+            if site.preferences.sign_ins != session.sign_ins:
                 return RedirectResponse(SIGN_IN, 303)
-            call = Call(request, form, session, kiosk, store)
+            call = Call(request, form, session, kiosk, site)
             try:
                 return handler(call)
             except FacelatchError as error:
@@ -61,12 +60,12 @@ def admin_routes(kiosk: Kiosk) -> list[Route]:
         return Route(path, _not_from_the_door(endpoint), methods=[method])
 
     def try_password(request: Request, password: str) -> Response:
-        with Store(kiosk.records.state) as store:
-            ready = bool(store.db.get("password"))
+        with site_of(kiosk) as site:
+            ready = site.preferences.has_password
             if request.method != "POST" or not ready:
                 return page("sign-in.html", 403 if request.method == "POST" else 200, ready=ready, problem="")
             try:
-                token = sessions.sign_in(store, request.client.host if request.client else "", password)
+                token = sessions.sign_in(site.preferences, request.client.host if request.client else "", password)
             except TooManyTries:
                 return page("sign-in.html", 429, ready=True, problem="Too many tries. Wait five minutes.")
         if token is None:

@@ -6,9 +6,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from edge.store.audit import Entry
-from edge.store.hashing import matches
-from edge.store.state import Store
+from edge.site.preferences import Preferences
 
 IDLE_SECONDS, LONGEST_SECONDS = 30 * 60, 12 * 3600
 _WINDOW_SECONDS, _TRIES_EACH, _TRIES_IN_ALL = 300, 5, 50
@@ -16,7 +14,7 @@ _WINDOW_SECONDS, _TRIES_EACH, _TRIES_IN_ALL = 300, 5, 50
 
 @dataclass
 class Session:
-    password: str  # the hash that it was opened under: a new password ends it
+    sign_ins: object  # as they were when it was opened: a new password or a restore ends it
     began: float
     used: float
     csrf: str = field(default_factory=secrets.token_urlsafe)
@@ -33,21 +31,19 @@ class Sessions:
         self._open: dict[str, Session] = {}
         self._failures: list[tuple[float, str]] = []
 
-    def sign_in(self, store: Store, client: str, password: str) -> str | None:
+    def sign_in(self, preferences: Preferences, client: str, password: str) -> str | None:
         """A new session's token, if the password is right."""
         with self._guard:  # one hash at a time, so that tries made at once are counted one by one
-            now, hashed = self._clock(), store.db.get("password")
+            now, sign_ins = self._clock(), preferences.sign_ins
             self._failures = [each for each in self._failures if now - each[0] < _WINDOW_SECONDS]
             if sum(who == client for _, who in self._failures) >= _TRIES_EACH or len(self._failures) >= _TRIES_IN_ALL:
                 raise TooManyTries
             self._failures.append((now, client))
-            right = bool(hashed) and matches(store.db.keys, hashed, password)
-            store.log.append(Entry("admin", outcome="signed in" if right else "wrong password", detail=client))
-            if not right:
+            if not preferences.try_password(password, client):
                 return None
             self._failures = [each for each in self._failures if each[1] != client]
             self._open = {token: each for token, each in self._open.items() if now - each.used < IDLE_SECONDS}
-            self._open[token := secrets.token_urlsafe()] = Session(hashed, now, now)
+            self._open[token := secrets.token_urlsafe()] = Session(sign_ins, now, now)
             return token
 
     def find(self, token: str) -> Session | None:

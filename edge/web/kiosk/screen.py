@@ -11,6 +11,7 @@ from starlette.responses import Response
 from starlette.routing import BaseRoute, Route, WebSocketRoute
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
+from edge.access.credentials import Typed
 from edge.arrays import Array
 from edge.door.kiosk import Kiosk, Notice
 from edge.door.machine import State
@@ -51,7 +52,7 @@ class LiveScreen:
         try:
             while (message := await socket.receive())["type"] == "websocket.receive":
                 if (typed := message.get("text") or "").isascii() and typed.isdecimal():
-                    self._kiosk.inbox.put(typed)
+                    self._kiosk.inbox.put(Typed(typed))
         finally:
             sender.cancel()
 

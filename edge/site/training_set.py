@@ -12,11 +12,8 @@ from edge.store.state import Store
 
 def export_people(store: Store, folder: Path) -> int:
     """Under numbers, not names, and all in `world`: a handful of photos can train but not calibrate."""
-    people = [
-        each
-        for each in store.roster.everyone()
-        if each.training and each.face and not store.faces.same_face_as(each.name)
-    ]
+    willing = (each for each in store.people.everyone() if each.consent and each.consent.training)
+    people = [each for each in willing if each.face and not store.faces.same_face_as(each.id)]
     if not people:
         raise StoreError("nobody with a face has agreed to training: see facelatch people consent --training")
     if folder.exists() and any(folder.iterdir()):
@@ -24,8 +21,8 @@ def export_people(store: Store, folder: Path) -> int:
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     lines = ["path,subject,group,role"]
     for number, person in enumerate(people, 1):
-        store.log.append(Entry("person", person.name, "exported for training"))
-        for index, region in enumerate(store.faces.regions(person.name), 1):
+        store.log.append(Entry("person", person.name, "exported for training", person_id=person.id))
+        for index, region in enumerate(store.faces.regions(person.id), 1):
             write_atomically(folder / f"{number}/{index}.png", cv2.imencode(".png", region.pixels)[1].tobytes(), 0o600)
             lines.append(f"{number}/{index}.png,{number},world,train")
     write_atomically(folder / "faces.csv", "\n".join([*lines, ""]).encode())

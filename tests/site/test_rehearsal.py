@@ -4,13 +4,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from edge import Verifier
+from edge import Site, Verifier
+from edge.access.person import Person
 from edge.bundle.reader import Bundle
 from edge.bundle.signing import make_keys, read_private_key
 from edge.matching.gallery import Enrolled
+from edge.site.rehearsal import FEWEST_PEOPLE, Errors, clearly_more, mirrored, sample_people
 from edge.store.audit import Filter
-from edge.store.rehearsal import FEWEST_PEOPLE, Errors, clearly_more, mirrored, sample_people
-from edge.store.state import Store
 from edge.vision.region import Region
 from export.archive import write_bundle
 
@@ -30,15 +30,16 @@ def enrolments(photo):
 
 @pytest.fixture
 def door(tmp_path, enrolments):
-    with Store(tmp_path / "state") as store:
-        store.bundles.trust(make_keys(tmp_path / "key"))
+    with Site.open(tmp_path / "state") as office:
+        office.installer.trust(make_keys(tmp_path / "key"))
 
         def fill(people, photos):
             verifier, samples = enrolments
             for number, own in enumerate(samples[:people]):
                 template, regions = verifier.matcher.make_template(own[:photos]), [s.face.region for s in own[:photos]]
-                store.faces.enroll(f"p{number}", Enrolled(verifier.bundle.model, template, regions, None))
-            return store
+                office.store.people.put(Person(f"p{number}", f"p{number}", face="made here"))
+                office.store.faces.enroll(f"p{number}", Enrolled(verifier.bundle.model, template, regions, None))
+            return office
 
         yield fill
 
@@ -62,48 +63,51 @@ def install(facelatch, tmp_path):
 @pytest.mark.parametrize("photos", [1, 3])
 @pytest.mark.parametrize(("shift", "measure"), [(1000, "false rejects"), (-1000, "false accepts")])
 def test_a_clearly_worse_bundle_is_refused_and_nothing_changes(door, install, photos, shift, measure):
-    store = door(12, photos)
+    office = door(12, photos)
     assert install(-1.5, "--force").status == 0  # as shipped, the starter already turns most mirror images away
-    before = store.db.path.read_bytes()
+    before = office.folder.database.read_bytes()
     result = install(shift)
     assert result.status == 2 and f"{measure} against" in result.err and "--force" in result.err
-    assert f"current {store.bundles.names()[0]}: false rejects" in result.out and f" of {12 * photos}, " in result.out
-    assert store.db.path.read_bytes() == before
+    assert (
+        f"current {office.store.bundles.names()[0]}: false rejects" in result.out
+        and f" of {12 * photos}, " in result.out
+    )
+    assert office.folder.database.read_bytes() == before
 
 
 def test_force_installs_it_and_is_logged_and_a_rollback_is_never_refused(door, install, facelatch):
-    store = door(12, 3)
+    office = door(12, 3)
     assert install(1000, "--force").status == 0
-    shut = store.bundles.names()[0]
-    assert "forced, with 36 false rejects" in store.log.read(Filter(kind="bundle"))[0].entry.detail
+    shut = office.store.bundles.names()[0]
+    assert "forced, with 36 false rejects" in office.store.log.read(Filter(kind="bundle"))[0].entry.detail
     assert "not clearly worse" in install(0).out
-    assert facelatch("bundle", "rollback", "--state", store.db.state).status == 0
-    assert store.bundles.names()[0] == shut
+    assert facelatch("bundle", "rollback", "--state", office.folder.path).status == 0
+    assert office.store.bundles.names()[0] == shut
 
 
 @pytest.mark.parametrize(
     ("people", "said"), [(0, "nobody is enrolled"), (1, "too few"), (FEWEST_PEOPLE - 1, "too few")]
 )
 def test_with_too_few_people_it_says_so_and_installs(door, install, people, said):
-    store = door(people, 3)
-    assert said in install(1000).out and store.bundles.names()[1] == "starter"
+    office = door(people, 3)
+    assert said in install(1000).out and office.store.bundles.names()[1] == "starter"
 
 
 def test_a_damaged_current_bundle_does_not_stand_in_the_way(door, install):
-    store = door(6, 1)
+    office = door(6, 1)
     install(0)
-    store.db.query("UPDATE bundles SET content = x'00'")
+    office.store.db.query("UPDATE bundles SET content = x'00'")
     result = install(0.01)
     assert result.status == 0 and "not compared" in result.out
 
 
 def test_the_sample_is_bounded_seeded_and_leaves_out_second_names_and_damaged_photos(door, monkeypatch):
-    store = door(12, 1)
-    store.db.query("UPDATE people SET same_face_as = 'p0' WHERE name = 'p1'")
-    store.db.query("UPDATE regions SET sealed = x'00' WHERE person = 'p2'")
-    assert len(sample_people(store.faces)) == 10
-    monkeypatch.setattr("edge.store.rehearsal.MOST_PEOPLE", 4)
-    first, second = ([photos[0].pixels.tobytes() for photos in sample_people(store.faces)] for _ in range(2))
+    office = door(12, 1)
+    office.store.db.query("UPDATE faces SET same_face_as = 'p0' WHERE person = 'p1'")
+    office.store.db.query("UPDATE photos SET sealed = x'00' WHERE person = 'p2'")
+    assert len(sample_people(office.store.faces)) == 10
+    monkeypatch.setattr("edge.site.rehearsal.MOST_PEOPLE", 4)
+    first, second = ([photos[0].pixels.tobytes() for photos in sample_people(office.store.faces)] for _ in range(2))
     assert first == second and 3 <= len(first) <= 4
 
 

@@ -1,4 +1,4 @@
-"""The installed bundle, and the one before it."""
+"""Installs a bundle, or goes back to the one before."""
 
 import io
 import os
@@ -10,25 +10,16 @@ from edge.errors import BundleError
 from edge.files import write_atomically
 from edge.matching.selftest import self_test
 from edge.matching.verifier import Verifier
-from edge.store.audit import Entry, Log
-from edge.store.database import Database
-from edge.store.faces import Faces
+from edge.store.audit import Entry
+from edge.store.state import Store
 
-TRUSTED_KEY = "trusted.pem"
-STARTER = "starter"
 _BATCH = 25  # people rebuilt in one transaction, which a running door has to wait for
 
 
-class Bundles:
-    def __init__(self, db: Database, log: Log, faces: Faces) -> None:
-        self._db, self._log, self._faces = db, log, faces
-
-    def names(self) -> tuple[str, str | None]:
-        """Of the current bundle, and of the one that a rollback would bring back."""
-        return self._db.get("bundle") or STARTER, self._db.get("previous bundle")
-
-    def current(self) -> Bundle:
-        return self._read(self.names()[0])
+class Installer:
+    def __init__(self, store: Store, trusted_key: Path) -> None:
+        self._db, self._log, self._faces, self._bundles = store.db, store.log, store.faces, store.bundles
+        self._trusted_key = trusted_key
 
     def trust(self, key: Path) -> None:
         from edge.bundle.signing import read_public_key  # slow to import, as below, and `verify` has no use for it
@@ -36,13 +27,13 @@ class Bundles:
         read_public_key(key)
         with self._db.transaction():
             self._log.append(Entry("bundle", outcome="key trusted", detail=sha256(key.read_bytes())[:12]))
-            write_atomically(self._db.state / TRUSTED_KEY, key.read_bytes(), 0o644)
+            write_atomically(self._trusted_key, key.read_bytes(), 0o644)
 
     def install(self, path: Path, *, force: bool = False, show: Callable[[str], object] = lambda _: None) -> int:
         """A file that the trusted key signed. The rest is as for `install_built`."""
         from edge.bundle.signing import check_signature
 
-        key = self._db.state / TRUSTED_KEY
+        key = self._trusted_key
         if not key.exists():
             raise BundleError("no key is trusted yet, so no bundle is: run facelatch bundle trust KEY.pub")
         with open_bundle(path) as file:
@@ -71,21 +62,21 @@ class Bundles:
             )
         rebuilt = self._rebuild(bundle)
         with self._db.transaction():
-            self._db.query("INSERT OR REPLACE INTO bundles VALUES (?, ?, ?)", bundle.name, bundle.model, content)
-            self._switch(bundle.name, "installed", f"forced, with {worse}" if worse else None)
+            self._bundles.add(bundle, content)
+            self._switch(bundle.name, bundle, "installed", f"forced, with {worse}" if worse else None)
         return rebuilt
 
     def _shortcomings(self, bundle: Bundle, show: Callable[[str], object]) -> str:
         """In what the bundle is clearly worse than the current one; empty if in nothing."""
-        from edge.store.rehearsal import compare, sample_people
+        from edge.site.rehearsal import compare, sample_people
 
-        if bundle.name == self.names()[0]:
+        if bundle.name == self._bundles.names()[0]:
             return ""
         if not (people := sample_people(self._faces)):
             show("nobody is enrolled, so the bundles are not compared")
             return ""
         try:
-            self_test(current := self.current())
+            self_test(current := self._bundles.current())
         except BundleError as error:  # a new bundle is the remedy for that
             show(f"not compared with the current bundle: {error}")
             return ""
@@ -94,20 +85,14 @@ class Bundles:
         return comparison.shortcomings
 
     def rollback(self) -> int:
-        _, previous = self.names()
+        _, previous = self._bundles.names()
         if previous is None:
             raise BundleError("there is no earlier bundle to go back to")
-        self_test(bundle := self._read(previous))
+        self_test(bundle := self._bundles.read(previous))
         rebuilt = self._rebuild(bundle)
         with self._db.transaction():
-            self._switch(previous, "rolled back")
+            self._switch(previous, bundle, "rolled back")
         return rebuilt
-
-    def _read(self, name: str) -> Bundle:
-        if name == STARTER:
-            return Bundle.read()
-        content = self._db.value("SELECT content FROM bundles WHERE name = ?", name) or b""
-        return Bundle.parse(io.BytesIO(content), f"{name} in {self._db.path}")
 
     def _rebuild(self, bundle: Bundle) -> int:
         from concurrent.futures import ThreadPoolExecutor
@@ -125,12 +110,6 @@ class Bundles:
                         self._faces.add_template(name, bundle.model, template)
         return len(people)
 
-    def _switch(self, name: str, outcome: str, detail: str | None = None) -> None:
-        current, previous = self.names()
-        kept = name, previous if name == current else current
-        self._db.set("bundle", kept[0])
-        self._db.set("previous bundle", kept[1])
-        self._db.query("DELETE FROM bundles WHERE name NOT IN (?, ifnull(?, ''))", *kept)
-        starter = Bundle.read().model if STARTER in kept else ""
-        self._db.query("DELETE FROM templates WHERE model NOT IN (SELECT model FROM bundles UNION SELECT ?)", starter)
+    def _switch(self, name: str, bundle: Bundle, outcome: str, detail: str | None = None) -> None:
+        self._bundles.switch(name, bundle.model)
         self._log.append(Entry("bundle", outcome=outcome, bundle=name, detail=detail))

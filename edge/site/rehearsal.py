@@ -6,7 +6,6 @@ clearly worse than another, and never that it is good.
 
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 
@@ -15,7 +14,6 @@ import numpy as np
 
 from edge.arrays import Array
 from edge.bundle.reader import Bundle
-from edge.errors import StoreError
 from edge.matching.gallery import Enrolled, MemoryGallery
 from edge.matching.policy import MAX_CAPTURES, Outcome
 from edge.matching.sample import Sample
@@ -93,10 +91,9 @@ class Comparison:
 
 def sample_people(faces: Faces) -> list[Photos]:
     """A seeded sample. A second name for one face is left out, since it is no stranger to the first."""
-    names, people = sorted(faces.cohort(sys.maxsize)), []
+    names, people = sorted(faces.cohort(sys.maxsize), key=faces.label), []
     for index in np.random.default_rng(0).permutation(len(names))[:MOST_PEOPLE]:
-        with suppress(StoreError):  # damaged photos say nothing about either bundle
-            people.append(faces.regions(names[index])[:_MOST_PHOTOS])
+        people.append(faces.regions(names[index])[:_MOST_PHOTOS])
     return [photos for photos in people if photos]
 
 

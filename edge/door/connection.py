@@ -1,0 +1,59 @@
+"""A door's hold on its site. It is opened late and again, so that a broken store still lets people out."""
+
+import math
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from edge.bundle.reader import Bundle
+from edge.config import Config
+from edge.matching.verifier import Verifier
+from edge.site.site import Site
+from edge.site.upkeep import Upkeep
+
+NO_BUNDLE = "no bundle is installed, and the starter models are too weak for a real lock: run facelatch setup"
+
+_REFRESH_SECONDS = 1
+
+
+class Connection:
+    site: Site
+    upkeep: Upkeep
+
+    def __init__(self, state: Path, config: Config, clock: Callable[[], float], bundle: Bundle | None = None) -> None:
+        """A `bundle` that is given takes the place of the installed one."""
+        self.state, self._config, self._clock, self._given = state, config, clock, bundle
+        self.wall: Callable[[], float] = time.time
+        self.verifier: Verifier | None = None  # the one in use
+        self._refreshed, self._has_opened = -math.inf, False
+
+    def reopen(self) -> None:
+        self.close()
+        self.site = Site(self.state, self._config, self._given, create=not self._has_opened, wall=lambda: self.wall())
+        self.upkeep = Upkeep(self.site.store, self.site.clock, self._clock, self._config.log_days)
+        self._has_opened = True
+        self.refresh()
+        self.upkeep.run_if_due()
+
+    def close(self) -> None:
+        if self._has_opened:
+            self.site.close()
+
+    def refresh(self) -> Verifier:
+        """Takes up a restore, a bundle or a T_R that came meanwhile. People are read when they are claimed."""
+        self._refreshed = self._clock()
+        self.site.follow_restore()
+        self.verifier = self.site.models.verifier()
+        return self.verifier
+
+    def maintain(self) -> None:
+        """While nobody waits."""
+        if self._clock() - self._refreshed >= _REFRESH_SECONDS:
+            matcher = self.refresh().matcher
+            matcher.cohort()
+            matcher.rivals()
+        self.upkeep.run_if_due()
+
+    def starter_fault(self) -> str | None:
+        """Why a real lock must not be driven."""
+        return NO_BUNDLE if self._has_opened and self.site.models.only_the_starter else None

@@ -1,0 +1,1 @@
+"""The services that change a site. The command, the pages, the door and Python all go through them."""

@@ -1,0 +1,112 @@
+"""An attempt, from the claim to its entry in the log."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from edge.access.credentials import Credential, as_badge
+from edge.access.person import Person
+from edge.access.rules import Refusal, authorise, authorise_again
+from edge.config import AttemptSettings
+from edge.errors import StoreError, UnknownPersonError
+from edge.matching.policy import Decision, Outcome
+from edge.matching.sample import Sample
+from edge.matching.verifier import Verifier
+from edge.site.clock import Clock
+from edge.site.roster import Roster
+from edge.store.audit import Entry
+from edge.store.state import Store
+
+
+@dataclass(frozen=True)
+class Claim:
+    credential: Credential
+    person: Person | None  # as they were when it was made
+    refusal: Refusal | None  # why it cannot succeed, which only the log is told
+    counted_as: str  # by the lockout
+    judged_as: str | None  # the person, or for a refused claim somebody to compare with for appearance's sake
+
+    @property
+    def by_pin(self) -> bool:
+        return bool(self.person and self.person.pin and not self.refusal)
+
+    def entry(self, outcome: str, bundle: str, decision: Decision | None = None, detail: str | None = None) -> Entry:
+        entry = Entry("attempt", outcome=outcome, captures=0, bundle=bundle, detail=self.refusal or detail)
+        if self.person:
+            entry = replace(entry, person=self.person.name, person_id=self.person.id)
+        if decision:
+            entry = replace(entry, hint=decision.hint, captures=decision.captures)
+        if decision and not self.refusal:  # a score against somebody else would mislead
+            entry = replace(entry, score=decision.score, reliability=decision.reliability)
+        return entry
+
+
+class Attempts:
+    def __init__(self, store: Store, roster: Roster, clock: Clock, rules: AttemptSettings) -> None:
+        self._store, self._roster, self._clock, self._rules = store, roster, clock, rules
+
+    def claim(self, verifier: Verifier, credential: Credential) -> Claim:
+        person = self._roster.claimed(credential)
+        refusal = authorise(person, credential, self._clock.now())
+        if person and person.face and not refusal and verifier.matcher.template_if_any(person.id) is None:
+            refusal = Refusal.DAMAGED
+        counted_as = person.id if person else f"\n{as_badge(credential.text)}"
+        # The stand-in is the same for the same claim, so that repeating a claim tells nothing either.
+        others = verifier.matcher.cohort().names or verifier.matcher.rivals().names
+        stand_in = others[int.from_bytes(self._store.db.keys.sign(counted_as)[:4]) % len(others)] if others else None
+        return Claim(credential, person, refusal, counted_as, person.id if person and not refusal else stand_in)
+
+    def charge(self, claim: Claim, uptime: float) -> bool:
+        """Counts the attempt against its claim, unless that is locked out."""
+        if self._store.lockouts.locked(claim.counted_as, uptime):
+            return False
+        self._store.lockouts.charge(claim.counted_as, uptime, self._rules.lockout_attempts, self._rules.lockout_seconds)
+        return True
+
+    def judge(self, verifier: Verifier, claim: Claim, samples: Sequence[Sample]) -> Decision:
+        """A refused claim takes the same steps as a wrong face, and cannot end in an accept."""
+        with suppress(UnknownPersonError):  # erased a moment ago
+            if claim.judged_as:
+                decision = verifier.verify(claim.judged_as, samples)
+                refused = claim.refusal and decision.outcome == Outcome.ACCEPT
+                return replace(decision, outcome=Outcome.REJECT) if refused else decision
+        return Decision(Outcome.REJECT, -math.inf, 1.0, None, len(samples))
+
+    def pin_matches(self, claim: Claim, pin: str) -> bool:
+        from edge.store.hashing import matches  # slow to import, and `verify` has no use for it
+
+        return bool(claim.person and claim.person.pin and matches(self._store.db.keys, claim.person.pin, pin))
+
+    def conclude(self, claim: Claim, entry: Entry, measures: Iterable[Mapping[str, float]]) -> Entry:
+        """Logs it. An accept becomes a reject unless the rules, asked again under the same lock, still allow it."""
+        with self._store.db.transaction():
+            if entry.outcome == Outcome.ACCEPT:
+                if refusal := claim.refusal or self._refusal_now(claim.person, claim.credential):
+                    entry = replace(entry, outcome=Outcome.REJECT, detail=refusal)
+                else:
+                    self._store.lockouts.forgive(claim.counted_as)
+            self._store.log.append(entry)
+            for each in measures:
+                self._store.health.add(each)
+        return entry
+
+    def verify(self, verifier: Verifier, who: str, samples: Iterable[Sample]) -> tuple[Decision, Refusal | None]:
+        """Away from the door: the rules apply and it is logged, with no head turn and no lockout."""
+        person = self._roster.need(who)
+        if not (person.face or person.damaged):
+            raise UnknownPersonError(f"{person.name!r} has no face enrolled")
+        if person.damaged or verifier.matcher.template_if_any(person.id) is None:
+            raise StoreError(f"the stored face or record of {person.name!r} is damaged: run facelatch doctor")
+        decision = verifier.verify(person.id, samples)
+        with self._store.db.transaction():
+            if refusal := self._refusal_now(person, None):
+                decision = replace(decision, outcome=Outcome.REJECT, hint=None)
+            figures = decision.outcome, decision.hint, decision.score, decision.reliability, decision.captures
+            self._store.log.append(Entry("verify", person.name, *figures, verifier.bundle.name, refusal, person.id))
+        return decision, refusal
+
+    def _refusal_now(self, before: Person | None, credential: Credential | None) -> Refusal | None:
+        if before is None:
+            return Refusal.UNKNOWN
+        return authorise_again(before, self._store.people.get(before.id), credential, self._clock.now())

@@ -1,0 +1,79 @@
+"""A backup is the database, then a keyed hash of all of it. Its faces stay encrypted, and the key is not in it."""
+
+import hmac
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from edge.errors import StoreError
+from edge.files import write_atomically
+from edge.store.audit import Entry
+from edge.store.database import Database
+from edge.store.folder import unlock
+from edge.store.keys import Keys
+from edge.store.scratch import CHUNK, Scratch, scratch_copy
+from edge.store.state import Store
+
+_MARK, _MAC_BYTES = b"facelatch backup", 32
+
+
+def back_up(store: Store, door_key: Keys, target: Path) -> None:
+    if target.exists():
+        raise StoreError(f"{target} exists already: choose another name")
+    if not target.absolute().parent.is_dir():
+        raise StoreError(f"there is no folder {target.parent}")
+    store.log.append(Entry("setting", outcome="backed up"))
+    with scratch_copy(store.db, "the backup") as copy:
+        write_atomically(target, _signed(copy.content(), door_key), 0o600, replace=False)
+
+
+def _signed(content: Iterable[bytes], key: Keys) -> Iterator[bytes]:
+    signer = key.signer("backup")
+    for chunk in content:
+        signer.update(chunk)
+        yield chunk
+    yield _MARK + signer.digest()
+
+
+@dataclass(frozen=True)
+class Backup:
+    """A copy to work on, in the present format."""
+
+    store: Store
+    scratch: Scratch
+    key: Keys  # of the door that made it
+    signed: bool  # those of format 1 are not
+
+
+@contextmanager
+def read_backup(path: Path, keys: Sequence[Keys]) -> Iterator[Backup]:
+    """With whichever of the keys is its own."""
+    signer = _signer_of(path, keys)
+    with closing(Database("the backup")) as source:
+        source.connect(path, "mode=ro&immutable=1")
+        if not signer and source.format != 1:
+            raise StoreError("it is no backup, or has been cut short or edited")
+        key = signer or next((each for each in keys if source.get("key") == each.sign("key")), keys[0])
+        with scratch_copy(source, "the backup") as scratch:
+            if scratch.db.value("PRAGMA quick_check") != "ok":
+                raise StoreError("it is damaged")
+            unlock(scratch.db, key, "the key that was tried")
+            yield Backup(Store(scratch.db), scratch, key, signed=signer is not None)
+
+
+def _signer_of(path: Path, keys: Sequence[Keys]) -> Keys | None:
+    """None if it bears no signature."""
+    left, signers = path.stat().st_size - len(_MARK) - _MAC_BYTES, [key.signer("backup") for key in keys]
+    with path.open("rb") as file:
+        while left > 0 and (chunk := file.read(min(CHUNK, left))):
+            left -= len(chunk)
+            for signer in signers:
+                signer.update(chunk)
+        if file.read(len(_MARK)) != _MARK:
+            return None
+        mac = file.read(_MAC_BYTES)
+    for key, signer in zip(keys, signers, strict=True):
+        if hmac.compare_digest(signer.digest(), mac):
+            return key
+    raise StoreError("it has been edited or damaged, or this is not the key of the door that made it")

@@ -1,0 +1,43 @@
+"""Reads every stored record of every person."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from edge.access.person import Person, name_key
+from edge.store.state import Store
+
+
+class Finding(NamedTuple):
+    text: str
+    grave: bool  # somebody cannot come in, now or after the next bundle
+
+
+def check_people(store: Store) -> list[Finding]:
+    """A damaged template is dropped, and is made again from the photos when it is needed."""
+    people, alike = store.people.everyone(), defaultdict(list)
+    for person in people:
+        alike[name_key(person.name)].append(repr(person.name))
+    findings = [finding for person in people for finding in _check(store, person)]
+    findings += [Finding(f"{' and '.join(each)} look like one name", False) for each in alike.values() if len(each) > 1]
+    if missing := sum(bool(each.face) and not each.consent for each in people):
+        findings.append(
+            Finding(f"{missing} of {len(people)} people have no recorded consent: facelatch people consent", False)
+        )
+    return findings
+
+
+def _check(store: Store, person: Person) -> Iterator[Finding]:
+    name = repr(person.name)
+    if person.damaged or any(store.people.holder(badge) != person for badge in person.badges):
+        yield Finding(f"the record of {name} is damaged", True)
+    if (holder := store.people.holder(person.name)) and holder.id != person.id:
+        yield Finding(f"the name {name} is also the badge of {holder.name!r}, who is taken to be meant", False)
+    if person.face:
+        sound, damaged = store.faces.photo_counts(person.id)
+        if not sound:
+            yield Finding(f"the photos of {name} are damaged", True)
+        elif damaged:
+            yield Finding(f"{damaged} of the photos of {name} are damaged, and are left out", False)
+        if store.faces.drop_damaged_templates(person.id) and sound:
+            yield Finding(f"a template of {name} was damaged, and is made again from the photos", False)

@@ -1,0 +1,106 @@
+"""Enrols a face, with its badge and its consent, or changes nothing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from edge.access.credentials import clean_badge
+from edge.access.person import Person
+from edge.errors import EnrolmentDoubtError, EnrolmentError
+from edge.matching.gallery import Enrolled
+from edge.matching.photo_checks import MAX_ENROLMENT_PHOTOS
+from edge.matching.sample import Sample
+from edge.names import clean_name
+from edge.site.models import Models
+from edge.site.roster import Roster
+from edge.store.person_table import new_id
+from edge.store.state import Store
+
+
+@dataclass(frozen=True)
+class Request:
+    name: str
+    badge: str | None = None
+    consent: str | None = None  # how it was given
+    training: bool = False
+    add: bool = False  # to the photos that the person has
+    force: bool = False  # go ahead in spite of doubts
+
+
+@dataclass(frozen=True)
+class Result:
+    person: Person
+    photos: int  # of those given, that were used
+    doubts: list[str]  # that `force` overrode
+
+
+class Enrolment:
+    def __init__(self, store: Store, roster: Roster, models: Models) -> None:
+        self._store, self._roster, self._models = store, roster, models
+
+    def check(self, request: Request) -> Person | None:
+        """What can be refused before anybody has stood for photos. Returns the person, if the name is theirs."""
+        if request.training and not request.consent:
+            raise EnrolmentError("agreeing to training needs a record of consent")
+        person = self._roster.find(request.name)
+        if request.add and not (person and person.face):
+            raise EnrolmentError(f"{request.name!r} has no photos to add to: enrol them first")
+        if person is None:
+            self._roster.require_free_name(clean_name(request.name))
+        if request.badge:
+            self._roster.require_free_badge(request.badge, person.id if person else None)
+        return person
+
+    def enroll(self, request: Request, samples: Sequence[Sample]) -> Result:
+        before = self.check(request)
+        person = before or Person(new_id(), clean_name(request.name))
+        # This reads everybody's face, so it comes before the lock on the store.
+        enrolled, used, same_face, doubts = self._prepare(person, samples, request)
+        with self._store.db.transaction():
+            if self.check(request) != before:
+                raise EnrolmentError(f"{person.name!r} was changed meanwhile: try again")
+            if before and (before.face or before.pin) and not same_face:
+                self._store.faces.forget(person.id)
+                person = replace(person, consent=None)  # it was not given for this face
+            person = replace(person, face=new_id(), pin=None)
+            person = self._roster.save(person, "enrolled", f"{len(enrolled.regions)} photos")
+            self._store.faces.enroll(person.id, enrolled)
+            if request.badge and clean_badge(request.badge) not in person.badges:
+                person = self._roster.set_badges(person.id, [request.badge])
+            if request.consent is not None:
+                person = self._roster.set_consent(person.id, request.consent, request.training)
+        return Result(person, used, doubts)
+
+    def by_pin(self, name: str, badge: str | None, pin: str) -> Person:
+        with self._store.db.transaction():
+            person = self._roster.find(name) or self._roster.add(name)
+            if badge:
+                self._roster.set_badges(person.id, [badge])
+            return self._roster.set_pin(person.id, pin)
+
+    def _prepare(
+        self, person: Person, samples: Sequence[Sample], request: Request
+    ) -> tuple[Enrolled, int, bool, list[str]]:
+        """The face data, the number of new photos in it, whether it is the face that the person had, and any doubts."""
+        verifier, faces = self._models.verifier(), self._store.faces
+        good, doubts = verifier.enroller.select(person.id, person.name, samples)
+        same_face = verifier.enroller.resembles(person.id, good)
+        if request.add and not same_face:
+            raise EnrolmentError(
+                f"these photos do not seem to show the face that {person.name!r} has, so none was added"
+            )
+        if same_face is False:
+            doubts.append(
+                f"these photos do not seem to show the face that {person.name!r} has, whose consent would be cleared"
+            )
+        known_twin = faces.same_face_as(person.id) if same_face else None
+        twin = verifier.enroller.same_face(person.id, good, as_before=bool(same_face))
+        if twin not in (None, known_twin):
+            doubts.append(f"the face of {person.name!r} is already enrolled as {faces.label(str(twin))!r}")
+        if doubts and not request.force:
+            raise EnrolmentDoubtError("; ".join(doubts))
+        kept = [verifier.matcher.describe(region) for region in faces.regions(person.id)] if request.add else []
+        if len(kept) + len(good) > MAX_ENROLMENT_PHOTOS:
+            raise EnrolmentError(f"a person has at most {MAX_ENROLMENT_PHOTOS} photos: enrol them afresh")
+        return verifier.enroller.enrolled([*kept, *good], twin or known_twin), len(good), bool(same_face), doubts

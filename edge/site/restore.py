@@ -1,0 +1,193 @@
+"""Puts a backup to use. Over a working store it adds what was lost, and never gives back what was taken away."""
+
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from edge.access.person import Person
+from edge.access.rules import Refusal, authorise
+from edge.errors import BundleError, DamagedStoreError, FacelatchError, NoStoreError, StoreError
+from edge.site.backup import Backup, read_backup
+from edge.site.clock import Clock
+from edge.site.preferences import Preferences
+from edge.site.roster import Roster
+from edge.site.vouching import contradictions
+from edge.store.audit import Entry
+from edge.store.bundle_table import STARTER
+from edge.store.database import Database
+from edge.store.folder import Folder
+from edge.store.keys import Keys
+from edge.store.state import Store
+
+_CHANGES = {
+    "disabled": "being disabled or not",
+    "until": "the last day",
+    "badges": "the badges",
+    "face": "the face",
+    "pin": "the PIN",
+    "consent": "the consent",
+}
+
+
+@dataclass
+class Restored:
+    merged: bool  # into a working store, which kept its log; otherwise the backup took the store's place
+    brought_back: list[str] = field(default_factory=list)
+    held_back: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    aside: Path | None = None
+
+
+def restore(path: Path, state: Path, key: Path | None = None, *, wholly: bool = False, force: bool = False) -> Restored:
+    """`wholly` goes back to the backup in everything. `force` takes one of format 1 that its own log contradicts."""
+    folder, given, own = Folder(state), Keys.read(key) if key else None, None
+    with suppress(StoreError):
+        own = Keys.read(folder.key)
+    if not (keys := [each for each in (given, own) if each]):
+        raise StoreError("a backup opens only with the key file of the door that made it: give --key FILE")
+    with ExitStack() as stack:
+        here, door_key = _readable(folder, stack, keys) or (None, own)
+        try:
+            backup = stack.enter_context(read_backup(path, [*keys, here.db.keys] if here else keys))
+            notes = [] if backup.signed else _vouched_for(backup, folder, force)
+        except StoreError as error:
+            raise StoreError(f"cannot restore {path}: {error}") from error
+        door_key, old_key = door_key or backup.key, None
+        if door_key is not own:
+            old_key = folder.set_aside(folder.key)
+            folder.put_key(door_key)
+        if here and not wholly and _can_merge(here, backup):
+            restored = _merge(here, backup)
+        else:
+            restored = _replace(folder, here, backup, door_key, wholly)
+    restored.notes += notes + ([f"the key file was not this store's, and is now in {old_key}"] if old_key else [])
+    return restored
+
+
+def _readable(folder: Folder, stack: ExitStack, keys: list[Keys]) -> tuple[Store, Keys] | None:
+    """The store that is there, and the key that opens it: by preference the folder's own."""
+    for key in reversed(keys):
+        db = stack.enter_context(closing(Database(str(folder.database))))
+        try:
+            folder.open(db, key=key)
+        except (NoStoreError, DamagedStoreError):  # one that is only busy or full still holds what was taken away
+            db.close()
+        else:
+            return Store(db), key
+    return None
+
+
+def _vouched_for(backup: Backup, folder: Folder, force: bool) -> list[str]:
+    found = list(contradictions(backup.store, folder.trusted_key))
+    if found and not force:
+        raise StoreError(f"its own log speaks against it: {'; '.join(found[:5])}. If you trust it, add --force")
+    return ["a backup of format 1 is not signed: check its badges, and set the password again", *found]
+
+
+def _can_merge(here: Store, backup: Backup) -> bool:
+    with suppress(StoreError):
+        return here.db.keys.secret == backup.store.db.keys.secret and here.db.value("PRAGMA quick_check") == "ok"
+    return False
+
+
+def _merge(here: Store, backup: Backup) -> Restored:
+    restored, roster, old = Restored(merged=True), Roster(here, Clock(here.db, None)), backup.store
+    with here.db.transaction():
+        for person in old.people.everyone():
+            if not person.damaged:
+                _merge_person(here, roster, backup, person, restored)
+        for name, setting in (("password", "the password"), ("t_r", "T_R")):
+            if here.db.get(name) != old.db.get(name):
+                restored.held_back.append(f"{setting} has changed")
+        _merge_bundle(here, old, restored)
+        restored.notes += here.log.mark_breaks()
+        counts = f"{len(restored.brought_back)} brought back, {len(restored.held_back)} held back"
+        here.log.append(Entry("setting", outcome="restored", detail=counts))
+    return restored
+
+
+def _merge_person(here: Store, roster: Roster, backup: Backup, old: Person, restored: Restored) -> None:
+    current = here.people.get(old.id)
+    if current and not current.damaged:
+        if changed := [words for name, words in _CHANGES.items() if getattr(current, name) != getattr(old, name)]:
+            restored.held_back.append(f"{old.name}: changed since, in {', '.join(changed)}")
+        if (
+            current.face
+            and current.face == old.face
+            and here.faces.photo_counts(old.id)[0] < backup.store.faces.photo_counts(old.id)[0]
+        ):
+            here.faces.copy_from(backup.store.faces, old.id)
+            roster.log(current, "photos restored")
+            restored.brought_back.append(f"{old.name}: photos that were damaged")
+    elif current is None and (here.people.was_erased(old.id) or not backup.signed):  # format 1 kept no note of erasures
+        restored.held_back.append(f"{old.name}: erased since")
+    else:
+        try:
+            if current is None:
+                roster.require_free_name(old.name)
+            for badge in old.badges:
+                roster.require_free_badge(badge, old.id)
+        except FacelatchError as error:
+            restored.held_back.append(f"{old.name}: {error}")
+            return
+        # Nobody knows what a damaged record had taken away.
+        roster.save(replace(old, disabled=old.disabled or current is not None), "restored")
+        here.faces.forget(old.id)
+        if old.face:
+            here.faces.copy_from(backup.store.faces, old.id)
+        restored.brought_back.append(f"{old.name}: disabled, since their record was damaged" if current else old.name)
+
+
+def _merge_bundle(here: Store, old: Store, restored: Restored) -> None:
+    (current, previous), (name, _) = here.bundles.names(), old.bundles.names()
+    try:
+        here.bundles.current()
+        lacking = current == STARTER and previous is None
+    except BundleError:
+        lacking = True
+    if lacking and name != STARTER:
+        with suppress(BundleError):
+            here.bundles.add(bundle := old.bundles.current(), old.bundles.content(name))
+            here.bundles.switch(bundle.name, bundle.model)
+            here.log.append(Entry("bundle", outcome="restored", bundle=bundle.name))
+            restored.brought_back.append(f"the bundle {bundle.name}")
+    elif name != current:
+        restored.held_back.append(f"the bundle has changed, from {name}")
+
+
+def _replace(folder: Folder, here: Store | None, backup: Backup, door_key: Keys, wholly: bool) -> Restored:
+    restored, new = Restored(merged=False), backup.store
+    with ExitStack() as stack:
+        if here:
+            stack.enter_context(here.db.transaction("EXCLUSIVE"))  # nothing more is written to the one that goes
+        with new.db.transaction():
+            restored.notes += new.log.mark_breaks()
+            new.log.append(Entry("setting", outcome="restored", detail="wholly"))
+            if here and not wholly:
+                restored.held_back += _keep_out(here, new)
+            Preferences(new).sign_everybody_out()
+            new.db.lock_with(door_key)
+        restored.aside = folder.put_database(backup.scratch.content())
+    return restored
+
+
+def _keep_out(here: Store, new: Store) -> list[str]:
+    """The store that goes is another door's, or partly damaged. Whom it is known to have shut out stays out."""
+    roster, now, held_back = Roster(new, Clock(new.db, None)), Clock(new.db, None).now(), []
+    for person in new.people.everyone():
+        with suppress(StoreError):
+            if here.people.was_erased(person.id):
+                roster.erase(person.id)
+                held_back.append(f"{person.name}: erased since")
+            elif not person.disabled and (
+                known := here.people.get(person.id) or next(iter(here.people.named(person.name)), None)
+            ):
+                changed = known.id == person.id and known.revision != person.revision
+                if changed or authorise(known, None, now) in (Refusal.DISABLED, Refusal.EXPIRED):
+                    roster.set_disabled(person.id, True)
+                    held_back.append(
+                        f"{person.name}: disabled, since the store that was here had changed or barred them"
+                    )
+    return held_back

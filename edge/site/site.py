@@ -1,0 +1,154 @@
+"""A site's people and rules, from Python."""
+
+import threading
+import time
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from edge.arrays import Array
+from edge.bundle.reader import Bundle
+from edge.config import Config, load_config, state_folder
+from edge.errors import EnrolmentWarning
+from edge.matching.photo_checks import MAX_ENROLMENT_PHOTOS
+from edge.matching.policy import MAX_CAPTURES, Decision
+from edge.matching.sample import Sample
+from edge.site.attempts import Attempts
+from edge.site.clock import Clock
+from edge.site.enrolment import Enrolment, Request
+from edge.site.installer import Installer
+from edge.site.models import Models
+from edge.site.preferences import Preferences
+from edge.site.roster import Listed, Roster
+from edge.store.database import Database
+from edge.store.folder import Folder
+from edge.store.state import Store
+from edge.vision.albums import gather
+from edge.vision.photos import load_photo
+
+Photo = str | Path | bytes | IO[bytes] | Array
+
+
+class Site:
+    """Its methods may be called from any thread, and take turns. The services that it holds are for one thread."""
+
+    def __init__(
+        self,
+        state: Path,
+        config: Config,
+        bundle: Bundle | None = None,
+        *,
+        create: bool = False,
+        wall: Callable[[], float] = time.time,
+    ) -> None:
+        self.folder, self.config, self._turn = Folder(state), config, threading.RLock()
+        self.store = store = Store(Database(str(self.folder.database), wall))
+        try:
+            self._connect(create)
+        except BaseException:
+            store.db.close()
+            raise
+        self.clock = Clock(store.db, config.clock_set_file)
+        self.roster = Roster(store, self.clock)
+        self.preferences = Preferences(store)
+        self.models = Models(store, self.preferences, config, bundle)
+        self.installer = Installer(store, self.folder.trusted_key)
+        self.enrolment = Enrolment(store, self.roster, self.models)
+        self.attempts = Attempts(store, self.roster, self.clock, config.attempts)
+
+    @classmethod
+    def open(
+        cls, state: str | Path | None = None, *, config: str | Path | None = None, bundle: str | Path | None = None
+    ) -> "Site":
+        """As the command does with --state, --config and --bundle. A folder without a store gets a new one."""
+        settings = load_config(Path(config) if config else None)
+        return cls(state_folder(state, settings), settings, Bundle.read(bundle) if bundle else None, create=True)
+
+    def __enter__(self) -> "Site":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        with self._turn:
+            self.store.db.close()
+
+    def enroll(
+        self,
+        name: str,
+        photos: Photo | Iterable[Photo],
+        *,
+        badge: str | None = None,
+        consent: str | None = None,
+        training: bool = False,
+        add: bool = False,
+        force: bool = False,
+    ) -> int:
+        """As `facelatch enroll`. Returns the number of photos used. Each doubt that `force` overrides is a warning."""
+        with self._in_turn():
+            samples = list(self._samples(photos, MAX_ENROLMENT_PHOTOS + 1))
+            result = self.enrolment.enroll(Request(name, badge, consent, training, add, force), samples)
+        for doubt in result.doubts:
+            warnings.warn(doubt, EnrolmentWarning, stacklevel=2)
+        return result.photos
+
+    def verify(self, name: str, photos: Photo | Iterable[Photo]) -> Decision:
+        """One attempt, which is logged. Whom the rules refuse gets a reject, whatever the face."""
+        with self._in_turn():
+            return self.attempts.verify(self.models.verifier(), name, self._samples(photos, MAX_CAPTURES))[0]
+
+    def people(self) -> list[Listed]:
+        with self._in_turn():
+            return self.roster.listed()
+
+    def disable(self, name: str) -> None:
+        with self._in_turn():
+            self.roster.set_disabled(name, True)
+
+    def enable(self, name: str) -> None:
+        with self._in_turn():
+            self.roster.set_disabled(name, False)
+
+    def erase(self, name: str) -> None:
+        with self._in_turn():
+            self.roster.erase(name)
+
+    def follow_restore(self) -> None:
+        """Takes up the database that a restore has put in the place of the open one."""
+        if not self.folder.database.exists() or self.folder.database.stat().st_ino != self._inode:
+            self._connect(create=False)
+
+    def _connect(self, create: bool) -> None:
+        before = self.folder.database.stat().st_ino if self.folder.database.exists() else None
+        self.folder.open(self.store.db, create=create)
+        self._inode = before or self.folder.database.stat().st_ino
+
+    @contextmanager
+    def _in_turn(self) -> Iterator[None]:
+        with self._turn:
+            self.follow_restore()
+            yield
+
+    def _samples(self, photos: Photo | Iterable[Photo], most: int) -> Iterator[Sample]:
+        analyze = self.models.verifier().analyze
+        for photo in islice(_one_by_one(photos), most):
+            yield analyze(photo if isinstance(photo, np.ndarray) else load_photo(photo))
+
+
+def _one_by_one(photos: Any) -> Iterator[Photo]:
+    """Of a photo, a folder, or any number of either."""
+    if isinstance(photos, str | Path):
+        yield from gather([Path(photos)])[0]
+    elif isinstance(photos, Iterable) and not (
+        isinstance(photos, bytes | bytearray | np.ndarray) or hasattr(photos, "read")
+    ):
+        for each in photos:
+            yield from _one_by_one(each)
+    else:
+        yield photos

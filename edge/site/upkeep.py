@@ -1,0 +1,32 @@
+"""What a running door writes by itself: its running time, the date, and the log's retention."""
+
+import math
+from collections.abc import Callable
+
+from edge.site.clock import Clock
+from edge.store.state import Store
+
+_SECONDS = 300  # between writes that no attempt caused: an SD card wears
+
+
+class Upkeep:
+    def __init__(self, store: Store, clock: Clock, monotonic: Callable[[], float], log_days: float) -> None:
+        self._store, self._clock, self._monotonic, self._log_days = store, clock, monotonic, log_days
+        self._started, self._done = monotonic(), -math.inf
+
+    @property
+    def uptime(self) -> float:
+        """Summed over all the door's runs. A restore may have brought a later one."""
+        self._started = min(self._started, self._monotonic() - (self._store.db.get("uptime") or 0))
+        return self._monotonic() - self._started
+
+    def hasten(self) -> None:
+        self._done = -math.inf
+
+    def run_if_due(self) -> None:
+        if self._monotonic() - self._done >= _SECONDS:
+            with self._store.db.transaction():
+                self._store.db.set("uptime", uptime := self.uptime)
+                self._clock.note(uptime)
+                self._store.log.prune(self._log_days)
+            self._done = self._monotonic()

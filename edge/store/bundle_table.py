@@ -1,0 +1,42 @@
+"""The installed bundle, and the one before it."""
+
+import io
+
+from edge.bundle.reader import Bundle
+from edge.store.database import Database
+
+STARTER = "starter"
+
+
+class BundleTable:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def names(self) -> tuple[str, str | None]:
+        """Of the current bundle, and of the one that a rollback would bring back."""
+        return self._db.get("bundle") or STARTER, self._db.get("previous bundle")
+
+    def current(self) -> Bundle:
+        return self.read(self.names()[0])
+
+    def read(self, name: str) -> Bundle:
+        if name == STARTER:
+            return Bundle.read()
+        return Bundle.parse(io.BytesIO(self.content(name)), f"{name} in {self._db.name}")
+
+    def content(self, name: str) -> bytes:
+        return self._db.value("SELECT CAST(content AS BLOB) FROM bundles WHERE name = ?", name) or b""
+
+    def add(self, bundle: Bundle, content: bytes) -> None:
+        self._db.query("INSERT OR REPLACE INTO bundles VALUES (?, ?, ?)", bundle.name, bundle.model, content)
+
+    def switch(self, name: str, model: str) -> None:
+        """Call it inside a transaction. Bundles and templates that no rollback needs are dropped."""
+        current, previous = self.names()
+        kept = name, previous if name == current else current
+        self._db.set("bundle", kept[0])
+        self._db.set("previous bundle", kept[1])
+        self._db.query("UPDATE bundles SET model = ?1 WHERE name = ?2 AND model != ?1", model, name)
+        self._db.query("DELETE FROM bundles WHERE name NOT IN (?, ifnull(?, ''))", *kept)
+        starter = Bundle.read().model if STARTER in kept else ""
+        self._db.query("DELETE FROM templates WHERE model NOT IN (SELECT model FROM bundles UNION SELECT ?)", starter)

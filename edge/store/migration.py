@@ -1,0 +1,75 @@
+"""From format 1, where a name was the key of a person, to format 2, in one transaction. The log stays as it is."""
+
+from collections.abc import Callable
+
+from edge.access.person import Consent, Person
+from edge.errors import StoreError
+from edge.store import schema
+from edge.store.database import Database
+from edge.store.faces import photo_owner, template_owner
+from edge.store.keys import NONCE_BYTES, Keys
+from edge.store.lockouts import claim_key
+from edge.store.person_table import ID_BYTES, PersonTable
+
+_TABLES = {"meta", "people", "regions", "templates", "log", "lockouts", "bundles", "health"}
+_BATCH = 50  # sealed rows in memory at a time
+
+
+def migrate(db: Database, keys: Keys) -> None:
+    db.keys = keys
+    with db.transaction("EXCLUSIVE"):
+        if db.format != 1:  # another process was first
+            return
+        if {name for (name,) in db.query("SELECT name FROM sqlite_master WHERE type != 'index'")} != _TABLES:
+            raise StoreError(f"{db.name} has been edited: it does not have the tables of format 1")
+        for table in ("people", "templates"):
+            db.query(f"ALTER TABLE {table} RENAME TO old_{table}")
+        for statement in (*schema.PEOPLE, "ALTER TABLE log ADD person_id TEXT", "ALTER TABLE log ADD encoding INTEGER"):
+            db.query(statement)
+        ids = _move_people(db)
+        _reseal(db, ids, "regions", "photos", "''", lambda person, _: photo_owner(person))
+        _reseal(db, ids, "old_templates", "templates", "model", template_owner)
+        for table in ("regions", "old_templates", "old_people"):
+            db.query(f"DROP TABLE {table}")
+        db.lock_with(keys)
+        db.query(f"PRAGMA user_version = {schema.FORMAT}")
+
+
+def _move_people(db: Database) -> dict[str, str]:
+    """The ids by name. They follow from the key, so that a store and its backups agree on them."""
+    columns = "name, badge, pin, disabled, expires, consent, consented, training, face, same_face_as"
+    rows, table = db.query(f"SELECT {columns} FROM old_people ORDER BY face"), PersonTable(db)
+    ids = {name: db.keys.sign(f"id of {name}")[:ID_BYTES].hex() for name, *_ in rows}
+    for name, badge, pin, disabled, until, note, consented, training, position, same_face_as in rows:
+        nonce = db.value(
+            f"SELECT substr(sealed, 1, {NONCE_BYTES}) FROM regions WHERE person = ? ORDER BY rowid LIMIT 1", name
+        )
+        person = Person(
+            id=ids[name],
+            name=name,
+            badges=(badge,) if badge else (),
+            face=(bytes(nonce or b"").hex() or "lost") if position else None,
+            pin=pin,
+            disabled=bool(disabled),
+            until=until,
+            consent=Consent(note, consented or 0.0, bool(training)) if note else None,
+        )
+        table.put(person)
+        if position:
+            db.query("INSERT INTO faces (person, same_face_as) VALUES (?, ?)", person.id, ids.get(same_face_as))
+        db.query("UPDATE lockouts SET claim = ? WHERE claim = ?", claim_key(db, person.id), claim_key(db, name))
+    return ids
+
+
+def _reseal(
+    db: Database, ids: dict[str, str], old: str, new: str, model: str, owner: Callable[[str, str], str]
+) -> None:
+    """Moves the rows a few at a time, so that their pages are used again. What was damaged stays as it was."""
+    while rows := db.query(f"SELECT rowid, person, {model}, sealed FROM {old} ORDER BY rowid LIMIT {_BATCH}"):
+        db.query(f"DELETE FROM {old} WHERE rowid <= ?", rows[-1][0])
+        for _, name, of_model, sealed in rows:
+            if name in ids:
+                content = db.keys.unseal(sealed, owner(name, of_model))
+                resealed = sealed if content is None else db.keys.seal(content, owner(ids[name], of_model))
+                values = (ids[name], of_model, resealed) if new == "templates" else (ids[name], resealed)
+                db.query(f"INSERT INTO {new} VALUES ({', '.join('?' * len(values))})", *values)

@@ -1,0 +1,41 @@
+"""The tables of format 2."""
+
+FORMAT = 2
+
+# `record` is the signed Person. `name`, `name_key` and `badges` only find it. `erased` holds nothing but ids.
+PEOPLE = (
+    """CREATE TABLE people (
+        id TEXT PRIMARY KEY, name TEXT NOT NULL, name_key TEXT NOT NULL, record TEXT NOT NULL, mac BLOB NOT NULL
+    )""",
+    "CREATE INDEX people_by_name ON people (name_key)",
+    "CREATE TABLE badges (number TEXT PRIMARY KEY, person TEXT NOT NULL REFERENCES people ON DELETE CASCADE)",
+    "CREATE INDEX badges_by_person ON badges (person)",
+    "CREATE TABLE erased (id TEXT PRIMARY KEY) WITHOUT ROWID",
+    """CREATE TABLE faces (
+        position INTEGER PRIMARY KEY, person TEXT NOT NULL UNIQUE REFERENCES people ON DELETE CASCADE, same_face_as TEXT
+    )""",
+    "CREATE TABLE photos (person TEXT NOT NULL REFERENCES people ON DELETE CASCADE, sealed BLOB NOT NULL)",
+    "CREATE INDEX photos_by_person ON photos (person)",
+    """CREATE TABLE templates (
+        person TEXT NOT NULL REFERENCES people ON DELETE CASCADE, model TEXT NOT NULL, sealed BLOB NOT NULL,
+        PRIMARY KEY (person, model)
+    )""",
+    "CREATE TABLE log_breaks (id INTEGER PRIMARY KEY, mac BLOB NOT NULL)",
+)
+RECORDS = (
+    "CREATE TABLE meta (name TEXT PRIMARY KEY, value) WITHOUT ROWID",
+    """CREATE TABLE log (
+        id INTEGER PRIMARY KEY, time REAL NOT NULL, uptime REAL NOT NULL, kind TEXT NOT NULL, person TEXT,
+        outcome TEXT, hint TEXT, score REAL, reliability REAL, captures INTEGER, bundle TEXT, detail TEXT,
+        mac BLOB NOT NULL, person_id TEXT, encoding INTEGER
+    )""",
+    *(f"CREATE INDEX log_by_{column} ON log ({column})" for column in ("time", "person", "outcome", "kind")),
+    """CREATE TABLE lockouts (
+        claim BLOB PRIMARY KEY, failures INTEGER NOT NULL, until REAL NOT NULL, last REAL NOT NULL
+    )""",
+    "CREATE TABLE bundles (name TEXT PRIMARY KEY, model TEXT NOT NULL, content BLOB NOT NULL)",
+    """CREATE TABLE health (
+        hour INTEGER NOT NULL, measure TEXT NOT NULL, count INTEGER NOT NULL, total REAL NOT NULL,
+        PRIMARY KEY (hour, measure)
+    ) WITHOUT ROWID""",
+)
