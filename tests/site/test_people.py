@@ -1,0 +1,147 @@
+import time
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+
+import cv2
+import pytest
+
+from edge import EnrolmentError, EnrolmentWarning, FacelatchError, Site, UnknownPersonError
+from edge.site.checkup import check_people
+from edge.store.audit import DAY
+
+
+def test_a_site_keeps_its_people_and_takes_paths_bytes_and_frames(orl, photo, tmp_path):
+    with Site.open(tmp_path) as site:
+        assert site.enroll("ada", [orl / "s5/1.pgm", (orl / "s5/2.pgm").read_bytes(), photo(5, 3)], badge="1001") == 3
+    with Site.open(str(tmp_path)) as site:
+        assert [(each.name, each.badges, each.state) for each in site.people()] == [("ada", ("1001",), "active")]
+        assert site.verify("ada", str(orl / "s5/4.pgm")).outcome == "accept"
+        site.disable("ada")
+        assert site.verify("ada", photo(5, 1)).outcome == "reject"
+        site.erase("ada")
+        with pytest.raises(UnknownPersonError):
+            site.verify("ada", photo(5, 1))
+
+
+def test_any_thread_may_call(office, photo):
+    def work(person):
+        office.enroll(f"p{person}", photo(person, 1), badge=str(person))
+        return office.verify("ada", photo(5, 1)).outcome, office.verify(f"p{person}", photo(person, 1)).outcome
+
+    with ThreadPoolExecutor(6) as pool:
+        assert set(pool.map(work, (3, 4, 7, 9, 13, 15))) == {("accept", "accept")}
+    assert len(office.people()) == 10 and office.store.log.verify()
+
+
+def test_a_name_gets_another_face_only_by_force_which_clears_the_consent(office, cli, orl, photo):
+    before = office.roster.set_consent("ada", "form 1", training=True)
+    assert "--force" in cli("enroll", "ADA", orl / "s9/1.pgm").err and office.roster.need("ada") == before
+    assert cli("enroll", "ada", orl / "s5/2.pgm", "--force").status == 0 and office.roster.need("ada").consent
+    assert cli("enroll", "ada", orl / "s9/1.pgm", "--force").status == 0
+    after = office.roster.need("ada")
+    assert (after.id, after.consent) == (before.id, None) and after.revision > before.revision
+    assert office.verify("ada", photo(9, 1)).outcome == "accept"
+
+
+def test_more_photos_are_added_only_of_the_same_face(office, cli, orl):
+    assert "none was added" in cli("enroll", "ada", orl / "s9/1.pgm", "--add", "--force").err
+    assert "no photos to add to" in cli("enroll", "ed", orl / "s9/1.pgm", "--add").err
+    assert "added 2 photos to ada" in cli("enroll", "ada", orl / "s5/1.pgm", orl / "s5/2.pgm", "--add").out
+    assert len(office.store.faces.regions(office.roster.need("ada").id)) == 3
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        (["add", "ada", "--badge", "7"], "exists already"),
+        (["add", " Ada"], "exists already"),
+        (["add", "01001"], "is the badge of 'ada'"),
+        (["badge", "bo", "0ADA"], "is the name of 'ada'"),
+        (["badge", "bo", "1001", "--add"], "belongs to 'ada'"),
+        (["badge", "bo", "1001", "--revoke"], "does not have"),
+    ],
+)
+def test_nobody_can_be_mistaken_for_another(office, cli, command, cause):
+    before = office.people()
+    assert cause in cli("people", *command).err and office.people() == before
+
+
+def test_a_person_has_several_badges(office, cli):
+    assert [cli("people", "badge", "ada", number, "--add").status for number in range(1, 9)] == [0] * 7 + [2]
+    assert cli("people", "badge", "ada", "1001", "--revoke").status == cli("people", "badge", "bo", "1001").status == 0
+    assert office.roster.need("ada").badges == tuple("1234567")
+
+
+def test_a_lockout_goes_with_the_person(office, photo):
+    office.store.lockouts.charge(office.roster.need("ada").id, 0, 1, 300)
+    assert office.people()[0].state == "locked out"
+    office.erase("ada")
+    office.enroll("ada", photo(9, 1))
+    assert office.people()[0].state == "active" and not office.store.db.query("SELECT * FROM lockouts")
+
+
+def test_a_pin_without_a_badge_is_not_listed_as_active(office, cli):
+    office.roster.set_pin("ada", "246810")
+    cli("people", "badge", "ada", "none")
+    assert "a PIN needs the badge" in cli("people", "list").out
+
+
+@pytest.mark.parametrize("change", ["enrol the first", "enrol the second", "erase the first"])
+def test_twins_stay_twins(office, photo, change):
+    def shot(number):
+        return cv2.GaussianBlur(photo(5, 1), (0, 0), 0.25 * number)
+
+    with pytest.raises(EnrolmentError, match="already enrolled as 'ada'"):
+        office.enroll("twin", shot(2))
+    with warnings.catch_warnings(action="ignore", category=EnrolmentWarning):
+        office.enroll("twin", shot(2), force=True)
+        office.enroll("triplet", shot(3), force=True)
+    if change == "erase the first":
+        office.erase("ada")
+    else:
+        office.enroll("ada" if change == "enrol the first" else "twin", shot(4))
+    for name, number in (("twin", 4 if change == "enrol the second" else 2), ("triplet", 3)):
+        assert office.verify(name, shot(number)).outcome == "accept"
+    assert len(office.store.faces.cohort(9)) == 4
+
+
+def test_the_commands_obey_the_file_that_says_the_clock_is_set(office, cli, orl, tmp_path):
+    office.roster.set_expiry("ada", time.time() + DAY)
+    (tmp_path / "kiosk.toml").write_text(f'clock_set_file = "{tmp_path / "synchronized"}"')
+    config = "--config", tmp_path / "kiosk.toml"
+    assert cli("verify", "ada", orl / "s5/1.pgm", *config).status == 1
+    assert "the clock is wrong" in cli("people", "list", *config).out
+    (tmp_path / "synchronized").touch()
+    assert cli("verify", "ada", orl / "s5/1.pgm", *config).status == 0
+
+
+def test_a_leap_that_lasts_a_day_is_believed(office):
+    office.roster.set_expiry("ada", time.time() + 9 * DAY)
+    office.store.db.wall = lambda: time.time() + 30 * DAY
+    for uptime in (0, DAY):
+        office.clock.note(uptime)
+    office.store.db.wall = time.time
+    assert office.people()[0].state == "expired"
+
+
+@pytest.mark.parametrize(
+    ("table", "column", "grave"),
+    [("templates", "sealed", False), ("photos", "sealed", True), ("people", "record", True)],
+)
+def test_one_flipped_bit_is_found_and_touches_nobody_else(office, photo, table, column, grave):
+    ada, db = office.roster.need("ada").id, office.store.db
+    where = f"WHERE {'id' if table == 'people' else 'person'} = '{ada}'"
+    stored = bytearray(db.value(f"SELECT CAST({column} AS BLOB) FROM {table} {where}"))
+    stored[40] ^= 0x80
+    db.query(
+        f"UPDATE {table} SET {column} = CAST(? AS {'TEXT' if table == 'people' else 'BLOB'}) {where}", bytes(stored)
+    )
+    assert [each.grave for each in check_people(office.store) if "'ada'" in each.text] == [grave]
+    assert office.verify("bo", photo(12, 1)).outcome == "accept"
+    if table == "people":
+        with pytest.raises(FacelatchError, match="damaged"):
+            office.verify("ada", photo(5, 1))
+        office.erase("ada")
+    office.enroll("ada", photo(5, 1))
+    assert office.verify("ada", photo(5, 1)).outcome == "accept"
+    assert not any(each.grave for each in check_people(office.store))
