@@ -1,0 +1,123 @@
+"""On a store, a backup and a bundle that the released commit makes from ORL faces."""
+
+import shutil
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from edge import Site, StoreError
+from edge.access.credentials import BadgeRead
+from edge.bundle.reader import STARTER
+from edge.store import migration
+
+
+@pytest.fixture(scope="module")
+def made(released, orl, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("format1")
+    state = "--state", folder / "state"
+    released("bundle", "keygen", folder / "signing")
+    released("export", "starter", "--sign", folder / "signing", "--out", folder / "old.bundle")
+    for command in (
+        ["bundle", "trust", folder / "signing.pub"],
+        ["bundle", "install", folder / "old.bundle"],
+        ["enroll", "Ada", orl / "s5/1.pgm", orl / "s5/2.pgm", "--badge", "1001", "--consent", "form 1", "--training"],
+        ["enroll", "twin", orl / "s5/3.pgm", "--force"],
+        ["enroll", "ada", orl / "s9/1.pgm"],
+        ["enroll", "bo", orl / "s12/1.pgm", "--badge", "1002"],
+        ["enroll", "cy", orl / "s21/1.pgm"],
+        ["people", "disable", "bo"],
+        ["people", "expire", "cy", "2020-02-29"],
+        ["people", "add", "di", "--badge", "af"],
+        ["people", "pin", "di"],
+        ["password"],
+        *[["run", "--source", orl / "s24", "--claim", "ada", "--claim", "ada", "--claim", "ada"]] * 2,
+        ["people", "backup", folder / "backup"],
+    ):
+        released(*command, *state, typed="2468101214\n")
+    (folder / "listing").write_text(released("people", "list", *state))
+    (folder / "verified").write_text(released("log", "verify", *state))
+    return folder
+
+
+@pytest.fixture
+def old(made, tmp_path):
+    return shutil.copytree(made, tmp_path / "old")
+
+
+def edit(path, script):
+    with closing(sqlite3.connect(path)) as db:
+        db.executescript(script)
+
+
+@pytest.mark.parametrize("through", ["store", "backup"])
+def test_all_that_was_stored_opens_whole(old, facelatch, photo, tmp_path, through):
+    state = old / "state" if through == "store" else tmp_path / "new"
+    if through == "backup":
+        assert facelatch("people", "restore", old / "backup", "--key", old / "state/key", "--state", state).status == 0
+    else:
+        assert facelatch("log", "verify", "--state", state).out == (old / "verified").read_text()
+    listing = facelatch("people", "list", "--state", state).out
+    assert "locked out" in listing and sorted(listing.splitlines()) == sorted(
+        (old / "listing").read_text().splitlines()
+    )
+    with Site.open(state) as site:
+        faces = {"Ada": (5, 4), "twin": (5, 3), "ada": (9, 1), "bo": (12, 1), "cy": (21, 1)}
+        assert [site.verify(name, photo(*face)).outcome for name, face in faces.items()] == ["accept"] * 3 + [
+            "reject"
+        ] * 2
+        assert site.store.faces.same_face_as(site.roster.need("twin").id) == site.roster.need("Ada").id
+        assert len(site.store.faces.regions(site.roster.need("Ada").id)) == 2
+        verifier = site.models.verifier()
+        assert verifier.bundle.manifest.format == 1 and site.preferences.try_password("2468101214", "here")
+        assert site.attempts.pin_matches(site.attempts.claim(verifier, BadgeRead("AF")), "2468101214")
+        assert not site.store.log.verify().breaks
+
+
+def test_a_failed_migration_leaves_the_store_to_the_old_release(old, released, monkeypatch):
+    def fail(*_):
+        raise StoreError("the disk is full")
+
+    monkeypatch.setattr(migration, "_reseal", fail)
+    with pytest.raises(StoreError):
+        Site.open(old / "state")
+    assert released("people", "list", "--state", old / "state") == (old / "listing").read_text()
+
+
+def test_an_old_backup_gives_back_nothing_over_its_migrated_store(old, facelatch, released):
+    state = "--state", old / "state"
+    released("people", "erase", "twin", *state)
+    facelatch("people", "disable", "Ada", *state)
+    before = facelatch("people", "list", *state).out
+    assert facelatch("people", "restore", old / "backup", *state).out.count("held back") == 2
+    assert facelatch("people", "list", *state).out == before
+
+
+@pytest.mark.parametrize(
+    ("script", "cause"),
+    [
+        ("UPDATE people SET disabled = 0", "'bo' was disabled"),
+        ("UPDATE people SET expires = NULL, expired = 0", "earlier last day"),
+        ("UPDATE people SET badge = '7' WHERE name = 'twin'", "had no badge"),
+        ("UPDATE people SET pin = (SELECT max(pin) FROM people)", "had no PIN"),
+        ("INSERT INTO people (name) VALUES ('eve')", "never added"),
+        ("UPDATE people SET disabled = 0; DELETE FROM log WHERE outcome = 'disabled'", "altered"),
+        ("UPDATE bundles SET content = x'{starter}'", "the bundle"),
+        ("CREATE TRIGGER back AFTER INSERT ON log BEGIN DELETE FROM lockouts; END", "has been edited"),
+    ],
+)
+def test_an_old_backup_that_its_own_log_speaks_against_is_refused(old, refuses, tmp_path, script, cause):
+    edit(old / "backup", script.format(starter=STARTER.read_bytes().hex()))
+    assert cause in refuses(
+        "people", "restore", old / "backup", "--key", old / "state/key", "--state", tmp_path / "new"
+    )
+
+
+def test_two_hundred_kills_in_migration_backup_and_restore_lose_nothing_and_leave_no_copy(old):
+    script = Path(__file__).with_name("killed_moving.py")
+    result = subprocess.run([sys.executable, script, old], capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    assert int(result.stdout) == 200
