@@ -10,7 +10,7 @@ import numpy as np
 from edge import EnrolmentError, Sample, Verifier, load_photo
 from edge.bundle.reader import Bundle
 from edge.vision.wear import Accessory
-from trainer.accessories import wearing
+from trainer.data.drawn_accessories import wearing
 from trainer.workers import in_parallel
 
 

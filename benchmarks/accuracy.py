@@ -12,16 +12,16 @@ from benchmarks.peers import OpenCv
 from edge import load_photo
 from edge.arrays import Array
 from edge.bundle.reader import Bundle
-from edge.matching.judge import Judge
 from edge.matching.policy import settle, stands
-from trainer.claims import Claims, Scored
+from edge.matching.scoring import Judge
+from trainer.calibration.claims import Claims, Scored
+from trainer.calibration.group_scores import score_groups
 from trainer.data.model import Photo, Trials
 from trainer.data.read import read_data
-from trainer.evaluation import Rate
-from trainer.experiments import System
+from trainer.evaluation.bundle_errors import Rate
+from trainer.evaluation.experiments import System
+from trainer.evaluation.trust import calibration_error
 from trainer.metrics import Resampler, mix_weights, threshold_at
-from trainer.scoring import score_groups
-from trainer.trust import calibration_error
 from trainer.workers import chunked, in_parallel
 
 DOORS = (1, 10, 100)

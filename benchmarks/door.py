@@ -86,7 +86,7 @@ def install(bundle: Bundle, state: Path) -> None:
 
 @contextmanager
 def running(bundle: Path, photo: Path, state: Path) -> Iterator[tuple[psutil.Popen, str]]:
-    command = sys.executable, "-m", "benchmarks.kiosk", bundle, photo, state
+    command = sys.executable, "-m", "benchmarks.measured_service", bundle, photo, state
     with psutil.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
         try:
             yield process, process.stdout.readline().strip()

@@ -5,16 +5,16 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.accuracy import at_a_door, one_capture, score, strictly_rejected
-from edge.matching.judge import Judge
+from edge.matching.scoring import Judge
 from export import hub
-from export.bundle import build_bundle
+from export.assembly import build_bundle
 from export.embeddings import read_embedding
-from trainer.calibration import calibrate
+from trainer.calibration.calibrate import calibrate
 from trainer.data.read import read_data
-from trainer.experts import expert_card
+from trainer.models.expert_training import expert_card
+from trainer.pipeline import train_models
 from trainer.runs import Recipe
 from trainer.settings import Settings
-from trainer.training import train_models
 
 CANDIDATES = ("gradients", "gmm-isv", "both-hsv")
 

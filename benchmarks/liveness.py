@@ -14,8 +14,8 @@ from edge.arrays import Array
 from edge.bundle.reader import Bundle
 from edge.vision.landmarks import PUPILS
 from trainer.data.model import Photo
+from trainer.data.prints import MAX_BEND, MAX_TURN, Hold, held_print
 from trainer.data.read import read_data
-from trainer.prints import MAX_BEND, MAX_TURN, Hold, held_print
 from trainer.workers import chunked, in_parallel
 
 PRINT_FRAMES = 8

@@ -16,9 +16,9 @@ from benchmarks.process import FACELATCH
 from edge.bundle.manifest import Node
 from edge.matching.timing import Times
 from trainer.data.table import read_table
-from trainer.em import improve, initial_tree
-from trainer.experts import expectation
-from trainer.sheets import write_csv
+from trainer.models.em import improve, initial_tree
+from trainer.models.expert_training import expectation
+from trainer.report.csv_files import write_csv
 
 _POINTS, _DIMENSIONS, _COMPONENTS, _PASSES = 160_000, 44, 384, 8
 

@@ -8,14 +8,14 @@ from edge.bundle.manifest import FORMAT, Calibration, ExpertCard, File, Manifest
 from edge.bundle.reader import Bundle, sha256
 from edge.matching.tree import Tree
 from edge.vision.features import reads_network
-from export import yunet
 from export.archive import pack_bytes
-from export.compensated import compensated_graph
-from export.eigenfaces import eigenface_graph
 from export.embeddings import Embedding
-from export.network import network_graph
-from export.reliability import logistic_graph, mixture_graph
-from export.trees import check_tree, tree_graph
+from export.graphs import yunet
+from export.graphs.compensated import compensated_graph
+from export.graphs.eigenfaces import eigenface_graph
+from export.graphs.network import network_graph
+from export.graphs.reliability_models import logistic_graph, mixture_graph
+from export.graphs.trees import check_tree, tree_graph
 
 
 @dataclass(frozen=True)

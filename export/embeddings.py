@@ -14,9 +14,9 @@ from edge.errors import BundleError
 from edge.toml import read_settings
 from edge.vision.embedding import network_input
 from export import hub
-from export.quantise import quantised
-from export.resnet import resnet_graph
-from export.sface import sface_graph
+from export.graphs.quantise import quantised
+from export.graphs.resnet import resnet_graph
+from export.graphs.sface import sface_graph
 
 _CARDS = Path(__file__).parent / "cards"
 DLIB = read_settings(_CARDS / "dlib.toml", EmbeddingCard)

@@ -11,7 +11,7 @@ from edge.errors import BundleError
 from edge.store.state import Store
 from export.archive import bundle_bytes
 from export.hub import SFACE, YUNET, keep, obtain
-from export.starter import recommended_bundle
+from export.variants import recommended_bundle
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

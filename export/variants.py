@@ -17,7 +17,7 @@ from edge.errors import BundleError
 from edge.files import write_atomically
 from export.archive import zip_bytes
 from export.embeddings import DLIB, SFACE, Embedding, known_embedding, read_weights
-from export.yunet import yunet_graph
+from export.graphs.yunet import yunet_graph
 
 _OUTSIDE = ("yunet.onnx", "network.onnx")
 

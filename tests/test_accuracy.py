@@ -10,12 +10,12 @@ from edge import Verifier
 from edge.bundle.reader import Bundle
 from edge.config import CameraSettings
 from edge.devices.replay import replay
-from edge.matching.judge import Judge
+from edge.matching.scoring import Judge
 from trainer.data.read import read_data
-from trainer.evaluation import pupil_errors
-from trainer.experts import expert_card
+from trainer.evaluation.bundle_errors import pupil_errors
+from trainer.evaluation.replication import run_study
+from trainer.models.expert_training import expert_card
 from trainer.settings import Settings
-from trainer.study import run_study
 
 # In percent: first captures accepted and finally rejected, false rejects, false accepts; and R's calibration error.
 DOCUMENTED = {

@@ -13,8 +13,8 @@ from benchmarks.accessories import strangers_in_one_item
 from benchmarks.accuracy import score
 from edge import EnrolmentError, Hint, Verifier, load_photo
 from edge.bundle.reader import Bundle
-from edge.matching.judge import Judge
 from edge.matching.policy import settle
+from edge.matching.scoring import Judge
 from edge.vision.wear import Accessory
 from trainer.data.model import Trials
 from trainer.data.read import read_data

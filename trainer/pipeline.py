@@ -17,23 +17,23 @@ from edge.vision.features import reads_colour
 from edge.vision.landmarks import LandmarkModel
 from edge.vision.locator import Locator
 from edge.vision.photos import load_reduced
-from export.bundle import Models, build_bundle
+from export.assembly import Models, build_bundle
 from export.embeddings import Embedding
-from export.quantise import measure_ranges
-from trainer.calibration import with_poor_captures
+from export.graphs.quantise import measure_ranges
+from trainer.calibration.calibrate import with_poor_captures
+from trainer.calibration.group_scores import require_scorable
+from trainer.calibration.threshold import require_support
 from trainer.data.model import DataSet, Photo, Protocol
 from trainer.data.read import read_landmarks
-from trainer.eigenfaces import MAX_CROPS, average_face
-from trainer.experts import is_fused, train_expert, varied_features
-from trainer.landmarks import MAX_PHOTOS, MIN_PHOTOS, train_landmarks
+from trainer.models.expert_training import is_fused, train_expert, varied_features
+from trainer.models.landmark_training import MAX_PHOTOS, MIN_PHOTOS, train_landmarks
+from trainer.models.principal_components import MAX_CROPS, average_face
+from trainer.models.turn_training import train_turn
+from trainer.models.wear_training import LEAST_PEOPLE, train_wear
+from trainer.models.world import gather_world
 from trainer.progress import note
-from trainer.promise import require_support
-from trainer.scoring import require_scorable
 from trainer.settings import Settings
-from trainer.turns import train_turn
-from trainer.wear import LEAST_PEOPLE, train_wear
 from trainer.workers import faces_of
-from trainer.world import gather_world
 
 _RANGE_PHOTOS = 200
 

@@ -11,7 +11,7 @@ from edge.bundle.reader import sha256
 from edge.errors import DataError
 from edge.files import write_atomically
 from export.archive import pack_bytes
-from export.bundle import Models
+from export.assembly import Models
 from export.embeddings import Embedding
 from trainer.data.model import DataSet, Protocol
 from trainer.data.read import join, read_data

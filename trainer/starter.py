@@ -9,15 +9,15 @@ from tempfile import TemporaryDirectory
 from edge.bundle.reader import STARTER, Bundle
 from export import hub
 from export.archive import write_bundle
-from export.bundle import Models, build_bundle
+from export.assembly import Models, build_bundle
 from export.embeddings import Embedding, read_embedding
-from export.starter import write_variant
-from trainer.calibration import calibrate
+from export.variants import write_variant
+from trainer.calibration.calibrate import calibrate
 from trainer.data.model import Photo
-from trainer.experts import RECOMMENDED_EXPERTS, STARTER_EXPERTS, expert_card
+from trainer.models.expert_training import RECOMMENDED_EXPERTS, STARTER_EXPERTS, expert_card
+from trainer.pipeline import train_experts, train_vision
 from trainer.runs import Recipe
 from trainer.settings import Settings
-from trainer.training import train_experts, train_vision
 
 LICENCE = (
     "Research use: trained on MUCT (Milborrow, Morkel and Nicolls, 2010) "

@@ -19,10 +19,10 @@ from edge.vision.locator import Locator
 from edge.vision.photos import load_reduced
 from edge.vision.region import Region
 from edge.vision.wear import Accessory
-from trainer.accessories import wearing
+from trainer.data.drawn_accessories import wearing
 from trainer.data.model import Photo
+from trainer.data.simulate import jitter, spoil
 from trainer.progress import progress
-from trainer.simulate import jitter, spoil
 
 T = TypeVar("T")
 R = TypeVar("R")

@@ -11,8 +11,8 @@ from edge.errors import FacelatchError, UnknownPersonError
 from edge.matching.analyzer import Analyzer
 from edge.matching.experts import TreeExpert
 from edge.matching.gallery import BLOCK, Gallery
-from edge.matching.judge import Judge
 from edge.matching.sample import Sample
+from edge.matching.scoring import Judge
 from edge.vision.face import Face
 from edge.vision.region import Region
 

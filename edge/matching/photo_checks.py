@@ -9,9 +9,9 @@ import numpy as np
 from edge.arrays import Array
 from edge.errors import EnrolmentDoubtError, EnrolmentError, EnrolmentWarning
 from edge.matching.gallery import Enrolled, Gallery
-from edge.matching.judge import Judge
 from edge.matching.matcher import Matcher
 from edge.matching.sample import Sample
+from edge.matching.scoring import Judge
 from edge.names import clean_name
 
 MAX_ENROLMENT_PHOTOS = 100

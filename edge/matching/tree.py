@@ -1,7 +1,7 @@
 """One generative model: a tree of discrete hidden nodes that emit diagonal Gaussian observations.
 
 A Gaussian mixture is the tree with one node. The door needs this arithmetic to enrol; it scores through
-the graph that `export.trees` builds from the same parameters.
+the graph that `export.graphs.trees` builds from the same parameters.
 """
 
 from collections.abc import Sequence

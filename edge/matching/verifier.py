@@ -14,11 +14,11 @@ from edge.matching.analyzer import Analyzer
 from edge.matching.conditions import MEASURES
 from edge.matching.gallery import Gallery, MemoryGallery
 from edge.matching.head_turn import HeadTurn, Side
-from edge.matching.judge import Evidence, Judge, claim_free
 from edge.matching.matcher import Matcher
 from edge.matching.photo_checks import Enroller
 from edge.matching.policy import MAX_CAPTURES, Decision, Outcome, checked_t_r, stands
 from edge.matching.sample import Sample
+from edge.matching.scoring import Evidence, Judge, claim_free
 from edge.names import clean_name
 from edge.vision.turn import TurnModel
 

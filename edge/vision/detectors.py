@@ -105,7 +105,7 @@ class Cascade(Detector):
 
 
 class YuNet(Detector):
-    """Wu, Peng and Yu's detector, as `export.yunet` rewrites it: one row for each cell of three grids."""
+    """Wu, Peng and Yu's detector, as `export.graphs.yunet` rewrites it: one row for each cell of three grids."""
 
     _NEAR, _FILLING, _FINEST_EYE_DISTANCE = Look(110), Look(72, 0.3), 6
     _LEAST_SCORE, _ENOUGH_SCORE, _SURE_SCORE = 0.6, 0.75, 0.92

@@ -10,9 +10,9 @@ from edge.arrays import Array, Pack
 from edge.bundle.graph import Graph
 from edge.bundle.manifest import Node
 from edge.matching.tree import Tree
-from export.builder import Builder
-from export.checks import require_close
-from export.eigenfaces import unit
+from export.graphs.builder import Builder
+from export.graphs.checks import require_close
+from export.graphs.eigenfaces import unit
 
 RELEVANCE = 2.0
 

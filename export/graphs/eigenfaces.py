@@ -4,8 +4,8 @@ import numpy as np
 
 from edge.arrays import Array, Pack
 from edge.bundle.graph import Graph
-from export.builder import Builder
-from export.checks import require_close
+from export.graphs.builder import Builder
+from export.graphs.checks import require_close
 
 
 def branches(pack: Pack) -> list[tuple[Array, Array]]:

@@ -8,9 +8,9 @@ import numpy as np
 
 from edge.arrays import Array, Pack
 from edge.bundle.graph import Graph
-from export.builder import Builder
-from export.checks import require_close
-from export.eigenfaces import unit
+from export.graphs.builder import Builder
+from export.graphs.checks import require_close
+from export.graphs.eigenfaces import unit
 
 # Chosen on the dev groups of the days and door sets. More of either gains there, and loses on other people.
 _GAIN_POWER, _STRENGTHS = -0.2, (0.75, 1.1)

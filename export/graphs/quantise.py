@@ -1,6 +1,6 @@
 """Rewrites a convolutional network in 8-bit integers, with ranges that are measured on faces.
 
-It takes the graphs that `export.sface` and `export.resnet` write. The result takes and gives the same floats.
+It takes the graphs that `sface` and `resnet` write. The result takes and gives the same floats.
 """
 
 from collections.abc import Iterable
@@ -14,7 +14,7 @@ from onnx import helper, numpy_helper
 from edge.arrays import Array, Pack
 from edge.bundle.graph import Graph
 from edge.bundle.manifest import EmbeddingCard
-from export.builder import RUNTIME_DOMAIN, Builder, attributes_of
+from export.graphs.builder import RUNTIME_DOMAIN, Builder, attributes_of
 
 _LEAST_RANGE = 0.02  # of a layer's largest: a channel that was quiet on these faces may not be on others
 # x86 processors without VNNI add two products in 16 bits, which weights of eight bits would overflow.

@@ -7,8 +7,8 @@ from sklearn.mixture import GaussianMixture
 
 from edge.arrays import Pack
 from edge.bundle.graph import Graph
-from export.builder import OPSET
-from export.checks import require_close
+from export.graphs.builder import OPSET
+from export.graphs.checks import require_close
 
 
 def mixture_pack(name: str, mixture: GaussianMixture) -> Pack:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from edge.arrays import Array
-from export.builder import Builder
+from export.graphs.builder import Builder
 
 SIDE = 150
 _BLOCKS = 14

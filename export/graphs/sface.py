@@ -5,7 +5,7 @@ import onnx
 from onnx import numpy_helper
 
 from edge.arrays import Array, Pack
-from export.builder import Builder, attributes_of
+from export.graphs.builder import Builder, attributes_of
 
 SIDE = 112
 

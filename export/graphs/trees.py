@@ -4,8 +4,8 @@ import numpy as np
 
 from edge.bundle.graph import Graph
 from edge.matching.tree import NEGLIGIBLE, Tree
-from export.builder import Builder
-from export.checks import require_close
+from export.graphs.builder import Builder
+from export.graphs.checks import require_close
 
 
 def tree_graph(tree: Tree) -> bytes:

@@ -6,7 +6,7 @@ import numpy as np
 import onnx
 
 from edge.errors import BundleError
-from export.builder import Builder
+from export.graphs.builder import Builder
 from export.hub import YUNET, obtain
 
 LICENCE = "MIT (YuNet: Wu, Peng and Yu)"

@@ -15,11 +15,11 @@ from edge.bundle.graph import Graph
 from edge.bundle.reader import Bundle
 from edge.vision.embedding import face_chip, network_input
 from export import hub
-from export.builder import Builder
-from export.eigenfaces import unit
 from export.embeddings import DLIB, SFACE, read_embedding
-from export.quantise import measure_ranges, quantised, round_kernels
-from export.resnet import resnet_graph
+from export.graphs.builder import Builder
+from export.graphs.eigenfaces import unit
+from export.graphs.quantise import measure_ranges, quantised, round_kernels
+from export.graphs.resnet import resnet_graph
 
 CARD = """
 licence = "made by this test"

@@ -8,8 +8,8 @@ from edge import EnrolmentError, EnrolmentWarning, Verifier, load_photo
 from edge.bundle.reader import Bundle
 from edge.matching.conditions import MEASURES
 from edge.matching.fusion import Fusion
-from edge.matching.judge import Judge
-from trainer.fusion import fit_weights
+from edge.matching.scoring import Judge
+from trainer.calibration.fusion_fitting import fit_weights
 
 normalise = Judge(Bundle.read()).own
 seeds = st.integers(0, 999)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from distributed import Client
 
-import trainer.training
+import trainer.pipeline
 from trainer.runs import read_run
 
 PROGRAMS = Path(sys.executable).parent
@@ -51,6 +51,6 @@ def test_an_interrupted_run_resumes_from_its_features(facelatch, options, monkey
         stamps.append({path: path.stat().st_mtime_ns for path in tmp_path.glob("run/.features/*.npz")})
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(trainer.training, "train_expert", interrupt)
+    monkeypatch.setattr(trainer.pipeline, "train_expert", interrupt)
     assert [facelatch(*options, tmp_path / "run").status for _ in range(2)] == [130, 130]
     assert stamps[0] == stamps[1] != {}

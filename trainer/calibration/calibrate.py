@@ -11,19 +11,19 @@ from edge.bundle.manifest import Calibration, NetworkCard, PaperForm, TradeOff
 from edge.errors import DataError
 from edge.matching.conditions import Conditions
 from edge.matching.fusion import Fusion
-from edge.matching.judge import Judge, Scorer, Verdicts
 from edge.matching.policy import settle, stands
 from edge.matching.reliability import paper_evidence
-from export.bundle import Models, build_bundle
-from trainer.claims import Claims, Scored
+from edge.matching.scoring import Judge, Scorer, Verdicts
+from export.assembly import Models, build_bundle
+from trainer.calibration.claims import Claims, Scored
+from trainer.calibration.fusion_fitting import fit_conditions, fit_weights, fit_worth
+from trainer.calibration.group_scores import score_groups
+from trainer.calibration.reliability_fitting import Examples, fit_logistic, fit_mixtures
+from trainer.calibration.threshold import least_normalised_threshold, promise_at, safe_threshold
 from trainer.data.model import Photo, Trials
-from trainer.experts import is_fused
-from trainer.fusion import fit_conditions, fit_weights, fit_worth
-from trainer.promise import least_normalised_threshold, promise_at, safe_threshold
-from trainer.reliability import Examples, fit_logistic, fit_mixtures
-from trainer.scoring import score_groups
+from trainer.models.expert_training import is_fused
+from trainer.models.wear_training import fit_discounts
 from trainer.settings import Settings
-from trainer.wear import fit_discounts
 
 T_R_STEPS = [round(0.05 * step, 2) for step in range(20)]
 MAX_COHORT = 50

@@ -8,8 +8,8 @@ import numpy as np
 
 from edge.arrays import Array
 from edge.errors import DataError
-from edge.matching.judge import Evidence, Judge, Scorer, Verdicts
 from edge.matching.policy import MAX_CAPTURES
+from edge.matching.scoring import Evidence, Judge, Scorer, Verdicts
 from trainer.data.model import Photo, Trials
 
 MOST_IMPOSTORS = 1_000_000

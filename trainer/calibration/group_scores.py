@@ -8,13 +8,13 @@ from edge.arrays import Array
 from edge.bundle.reader import Bundle
 from edge.errors import DataError, PhotoError
 from edge.matching.analyzer import Analyzer
-from edge.matching.judge import claim_free
 from edge.matching.sample import Sample
+from edge.matching.scoring import claim_free
 from edge.vision.hints import Hint
 from edge.vision.landmarks import PUPILS
-from trainer.claims import MOST_IMPOSTORS, Scored, allowed_claims, same_site
+from trainer.calibration.claims import MOST_IMPOSTORS, Scored, allowed_claims, same_site
 from trainer.data.model import Photo, Trials
-from trainer.experts import is_fused
+from trainer.models.expert_training import is_fused
 from trainer.workers import chunked, in_parallel, loaded, locate
 
 MAX_PAIRS = 200_000_000  # of a probe and an enrolment; their scores take some 5 GB

@@ -11,7 +11,7 @@ from sklearn.mixture import GaussianMixture
 
 from edge.arrays import Array, Pack
 from edge.errors import DataError
-from export.reliability import mixture_pack
+from export.graphs.reliability_models import mixture_pack
 from trainer.metrics import BANCA_GENUINE_SHARE, mix_weights
 from trainer.progress import note
 

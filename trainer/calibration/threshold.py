@@ -10,7 +10,7 @@ from edge.arrays import Array
 from edge.bundle.manifest import Promise
 from edge.errors import DataError
 from edge.matching.policy import MAX_CAPTURES
-from trainer.claims import Claims
+from trainer.calibration.claims import Claims
 from trainer.metrics import Resampler
 
 # Resampling cannot show a look-alike that the group does not hold, so a small group would support any

@@ -17,14 +17,14 @@ from edge.matching.verifier import Verifier
 from edge.store.state import Store
 from edge.vision.photos import load_photo
 from export.archive import write_bundle
-from export.bundle import build_bundle
+from export.assembly import build_bundle
+from trainer.calibration.threshold import supported_target
 from trainer.commands.train import train
 from trainer.data.model import Trials
 from trainer.data.orl import write_orl
 from trainer.data.read import read_data
 from trainer.demo_door import open_door
-from trainer.experts import STARTER_EXPERTS
-from trainer.promise import supported_target
+from trainer.models.expert_training import STARTER_EXPERTS
 from trainer.runs import Recipe
 from trainer.settings import Settings
 

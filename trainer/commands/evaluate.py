@@ -7,16 +7,16 @@ import msgspec
 
 from edge.bundle.reader import STARTER, Bundle
 from edge.files import write_atomically
-from edge.matching.judge import Judge
+from edge.matching.scoring import Judge
 from trainer.cluster import on_cluster
 from trainer.commands.options import add_claims_option, add_data_options, note_sampling
-from trainer.comparison import DIGITS, Comparison, Contender, Label, compare, held_out_from_both
 from trainer.data.read import read_data
-from trainer.evaluation import Summary, evaluate
-from trainer.report.evaluation import evaluation_page
+from trainer.evaluation.bundle_errors import Summary, evaluate
+from trainer.evaluation.comparison import DIGITS, Comparison, Contender, Label, compare, held_out_from_both
+from trainer.report.bundle_report import evaluation_page
+from trainer.report.csv_files import list_skipped
 from trainer.report.page import span, write_page
-from trainer.results import write_bob_scores, write_scores
-from trainer.sheets import list_skipped
+from trainer.report.score_files import write_bob_scores, write_scores
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -8,12 +8,12 @@ from edge.bundle.reader import Bundle
 from edge.bundle.signing import read_private_key
 from edge.errors import DataError
 from export.archive import write_bundle
-from export.bundle import build_bundle
+from export.assembly import build_bundle
 from export.embeddings import read_embedding
 from export.hub import SFACE, YUNET, obtain
 from export.setup import add_models_option
-from export.starter import recommended_bundle, starter_bundle
-from trainer.calibration import calibrate
+from export.variants import recommended_bundle, starter_bundle
+from trainer.calibration.calibrate import calibrate
 from trainer.commands.options import add_detector_option, read_detector
 from trainer.progress import note
 from trainer.runs import read_run

@@ -3,8 +3,8 @@
 import argparse
 from pathlib import Path
 
-from export.yunet import read_yunet
-from trainer.claims import MOST_IMPOSTORS
+from export.graphs.yunet import read_yunet
+from trainer.calibration.claims import MOST_IMPOSTORS
 from trainer.progress import note
 
 

@@ -14,13 +14,13 @@ from trainer.commands.options import (
     read_detector,
 )
 from trainer.data.read import read_data
-from trainer.experiments import Gain
+from trainer.evaluation.experiments import Gain
+from trainer.evaluation.replication import run_study, study_cards
+from trainer.report.csv_files import list_skipped, write_csv
 from trainer.report.page import write_page
-from trainer.report.study import study_page
-from trainer.results import write_bob_scores
+from trainer.report.score_files import write_bob_scores
+from trainer.report.study_report import study_page
 from trainer.settings import load_settings
-from trainer.sheets import list_skipped, write_csv
-from trainer.study import run_study, study_cards
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -8,18 +8,18 @@ import msgspec
 
 from edge.errors import DataError
 from export import hub
-from export.bundle import Models
+from export.assembly import Models
 from export.embeddings import SFACE, Embedding, read_embedding
-from trainer.calibration import calibrate
+from trainer.calibration.calibrate import calibrate
 from trainer.cluster import on_cluster
 from trainer.commands.options import add_config_option, add_data_options, add_detector_option, read_detector, share
-from trainer.experts import RECOMMENDED_EXPERTS, STARTER_EXPERTS, expert_card, is_fused
+from trainer.models.expert_training import RECOMMENDED_EXPERTS, STARTER_EXPERTS, expert_card, is_fused
+from trainer.models.world import feature_cache
+from trainer.pipeline import require_calibration_people, train_models
 from trainer.progress import note
+from trainer.report.csv_files import list_skipped
 from trainer.runs import Recipe, write_run
 from trainer.settings import load_settings
-from trainer.sheets import list_skipped
-from trainer.training import require_calibration_people, train_models
-from trainer.world import feature_cache
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -1,1 +1,1 @@
-"""Reads data sets."""
+"""Reads data sets, and simulates the captures that they lack."""

@@ -8,17 +8,17 @@ import numpy as np
 from edge.arrays import Array
 from edge.bundle.manifest import TradeOff
 from edge.bundle.reader import Bundle
-from edge.matching.judge import Judge, Verdicts
 from edge.matching.policy import settle, stands
+from edge.matching.scoring import Judge, Verdicts
 from edge.vision.landmarks import PUPILS
-from trainer.calibration import T_R_STEPS, trade_off
-from trainer.claims import MOST_IMPOSTORS, Claims, Scored
+from trainer.calibration.calibrate import T_R_STEPS, trade_off
+from trainer.calibration.claims import MOST_IMPOSTORS, Claims, Scored
+from trainer.calibration.group_scores import score_groups
 from trainer.data.model import DataSet, Trials
 from trainer.data.read import read_landmarks
-from trainer.experiments import Hter, System, measure_hter
+from trainer.evaluation.experiments import Hter, System, measure_hter
+from trainer.evaluation.trust import Trust, measure_trust
 from trainer.metrics import Resampler, threshold_at
-from trainer.scoring import score_groups
-from trainer.trust import Trust, measure_trust
 
 _MOST_VALUES = 30  # of a column; its rarer ones share a row
 

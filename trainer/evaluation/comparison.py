@@ -11,14 +11,14 @@ import numpy as np
 from edge.arrays import Array
 from edge.bundle.reader import Bundle
 from edge.errors import DataError
-from edge.matching.judge import Judge
 from edge.matching.policy import settle, stands
-from trainer.claims import Claims, Scored
+from edge.matching.scoring import Judge
+from trainer.calibration.claims import Claims, Scored
+from trainer.calibration.group_scores import score_groups
 from trainer.data.model import DataSet, Trials
 from trainer.data.read import read_data
-from trainer.evaluation import Rate
+from trainer.evaluation.bundle_errors import Rate
 from trainer.metrics import Resampler
-from trainer.scoring import score_groups
 
 DIGITS = {"false_rejects": 1, "false_accepts": 3, "recaptures": 1}
 """The measures that are compared, and the decimals of a percent that each is shown with."""

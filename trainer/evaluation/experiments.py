@@ -9,11 +9,11 @@ from edge.arrays import Array
 from edge.bundle.graph import Graph
 from edge.bundle.manifest import PaperForm
 from edge.matching.reliability import PaperReliability, paper_evidence
-from export.reliability import mixture_graph
-from trainer.calibration import T_R_STEPS
-from trainer.claims import Claims
+from export.graphs.reliability_models import mixture_graph
+from trainer.calibration.calibrate import T_R_STEPS
+from trainer.calibration.claims import Claims
+from trainer.calibration.reliability_fitting import fit_mixtures
 from trainer.metrics import Resampler, equal_error_threshold, hter_interval, mix_weights, outer_interval
-from trainer.reliability import fit_mixtures
 
 FORMS: tuple[PaperForm, ...] = get_args(PaperForm)
 

@@ -9,16 +9,25 @@ import msgspec
 from edge.arrays import Array
 from edge.bundle.manifest import ExpertCard
 from edge.errors import DataError
-from export.bundle import build_bundle
-from trainer.claims import MOST_IMPOSTORS
+from export.assembly import build_bundle
+from trainer.calibration.claims import MOST_IMPOSTORS
+from trainer.calibration.group_scores import score_groups
 from trainer.data.model import DataSet, Photo
-from trainer.experiments import FORMS, Gain, Hter, System, gains, hter_draws, measure_hter, paper_reliabilities
-from trainer.experts import PAPER_EXPERTS, expert_card
+from trainer.evaluation.experiments import (
+    FORMS,
+    Gain,
+    Hter,
+    System,
+    gains,
+    hter_draws,
+    measure_hter,
+    paper_reliabilities,
+)
+from trainer.models.expert_training import PAPER_EXPERTS, expert_card
+from trainer.models.world import feature_cache
+from trainer.pipeline import train_models
 from trainer.progress import note
-from trainer.scoring import score_groups
 from trainer.settings import Settings
-from trainer.training import train_models
-from trainer.world import feature_cache
 
 OTHER_SPACES = (("xyz",), ("lab",), ("hsv", "lab"))
 """Heusch and Marcel's open questions, asked of the network that has colour at both levels."""

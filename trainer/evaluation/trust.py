@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from edge.arrays import Array
-from trainer.experiments import System
+from trainer.evaluation.experiments import System
 from trainer.metrics import error_against_discards, mix_weights
 
 _BINS = 10

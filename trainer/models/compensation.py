@@ -7,7 +7,7 @@ from scipy.linalg import eigh
 
 from edge.arrays import Array, Pack
 from edge.errors import DataError
-from export.compensated import reduce_patches
+from export.graphs.compensated import reduce_patches
 
 _SHRINKAGE = 0.1  # of a covariance toward its mean variance
 

@@ -15,16 +15,16 @@ from edge.arrays import Array, Pack
 from edge.bundle.manifest import ExpertCard, NetworkCard, Node, TreeCard, VectorCard
 from edge.errors import DataError
 from edge.matching.tree import Statistics, Tree
-from export.compensated import mixture_nodes, supervector
-from trainer.compensation import train_compensation
-from trainer.eigenfaces import MAX_CROPS, train_eigenfaces
-from trainer.em import improve, initial_tree
-from trainer.network import train_network
-from trainer.networks import STRUCTURES, network
+from export.graphs.compensated import mixture_nodes, supervector
+from trainer.models.bayesian_networks import STRUCTURES, network
+from trainer.models.compensation import train_compensation
+from trainer.models.em import improve, initial_tree
+from trainer.models.network_head import train_network
+from trainer.models.principal_components import MAX_CROPS, train_eigenfaces
+from trainer.models.world import World, read_chunk
 from trainer.progress import progress
 from trainer.settings import Settings
 from trainer.workers import run_jobs
-from trainer.world import World, read_chunk
 
 _EIGENFACES = ("pca-gray", "pca-hsv")
 PAPER_EXPERTS = ("gmm", *STRUCTURES, *_EIGENFACES)

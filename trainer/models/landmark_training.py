@@ -11,9 +11,9 @@ from edge.arrays import Array, Pack
 from edge.vision.geometry import Placement, eye_distance
 from edge.vision.landmarks import CHIP_PUPILS, INNER, POINTS, PUPILS, STAGES, Observer, cut_chip, upright
 from edge.vision.region import Region
+from trainer.data.simulate import jitter, spoil
+from trainer.models.regression import regress, ridge_gram, stacked
 from trainer.progress import progress
-from trainer.regression import regress, ridge_gram, stacked
-from trainer.simulate import jitter, spoil
 
 MIN_PHOTOS = 300  # fewer give a worse model than the starter's
 MAX_PHOTOS = 2000  # with COPIES and STARTS, bounds the memory whatever the size of the data set

@@ -3,9 +3,9 @@
 import numpy as np
 
 from edge.arrays import Array, Pack
-from export.eigenfaces import unit
-from export.network import commonness, directions
-from trainer.compensation import Batches, scatter
+from export.graphs.eigenfaces import unit
+from export.graphs.network import commonness, directions
+from trainer.models.compensation import Batches, scatter
 
 _WHITENING = 0.5  # of the variation within a person, at most: all of it would fit the world's kind of people alone
 _HALF_TRUSTED = 200  # with so many people, what they show counts half, so that a small site changes little

@@ -12,10 +12,10 @@ from edge.vision.landmarks import PUPILS, LandmarkModel
 from edge.vision.quality import nose_offset
 from edge.vision.region import Region
 from edge.vision.turn import TurnFeatures
-from trainer.prints import Hold, held_print
+from trainer.data.prints import Hold, held_print
+from trainer.data.simulate import jitter, mirrored, spoil
+from trainer.models.regression import regress, ridge_gram, stacked
 from trainer.progress import progress
-from trainer.regression import regress, ridge_gram, stacked
-from trainer.simulate import jitter, mirrored, spoil
 
 _EMPHASIS = 1.5
 COPIES = 12  # of each photo: mirrored in turn, all but two of them prints, and some poor captures

@@ -17,9 +17,9 @@ from edge.vision.geometry import eye_distance
 from edge.vision.locator import Locator
 from edge.vision.region import Region
 from edge.vision.wear import Accessory, wear_features
-from trainer.accessories import wearing
+from trainer.data.drawn_accessories import wearing
 from trainer.data.model import Photo
-from trainer.simulate import jitter, spoil
+from trainer.data.simulate import jitter, spoil
 from trainer.workers import chunked, faces_of, in_parallel, loaded
 
 LEAST_PEOPLE = 300  # fewer give a worse model than the starter's

@@ -19,7 +19,7 @@ from edge.vision.face import Face
 from edge.vision.features import Extractor, reads_colour
 from edge.vision.locator import Locator
 from trainer.data.model import Photo
-from trainer.simulate import mirrored
+from trainer.data.simulate import mirrored
 from trainer.workers import chunked, in_parallel, loaded, locate, spoilt
 
 _CHUNK = 48

@@ -1,1 +1,1 @@
-"""Self-contained HTML reports."""
+"""What a command leaves to be read: self-contained HTML reports, and files of scores."""

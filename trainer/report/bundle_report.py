@@ -2,12 +2,12 @@
 
 from edge.bundle.manifest import TreeCard
 from edge.bundle.reader import Bundle
-from trainer.comparison import DIGITS, Comparison
-from trainer.evaluation import Evaluation, Rate, Summary
+from trainer.evaluation.bundle_errors import Evaluation, Rate, Summary
+from trainer.evaluation.comparison import DIGITS, Comparison
 from trainer.metrics import error_against_discards, mix_weights
 from trainer.report import plots
 from trainer.report.page import Cell, Figure, Page, Section, Table, percent, span
-from trainer.report.study import CAVEAT
+from trainer.report.study_report import CAVEAT
 
 
 def evaluation_page(evaluation: Evaluation, bundle: Bundle, file: str, comparison: Comparison | None = None) -> Page:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from trainer.experiments import Gain
+from trainer.evaluation.experiments import Gain
+from trainer.evaluation.replication import Study
 from trainer.metrics import interval
 from trainer.report.page import Cell, Table, percent, span
-from trainer.study import Study
 
 # (The claim, the system that it says is better, the other one, the protocols that it speaks of.)
 _COMPARISONS = (

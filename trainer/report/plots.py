@@ -13,7 +13,7 @@ from scipy.special import ndtri
 
 from edge.arrays import Array
 from edge.bundle.manifest import Node
-from trainer.experiments import System
+from trainer.evaluation.experiments import System
 from trainer.metrics import rates
 
 Curves = Mapping[str, tuple[ArrayLike, ArrayLike]]

@@ -7,9 +7,9 @@ import numpy as np
 
 from edge.files import write_atomically
 from edge.matching.policy import Outcome, stands
-from trainer.evaluation import Evaluation
-from trainer.experiments import System
-from trainer.sheets import write_csv
+from trainer.evaluation.bundle_errors import Evaluation
+from trainer.evaluation.experiments import System
+from trainer.report.csv_files import write_csv
 
 
 def write_scores(path: Path, evaluation: Evaluation) -> None:

@@ -1,12 +1,12 @@
 """The report of a study."""
 
 from edge.bundle.manifest import TreeCard
-from trainer.experts import PAPER_EXPERTS
+from trainer.evaluation.replication import Study
 from trainer.metrics import error_against_discards, mix_weights
+from trainer.models.expert_training import PAPER_EXPERTS
 from trainer.report import plots
 from trainer.report.findings import network_findings, reliability_findings
 from trainer.report.page import Cell, Figure, Page, Section, Table, percent, span
-from trainer.study import Study
 
 CAVEAT = (
     "Where a data set's poor conditions are simulated, or its photos come from one sitting, "

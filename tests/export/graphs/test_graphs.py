@@ -4,14 +4,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.mixture import GaussianMixture
 
-import export.bundle
+import export.assembly
 from edge import BundleError, Verifier, load_photo
 from edge.bundle.graph import Graph
 from edge.bundle.manifest import Node
 from edge.matching.tree import Tree
-from export.reliability import mixture_graph, mixture_pack
-from export.trees import tree_graph
-from export.yunet import read_yunet, yunet_graph
+from export.graphs.reliability_models import mixture_graph, mixture_pack
+from export.graphs.trees import tree_graph
+from export.graphs.yunet import read_yunet, yunet_graph
 from trainer.runs import read_run
 
 
@@ -59,9 +59,9 @@ def test_export_fails_when_a_graph_is_wrong(gmm_run, monkeypatch):
     def skewed(tree):
         return tree_graph(Tree(tree.nodes, tree.tables, tree.means, [1.01 * each for each in tree.variances]))
 
-    monkeypatch.setattr(export.bundle, "tree_graph", skewed)
+    monkeypatch.setattr(export.assembly, "tree_graph", skewed)
     with pytest.raises(BundleError, match="differs from the trainer's arithmetic"):
-        export.bundle.build_bundle(read_run(gmm_run)[0])
+        export.assembly.build_bundle(read_run(gmm_run)[0])
 
 
 def test_a_file_that_is_not_yunet_is_refused(refuses, orl, tmp_path):

@@ -4,10 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edge.errors import DataError
-from trainer.claims import Claims
+from trainer.calibration.claims import Claims
+from trainer.calibration.reliability_fitting import fit_mixtures
+from trainer.calibration.threshold import promise_at, safe_threshold
 from trainer.metrics import Resampler, equal_error_threshold, rates
-from trainer.promise import promise_at, safe_threshold
-from trainer.reliability import fit_mixtures
 
 
 def population(people, seed, captures=3, attempts=8):

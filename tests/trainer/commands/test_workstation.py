@@ -92,8 +92,8 @@ def test_many_claims_are_sampled_and_judged_in_batches_as_they_would_be_all_at_o
 
     whole = rows("whole")
     monkeypatch.setattr("trainer.commands.options.MOST_IMPOSTORS", 60)
-    monkeypatch.setattr("trainer.claims._CLAIMS", 7)
-    monkeypatch.setattr("trainer.sheets._ROWS", 11)
+    monkeypatch.setattr("trainer.calibration.claims._CLAIMS", 7)
+    monkeypatch.setattr("trainer.report.csv_files._ROWS", 11)
     assert rows("all", "--all-claims") == pytest.approx(whole)
     sampled = rows("sampled")
     assert sampled == pytest.approx({claim: whole[claim] for claim in sampled}) and 60 < len(sampled) < 110
@@ -101,6 +101,6 @@ def test_many_claims_are_sampled_and_judged_in_batches_as_they_would_be_all_at_o
 
 
 def test_a_group_too_large_to_score_is_refused_before_any_work(refuses, orl, tmp_path, monkeypatch):
-    monkeypatch.setattr("trainer.scoring.MAX_PAIRS", 100)
+    monkeypatch.setattr("trainer.calibration.group_scores.MAX_PAIRS", 100)
     assert "eval group is too large" in refuses("evaluate", orl, "--out", tmp_path)
     assert "dev group is too large" in refuses("train", orl, "--false-accept", "5%", "--out", tmp_path / "run")

@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 
 from edge.bundle.reader import Bundle
 from edge.errors import DataError
-from edge.matching.judge import Judge
-from trainer.claims import allowed_claims
+from edge.matching.scoring import Judge
+from trainer.calibration.claims import allowed_claims
+from trainer.calibration.group_scores import score_groups
 from trainer.data.orl import repaired
 from trainer.data.read import join, read_data
-from trainer.scoring import score_groups
 
 ROWS = [
     ["path", "subject", "group", "role", "condition"],

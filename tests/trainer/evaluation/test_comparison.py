@@ -11,15 +11,15 @@ from scipy.stats import binomtest
 
 from edge.bundle.reader import STARTER, Bundle
 from edge.errors import DataError
-from edge.matching.judge import Judge
+from edge.matching.scoring import Judge
 from export.archive import write_bundle
-from trainer.claims import Claims
-from trainer.comparison import Contender, Difference, Label, Verdict, compare, held_out_from_both, overall
+from trainer.calibration.claims import Claims
+from trainer.calibration.group_scores import score_groups
 from trainer.data.read import read_data
-from trainer.evaluation import Rate
-from trainer.experiments import System, measure_hter
+from trainer.evaluation.bundle_errors import Rate
+from trainer.evaluation.comparison import Contender, Difference, Label, Verdict, compare, held_out_from_both, overall
+from trainer.evaluation.experiments import System, measure_hter
 from trainer.metrics import Resampler
-from trainer.scoring import score_groups
 
 
 def everyone_claims_everyone(people, attempts):

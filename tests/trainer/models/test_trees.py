@@ -10,9 +10,9 @@ from scipy.stats import norm
 from edge.bundle.graph import Graph
 from edge.bundle.manifest import Node
 from edge.matching.tree import Tree
-from export.trees import tree_graph
-from trainer.em import improve, initial_tree
-from trainer.networks import network
+from export.graphs.trees import tree_graph
+from trainer.models.bayesian_networks import network
+from trainer.models.em import improve, initial_tree
 from trainer.settings import Networks
 
 seeds = st.integers(0, 2**16)

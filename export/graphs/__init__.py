@@ -1,0 +1,1 @@
+"""Builds each model's ONNX graph, and rewrites other people's."""

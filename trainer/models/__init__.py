@@ -1,0 +1,1 @@
+"""Trains the experts and the vision models on the world group."""
