@@ -44,9 +44,9 @@ def strangers_in_one_item(bundle: Bundle, root: Path, people: int, styles: int) 
     counts = np.reshape(list(in_parallel(_visits, items, "accessories", bundle, photos)), (-1, styles, 3)).sum(axis=1)
     return {
         accessory: Shares(
-            enrolled / styles / len(photos), *np.divide([own, others / (len(photos) - 1)], max(enrolled, 1))
+            enrolled / styles / len(photos), *np.divide([genuine, strangers / (len(photos) - 1)], max(enrolled, 1))
         )
-        for accessory, (enrolled, own, others) in zip(Accessory, counts.tolist(), strict=True)
+        for accessory, (enrolled, genuine, strangers) in zip(Accessory, counts.tolist(), strict=True)
     }
 
 

@@ -12,8 +12,8 @@ from benchmarks.peers import OpenCv
 from edge import load_photo
 from edge.arrays import Array
 from edge.bundle.reader import Bundle
+from edge.matching.decision_model import DecisionModel
 from edge.matching.policy import settle, stands
-from edge.matching.scoring import Judge
 from trainer.calibration.claims import Claims, Scored
 from trainer.calibration.group_scores import score_groups
 from trainer.data.model import Photo, Trials
@@ -48,10 +48,13 @@ def of_the_enrolled(claims: Claims, scored: Scored) -> Claims:
     return claims.among(scored.enrolled[claims.enrolments])
 
 
-def at_a_door(judge: Judge, scored: Scored, people: int) -> AtADoor:
-    scored, threshold, t_r = replace(scored, door=people), judge.threshold, judge.calibration.t_r
-    captures, attempts = (of_the_enrolled(each, scored) for each in (scored.captures(judge), scored.attempts(judge)))
-    first, (opened, _) = captures.verdicts(judge), settle(attempts.verdicts(judge), threshold, t_r)
+def at_a_door(decision_model: DecisionModel, scored: Scored, people: int) -> AtADoor:
+    scored, threshold, t_r = replace(scored, door=people), decision_model.threshold, decision_model.calibration.t_r
+    captures, attempts = (
+        of_the_enrolled(each, scored)
+        for each in (scored.captures(decision_model.scoring), scored.attempts(decision_model.scoring))
+    )
+    first, (opened, _) = captures.verdicts(decision_model), settle(attempts.verdicts(decision_model), threshold, t_r)
     final, above = stands(first, t_r)[:, 0], first.scores[:, 0] >= threshold
     by_capture, by_attempt = (Resampler.of(each.visitor, each.claimed) for each in (captures, attempts))
     right, weights = above == captures.genuine, mix_weights(captures.genuine, 0.5)
@@ -67,10 +70,10 @@ def at_a_door(judge: Judge, scored: Scored, people: int) -> AtADoor:
     )
 
 
-def one_capture(judge: Judge, scored: Scored) -> System:
+def one_capture(decision_model: DecisionModel, scored: Scored) -> System:
     """Alone at a door, where no other person helps."""
-    claims = of_the_enrolled(replace(scored, door=1).captures(judge), scored)
-    return System(claims, claims.verdicts(judge).scores[:, 0])
+    claims = of_the_enrolled(replace(scored, door=1).captures(decision_model.scoring), scored)
+    return System(claims, claims.verdicts(decision_model).scores[:, 0])
 
 
 def strictly_rejected(system: System) -> Array:
@@ -103,24 +106,24 @@ def _percent(rate: Rate, digits: int) -> str:
     return "{:.{d}f} ({:.{d}f} to {:.{d}f})".format(100 * rate.rate, *np.multiply(100, rate.by_people), d=digits)
 
 
-def _print_doors(judge: Judge, scored: Scored) -> None:
+def _print_doors(decision_model: DecisionModel, scored: Scored) -> None:
     print(f"  {'door':>5}{'accepted':>22}{'finally rejected':>22}{'false rejects':>22}{'false accepts':>26}   ECE")
     for people in dict.fromkeys(min(each, len(scored.enrolled)) for each in DOORS):
-        door = at_a_door(judge, scored, people)
+        door = at_a_door(decision_model, scored, people)
         rates = "".join(f"{_percent(each, 1):>22}" for each in (door.accepted, door.rejected, door.false_rejects))
         errors = "{:.3f}; accepts {:.3f}, rejects {:.3f}".format(*door.calibration_errors)
         print(f"  {people:5}{rates}{_percent(door.false_accepts, 3):>26}   {errors}")
 
 
-def _print_peer(judge: Judge, scored: Scored, peer: Array) -> None:
-    ours = one_capture(judge, scored)
+def _print_peer(decision_model: DecisionModel, scored: Scored, peer: Array) -> None:
+    ours = one_capture(decision_model, scored)
     claims, theirs = ours.claims, best_of(ours.claims, peer)
     people, rejected = Resampler.of(claims.visitor, claims.claimed), [strictly_rejected(s) for s in (ours, theirs)]
-    own, other = (Rate.measure(people, each, claims.genuine) for each in rejected)
+    our_frr, peer_frr = (Rate.measure(people, each, claims.genuine) for each in rejected)
     low, high = np.multiply(100, people.difference_interval(rejected[0], rejected[1], claims.genuine))
-    print(f"  false rejects at {STRICT:.2%}: {_percent(own, 2)}, and the peer {_percent(other, 2)}")
+    print(f"  false rejects at {STRICT:.2%}: {_percent(our_frr, 2)}, and the peer {_percent(peer_frr, 2)}")
     print(f"  less the peer's, paired: {low:.2f} to {high:.2f}")
-    attempts = best_of(of_the_enrolled(scored.attempts(judge), scored), peer)
+    attempts = best_of(of_the_enrolled(scored.attempts(decision_model.scoring), scored), peer)
     accepted, let_in = ((each >= OpenCv.THRESHOLD).mean() for each in (theirs.genuine, attempts.impostor))
     print(f"  the peer's own threshold accepts {accepted:.1%} of genuine captures, {let_in:.2%} of impostors' attempts")
 
@@ -137,11 +140,11 @@ def main() -> None:
         peer = peer_scores(trials, args.models) if args.models else None
         for path in args.bundles:
             bundle = Bundle.read(path)
-            judge, scored = Judge(bundle), score(bundle, trials)
+            decision_model, scored = DecisionModel(bundle), score(bundle, trials)
             print(f"{path.name} on {data.name}, in percent: {(~scored.enrolled).mean():.1%} of enrolments refused")
-            _print_doors(judge, scored)
+            _print_doors(decision_model, scored)
             if peer is not None:
-                _print_peer(judge, scored, peer)
+                _print_peer(decision_model, scored, peer)
 
 
 if __name__ == "__main__":

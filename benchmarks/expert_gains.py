@@ -5,7 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.accuracy import at_a_door, one_capture, score, strictly_rejected
-from edge.matching.scoring import Judge
+from edge.matching.decision_model import DecisionModel
 from export import hub
 from export.assembly import build_bundle
 from export.embeddings import read_embedding
@@ -36,11 +36,12 @@ def main() -> None:
     print("In percent: false rejects of one capture at 0.01% false accepts, and as shipped the false accepts")
     for experts in (["sface"], *(["sface", each] for each in CANDIDATES)):
         bundle = build_bundle(calibrate(models.only(experts), protocol.dev, settings)[0])
-        judge, cells = Judge(bundle), []
+        decision_model, cells = DecisionModel(bundle), []
         for name, trials in groups.items():
-            system = one_capture(judge, scored := score(bundle, trials))
+            scored = score(bundle, trials)
+            system = one_capture(decision_model, scored)
             rejects = strictly_rejected(system)[system.claims.genuine].mean()
-            accepts = at_a_door(judge, scored, 1).false_accepts
+            accepts = at_a_door(decision_model, scored, 1).false_accepts
             cells.append(f"{name} {100 * rejects:.2f}, {100 * accepts.rate:.3f}")
         print(f"{' + '.join(experts):20}", *cells, sep="   ", flush=True)
 

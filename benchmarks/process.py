@@ -42,7 +42,8 @@ def _stand_in_for_68_points(path: Path) -> Path:
 def whole_processes(bundles: list[Path], photo: Path, probe: Path, template: Array) -> Times:
     with TemporaryDirectory() as name:
         scratch = Path(name)
-        np.save(stored := scratch / "template.npy", template)
+        stored = scratch / "template.npy"
+        np.save(stored, template)
         lean = [sys.executable, "-c", _SCRIPT, probe, MODELS / "shape_predictor_5_face_landmarks.dat", RESNET, stored]
         unused = _stand_in_for_68_points(scratch / "68.dat"), MODELS / "mmod_human_face_detector.dat"
         commands = {"dlib, loading all that face_recognition does": [*lean, *unused], "dlib, only what it needs": lean}

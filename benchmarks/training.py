@@ -90,7 +90,8 @@ def main() -> None:
         em(Path(scratch))
         bundle = Path(scratch) / "site.bundle"
         for copies in (1, 10) if args.data else ():
-            photos = multiplied(args.data, copies, data := Path(scratch) / f"{copies}x")
+            data = Path(scratch) / f"{copies}x"
+            photos = multiplied(args.data, copies, data)
             print(f"train, {photos} photos:", cost("train", data, "--detector", args.detector, "--out", data / "run"))
             if copies == 1:
                 subprocess.run([FACELATCH, "export", data / "run", "--out", bundle], check=True, capture_output=True)

@@ -11,6 +11,7 @@ def _as_text(cell: str) -> str:
 
 
 def csv_lines(rows: Iterable[Iterable[object]], ending: str) -> str:
-    writer = csv.writer(text := io.StringIO(), lineterminator=ending)
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator=ending)
     writer.writerows([_as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
     return text.getvalue()

@@ -25,14 +25,16 @@ def write_bundle(bundle: Bundle, path: Path, key: Ed25519PrivateKey | None = Non
 def pack_bytes(pack: Pack) -> bytes:
     files = {}
     for name, array in pack.items():
-        np.save(file := io.BytesIO(), array, allow_pickle=False)
+        file = io.BytesIO()
+        np.save(file, array, allow_pickle=False)
         files[f"{name}.npy"] = file.getvalue()
     return zip_bytes(files)
 
 
 def zip_bytes(files: dict[str, bytes]) -> bytes:
     """Undated, so that the same models give the same bytes, and uncompressed: weights hardly shrink."""
-    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
         for name, content in files.items():
             archive.writestr(zipfile.ZipInfo(name), content)
     return buffer.getvalue()

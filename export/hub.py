@@ -55,7 +55,8 @@ def at_hand(published: Published, models: Path | None) -> bytes | None:
     if models is not None:
         if not models.is_dir():
             raise BundleError(f"--models takes a folder, and there is no folder {models}")
-        if (path := models / published.filename).exists():
+        path = models / published.filename
+        if path.exists():
             if content := published.read(path):
                 return content
             raise BundleError(f"{path}, in the folder of --models, is not {published}: its SHA-256 differs")
@@ -84,7 +85,8 @@ def _cached(published: Published) -> Iterator[Path]:
 
     yield _kept(published)
     with suppress(OSError):
-        if isinstance(path := try_to_load_from_cache(published.repository, published.filename), str):
+        path = try_to_load_from_cache(published.repository, published.filename)
+        if isinstance(path, str):
             yield Path(path)
 
 

@@ -48,19 +48,19 @@ def _variant_path(yunet: bool, card: EmbeddingCard | None) -> Path:
 
 def _variant(yunet: bytes | None, embedding: Embedding | None) -> Bundle:
     with zipfile.ZipFile(_variant_path(bool(yunet), embedding.card if embedding else None)) as variant:
-        own = {name: variant.read(name) for name in variant.namelist()}
+        kept = {name: variant.read(name) for name in variant.namelist()}
     outside = {"yunet.onnx": yunet_graph(yunet)} if yunet else {}
     if embedding:
-        outside["network.onnx"] = embedding.in_integers(dict(np.load(io.BytesIO(own["ranges.npz"])))).graph
-    manifest = msgspec.json.decode(own[MANIFEST], type=Manifest)
+        outside["network.onnx"] = embedding.in_integers(dict(np.load(io.BytesIO(kept["ranges.npz"])))).graph
+    manifest = msgspec.json.decode(kept[MANIFEST], type=Manifest)
     # Another release of onnx may write the same graph in other bytes.
     listed = {name: File(sha256(content), manifest.files[name].licence) for name, content in outside.items()}
     manifest = msgspec.structs.replace(manifest, files=manifest.files | listed)
-    files = Bundle.read().files | own | outside
+    files = Bundle.read().files | kept | outside
     return Bundle(manifest, {name: files[name] for name in manifest.files})
 
 
 def write_variant(bundle: Bundle, starter: Bundle) -> None:
-    own = {n: content for n, content in bundle.files.items() if n not in _OUTSIDE and starter.files.get(n) != content}
-    files = {MANIFEST: msgspec.json.encode(bundle.manifest), **own}
+    kept = {n: content for n, content in bundle.files.items() if n not in _OUTSIDE and starter.files.get(n) != content}
+    files = {MANIFEST: msgspec.json.encode(bundle.manifest), **kept}
     write_atomically(_variant_path(bundle.manifest.detector == "yunet", bundle.manifest.embedding), zip_bytes(files))

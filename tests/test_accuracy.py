@@ -10,7 +10,7 @@ from edge import Verifier
 from edge.bundle.reader import Bundle
 from edge.config import CameraSettings
 from edge.devices.replay import replay
-from edge.matching.scoring import Judge
+from edge.matching.decision_model import DecisionModel
 from trainer.data.read import read_data
 from trainer.evaluation.bundle_errors import pupil_errors
 from trainer.evaluation.replication import run_study
@@ -36,7 +36,7 @@ def scored(shared, recommended):
     @cache
     def of(kind, name):
         bundle = Bundle.read(recommended if kind == "recommended" else None)
-        return Judge(bundle), score(bundle, read_data(shared / "data" / name).protocol().eval)
+        return DecisionModel(bundle), score(bundle, read_data(shared / "data" / name).protocol().eval)
 
     return of
 
@@ -53,8 +53,8 @@ def test_a_door_does_as_the_manual_says(scored, kind, name, people):
 
 @pytest.mark.parametrize(("name", "refused", "false_rejects"), [("days", 1, 1.00), ("door", 0, 1.84), ("webcam", 0, 0)])
 def test_few_are_refused_or_rejected_at_a_strict_threshold(scored, name, refused, false_rejects):
-    judge, scores = scored("recommended", name)
-    system = one_capture(judge, scores)
+    decision_model, scores = scored("recommended", name)
+    system = one_capture(decision_model, scores)
     assert (~scores.enrolled).sum() <= refused + 1
     assert 100 * strictly_rejected(system)[system.claims.genuine].mean() <= false_rejects + 0.5
 

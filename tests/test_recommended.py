@@ -13,8 +13,8 @@ from benchmarks.accessories import strangers_in_one_item
 from benchmarks.accuracy import score
 from edge import EnrolmentError, Hint, Verifier, load_photo
 from edge.bundle.reader import Bundle
+from edge.matching.decision_model import DecisionModel
 from edge.matching.policy import settle
-from edge.matching.scoring import Judge
 from edge.vision.wear import Accessory
 from trainer.data.model import Trials
 from trainer.data.read import read_data
@@ -106,10 +106,13 @@ def test_an_evaluation_decides_as_real_doors_do(bundle, days, door):
     probes = [p for each in people for p in [p for p in days.probes if p.subject == each.subject][:2]] + days.probes[
         -4:
     ]
-    scored, judge = replace(score(bundle, Trials(people, probes, [(p,) for p in probes])), door=door), Judge(bundle)
-    claims = scored.attempts(judge)
-    verdicts = claims.verdicts(judge)
-    accepted, _ = settle(verdicts, judge.threshold, judge.calibration.t_r)
+    scored, decision_model = (
+        replace(score(bundle, Trials(people, probes, [(p,) for p in probes])), door=door),
+        DecisionModel(bundle),
+    )
+    claims = scored.attempts(decision_model.scoring)
+    verdicts = claims.verdicts(decision_model)
+    accepted, _ = settle(verdicts, decision_model.threshold, decision_model.calibration.t_r)
     analyze = Verifier(bundle).analyze
     samples = {p: analyze(load_photo(p.path)) for p in (*probes, *(each.photos[0] for each in people))}
     for start in range(0, len(people), door):

@@ -57,8 +57,8 @@ class Resampler:
     def total(self, chosen: Array) -> Array:
         """The number of chosen trials in each draw."""
         table = self._table(chosen)
-        own = table.diagonal()
-        total: Array = ((self.counts @ table) * self.counts).sum(axis=1) + (self.counts - self.counts**2) @ own
+        genuine = table.diagonal()
+        total: Array = ((self.counts @ table) * self.counts).sum(axis=1) + (self.counts - self.counts**2) @ genuine
         return total
 
     def rate(self, happened: Array, among: Array) -> Array:

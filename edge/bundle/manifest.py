@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
 FORMAT = 2
 
@@ -70,7 +70,7 @@ class EmbeddingCard(Record, frozen=True):
     sha256: str = ""  # of the published file
 
 
-class Promise(Record, frozen=True):
+class FarBound(Record, frozen=True):
     """False accepts per attempt, whatever T_R is, on the calibration people."""
 
     target: Share
@@ -96,15 +96,16 @@ class Calibration(Record, frozen=True):
     recapture_rate: Share  # what `t_r` was chosen for
     reliability: Reliability
     cohort: int  # people that a score is normalised against, at most; 0 for a paper's system or SFace by itself
-    promise: Promise
+    far_bound: FarBound = field(name="promise")
     curve: tuple[TradeOff, ...]
 
     def describe(self) -> str:
-        promise = self.promise
+        far_bound = self.far_bound
         chosen = next(each for each in self.curve if each.t_r == self.t_r)
         return (
-            f"false accepts per attempt: at most {promise.bound:.3%} (95% bound; target {100 * promise.target:g}%), "
-            f"from {promise.people} people and {promise.pairs} pairs\n"
+            f"false accepts per attempt: at most {far_bound.bound:.3%} "
+            f"(95% bound; target {100 * far_bound.target:g}%), "
+            f"from {far_bound.people} people and {far_bound.pairs} pairs\n"
             f"T_R {self.t_r:.2f} asks again for {chosen.recaptures:.0%} of genuine captures on dev, "
             f"where {chosen.false_rejects:.1%} of genuine attempts are rejected"
         )

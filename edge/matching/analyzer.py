@@ -5,7 +5,7 @@ import numpy as np
 from edge.arrays import Array
 from edge.bundle.manifest import NetworkCard
 from edge.bundle.reader import Bundle
-from edge.matching.experts import Panel
+from edge.matching.experts import ExpertSet
 from edge.matching.sample import Sample
 from edge.vision.face import Face
 from edge.vision.hints import HAND_MADE_FEATURES, NETWORK, Hint
@@ -16,7 +16,7 @@ from edge.vision.wear import Accessory, WearModel
 
 class Analyzer(Locator):
     def __init__(self, bundle: Bundle, threads: int = 1) -> None:
-        self.panel = Panel(bundle, threads)  # the largest graphs first: the others reuse what their loading frees
+        self.experts = ExpertSet(bundle, threads)  # the largest graphs first: the rest reuse what loading them frees
         super().__init__(bundle, threads)
         self.model = bundle.model
         self._average_face = bundle.pack("quality")["average_face"]
@@ -30,7 +30,7 @@ class Analyzer(Locator):
     def describe(self, face: Face | Hint) -> Sample:
         if isinstance(face, Hint):
             return Sample.faceless(face)
-        observations, wear = self.panel.observe(face), self._wear(face) if self._wear else np.empty(0)
+        observations, wear = self.experts.observe(face), self._wear(face) if self._wear else np.empty(0)
         worn = dict(zip(Accessory, wear.tolist(), strict=False))
         quality = measure(face, self._average_face)._replace(
             covered=max(worn.get(Accessory.SUNGLASSES, 0), worn.get(Accessory.MASK, 0)),

@@ -105,14 +105,14 @@ def _expert(bundle: Bundle, name: str, threads: int) -> Expert:
     return VectorExpert(bundle, name, threads)
 
 
-class Panel:
+class ExpertSet:
     """A bundle's experts. A template is theirs end to end, NaN where one saw no photo, then what the person wore."""
 
     def __init__(self, bundle: Bundle, threads: int = 1) -> None:
         cards, self._extract = bundle.manifest.experts, Extractor(bundle, threads)
-        self.experts = [_expert(bundle, name, threads) for name in cards]
+        self.members = [_expert(bundle, name, threads) for name in cards]
         self._reads = [(card.features, reads_colour(card.features)) for card in cards.values()]
-        sizes = [*(expert.size for expert in self.experts), len(Accessory) if bundle.has_pack("wear") else 0]
+        sizes = [*(expert.size for expert in self.members), len(Accessory) if bundle.has_pack("wear") else 0]
         *self._parts, self._wear = (slice(*ends) for ends in pairwise(accumulate(sizes, initial=0)))
         self._discounts = bundle.pack("discounts")["discounts"] if bundle.has_pack("discounts") else None
         self.size = sum(sizes)
@@ -120,13 +120,15 @@ class Panel:
     def observe(self, face: Face) -> Observations:
         return tuple(
             None if colour and not face.coloured else expert.observe(self._extract(face, features))
-            for expert, (features, colour) in zip(self.experts, self._reads, strict=True)
+            for expert, (features, colour) in zip(self.members, self._reads, strict=True)
         )
 
     def enroll(self, samples: Sequence[Sample]) -> Array:
         template = np.full(self.size, np.nan, np.float32)
-        for i, (expert, part) in enumerate(zip(self.experts, self._parts, strict=True)):
-            if seen := [observation for sample in samples if (observation := sample.observations[i])]:
+        for i, (expert, part) in enumerate(zip(self.members, self._parts, strict=True)):
+            observations = (sample.observations[i] for sample in samples)
+            seen = [each for each in observations if each is not None]
+            if seen:
                 template[part] = expert.enroll(seen)
         if samples:
             template[self._wear] = np.mean([sample.wear for sample in samples], axis=0)
@@ -134,12 +136,12 @@ class Panel:
 
     def score(self, sample: Sample, templates: Array) -> Array:
         """(people, experts), NaN where an expert has no observation or no template."""
-        scores = np.full((len(templates), len(self.experts)), np.nan)
+        scores = np.full((len(templates), len(self.members)), np.nan)
         for i, seen in enumerate(sample.observations):
-            own = templates[:, self._parts[i]]
-            known = ~np.isnan(own[:, 0])
+            parts = templates[:, self._parts[i]]
+            known = ~np.isnan(parts[:, 0])
             if seen and known.any():
-                scores[known, i] = self.experts[i].score(seen, own if known.all() else own[known])
+                scores[known, i] = self.members[i].score(seen, parts if known.all() else parts[known])
         if self._discounts is not None and sample.observations:  # what both wear is no likeness of their faces
             scores -= templates[:, self._wear] @ (sample.wear[:, None] * self._discounts)
         return scores

@@ -6,7 +6,9 @@ from edge.arrays import Array, Pack
 
 # For how many people the beliefs about an unknown site count: about its strangers' mean score, and their spread.
 _MEAN_PEOPLE, _SPREAD_PEOPLE = 3, 12
-_LEAST_WORTH = 0.5
+_LEAST_EXPECTED_SCORE = 0.5
+
+EXPECTED_GENUINE_SCORE = "worth"  # its key in the pack: an intercept, then a slope for each condition
 
 
 class Fusion:
@@ -14,7 +16,7 @@ class Fusion:
         self._centre, self._spread = pack["centre"], pack["spread"]  # of each expert's impostor scores
         self._correlation = pack["correlation"]
         self._log_weights = pack["log_weights"]  # (1 + conditions, experts)
-        self._worth = pack["worth"]  # (1 + conditions,)
+        self._intercept, self._slopes = pack[EXPECTED_GENUINE_SCORE][0], pack[EXPECTED_GENUINE_SCORE][1:]
         # What strangers are believed to score at a site whose people are not known yet. The belief is
         # pessimistic, so a door with few people is strict, and eases as it learns its own.
         self.site_mean, self.site_spread = pack["site"].tolist()
@@ -35,12 +37,12 @@ class Fusion:
         `fused` is (captures, claims). `cohort` is (captures, people), NaN where absent. A claim that is
         `in_cohort` is taken out of its own.
         """
-        own = np.where(in_cohort, fused, 0)
+        left_out = np.where(in_cohort, fused, 0)
         present = ~np.isnan(cohort)
         cohort = np.where(present, cohort, 0)
         count = present.sum(axis=1, keepdims=True) - in_cohort
-        total = cohort.sum(axis=1, keepdims=True) - own
-        squares = (cohort**2).sum(axis=1, keepdims=True) - own**2 - total**2 / np.maximum(count, 1)
+        total = cohort.sum(axis=1, keepdims=True) - left_out
+        squares = (cohort**2).sum(axis=1, keepdims=True) - left_out**2 - total**2 / np.maximum(count, 1)
         mean = (total + self.site_mean * _MEAN_PEOPLE) / (count + _MEAN_PEOPLE)
         variance = (squares + self.site_spread**2 * _SPREAD_PEOPLE) / (np.maximum(count - 1, 0) + _SPREAD_PEOPLE)
         return mean, np.sqrt(variance)
@@ -52,9 +54,9 @@ class Fusion:
         mean = (weights * standard).sum(axis=-1, keepdims=True)
         return np.asarray(np.sqrt((weights * (standard - mean) ** 2).sum(axis=-1)))
 
-    def worth(self, conditions: Array) -> Array:
+    def expected_genuine_score(self, conditions: Array) -> Array:
         """The score that a genuine capture of this quality gets on average."""
-        return np.asarray(np.maximum(self._worth[0] + conditions @ self._worth[1:], _LEAST_WORTH))
+        return np.asarray(np.maximum(self._intercept + conditions @ self._slopes, _LEAST_EXPECTED_SCORE))
 
     def _weighed(self, scores: Array, conditions: Array) -> tuple[Array, Array]:
         absent = np.isnan(scores)

@@ -5,7 +5,7 @@ from enum import StrEnum
 
 import numpy as np
 
-from edge.matching.matcher import Matcher
+from edge.matching.matcher import GalleryMatcher
 from edge.matching.sample import Sample
 from edge.vision.hints import Hint
 from edge.vision.quality import nose_offset
@@ -27,7 +27,7 @@ class Side(StrEnum):
 
 
 class HeadTurn:
-    def __init__(self, matcher: Matcher, model: TurnModel) -> None:
+    def __init__(self, matcher: GalleryMatcher, model: TurnModel) -> None:
         self._matcher, self._model = matcher, model
         self._last: deque[Sample] = deque(maxlen=_REMEMBERED)
         self._links: list[float] = []

@@ -9,15 +9,14 @@ import numpy as np
 from edge.arrays import Array
 from edge.errors import FacelatchError, UnknownPersonError
 from edge.matching.analyzer import Analyzer
+from edge.matching.decision_model import DecisionModel
 from edge.matching.experts import TreeExpert
 from edge.matching.gallery import BLOCK, Gallery
 from edge.matching.sample import Sample
-from edge.matching.scoring import Judge
 from edge.vision.face import Face
 from edge.vision.region import Region
 
-_WEAKEST_LINK, _STRONG_LINK, _DEEPEST_DIP = 5.0, 11.0, 0.5  # of fused scores before normalisation; chosen on dev
-_ONE_FACE_LEAD = 1.5  # on that scale: by this much a face may be more like its other name
+_ONE_FACE_LEAD = 1.5  # in raw scores: by this much a face may be more like its other name
 _RIVAL_NUMBERS = 2**22  # 16 MB of templates
 
 
@@ -29,19 +28,22 @@ class People(NamedTuple):
 class Claim(NamedTuple):
     """One capture against one person: the first fields of its Evidence."""
 
-    own: float
-    cohort: int
-    scores: Array
+    tnorm_score: float
+    cohort_size: int
+    expert_scores: Array
 
 
-class Matcher:
-    def __init__(self, analyzer: Analyzer, judge: Judge, gallery: Gallery) -> None:
-        self._analyzer, self._panel, self._judge, self._gallery = analyzer, analyzer.panel, judge, gallery
+class GalleryMatcher:
+    """Knows who is enrolled: it finds the templates, the cohort and the rivals that a scoring needs."""
+
+    def __init__(self, analyzer: Analyzer, decision_model: DecisionModel, gallery: Gallery) -> None:
+        self._analyzer, self._experts, self._gallery = analyzer, analyzer.experts, gallery
+        self._decision_model, self._scoring = decision_model, decision_model.scoring
         self._version: object = object()
         self._loaded: dict[str, People] = {}
         # A tree costs a pass over the capture for each person, where a vector costs one product.
-        by_product = not any(isinstance(expert, TreeExpert) for expert in self._panel.experts)
-        self._most_rivals = _RIVAL_NUMBERS // self._panel.size if judge.fusion and by_product else 0
+        by_product = not any(isinstance(expert, TreeExpert) for expert in self._experts.members)
+        self._most_rivals = _RIVAL_NUMBERS // self._experts.size if self._scoring.compares_people and by_product else 0
 
     def check(self, sample: Sample) -> Sample:
         if sample.observations and sample.model != self._analyzer.model:
@@ -49,7 +51,7 @@ class Matcher:
         return sample
 
     def make_template(self, samples: Sequence[Sample]) -> Array:
-        return self._panel.enroll([self.check(sample) for sample in samples])
+        return self._experts.enroll([self.check(sample) for sample in samples])
 
     def describe(self, region: Region) -> Sample:
         return self._analyzer.describe(Face.fit(region, self._analyzer.landmarks))
@@ -70,7 +72,7 @@ class Matcher:
     def cohort(self) -> People:
         """Those against whom a score is normalised."""
         if "cohort" not in self._current():
-            names = self._gallery.cohort(self._judge.calibration.cohort)
+            names = self._gallery.cohort(self._decision_model.calibration.cohort)
             self._loaded["cohort"] = People(names, self._stacked([self.template(name)[None] for name in names]))
         return self._loaded["cohort"]
 
@@ -85,25 +87,26 @@ class Matcher:
         return self._loaded["rivals"]
 
     def _current(self) -> dict[str, People]:
-        if (version := self._gallery.version()) != self._version:
+        version = self._gallery.version()
+        if version != self._version:
             self._version, self._loaded = version, {}
         return self._loaded
 
     def _stacked(self, blocks: Sequence[Array]) -> Array:
-        return np.concatenate([np.empty((0, self._panel.size), np.float32), *blocks])
+        return np.concatenate([np.empty((0, self._experts.size), np.float32), *blocks])
 
     def score(self, sample: Sample, templates: Array, *not_cohort: str | None) -> Array:
-        """The capture's own score against each template."""
+        """The capture's T-normalised score against each template."""
         raw, cohort, _ = self._against_cohort(sample, templates, not_cohort)
-        return self._judge.own(raw, cohort).ravel()
+        return self._scoring.tnorm_scores(raw, cohort).ravel()
 
     def claim(self, sample: Sample, person: str, template: Array) -> Claim:
         face = self._face_of(person)
         raw, cohort, by_expert = self._against_cohort(sample, template[None], (person, face))
-        own = self._judge.own(raw, cohort)
-        if own[0, 0] >= self._judge.threshold:
-            own = self._judge.own(raw, cohort, rival=self._best_rival(sample, person, face, raw[0, 0]))
-        return Claim(own[0, 0], cohort.shape[1], by_expert[0])
+        scores = self._scoring.tnorm_scores(raw, cohort)
+        if scores[0, 0] >= self._decision_model.threshold:
+            scores = self._scoring.tnorm_scores(raw, cohort, rival=self._best_rival(sample, person, face, raw[0, 0]))
+        return Claim(scores[0, 0], cohort.shape[1], by_expert[0])
 
     def _against_cohort(
         self, sample: Sample, templates: Array, not_cohort: Collection[str | None]
@@ -111,10 +114,12 @@ class Matcher:
         """Fused scores (1, templates) and (1, cohort), and each expert's (templates, experts)."""
         (names, cohort), count = self.cohort(), len(templates)
         scores = np.concatenate(
-            [self._panel.score(self.check(sample), each) for each in (templates, cohort) if len(each)]
+            [self._experts.score(self.check(sample), each) for each in (templates, cohort) if len(each)]
         )
         raw = (
-            scores[None, :, 0] if sample.quality is None else self._judge.raw(scores[None], np.array([sample.quality]))
+            scores[None, :, 0]
+            if sample.quality is None
+            else self._scoring.raw_scores(scores[None], np.array([sample.quality]))
         )
         return raw[:, :count], raw[:, count:][:, [name not in not_cohort for name in names]], scores[:count]
 
@@ -122,22 +127,24 @@ class Matcher:
         """The highest fused score of anybody else. Two names of one face must not shut each other out."""
         names, templates = self.rivals()
         raw = self.raw(sample, templates)
-        ahead = ((names[i], float(raw[i])) for i in np.flatnonzero(raw > claimed) if names[i] != person)
-        return max((score - _ONE_FACE_LEAD * (self._face_of(name) == face) for name, score in ahead), default=-np.inf)
+        best = -np.inf
+        for i in np.flatnonzero(raw > claimed):
+            if names[i] != person:
+                allowance = _ONE_FACE_LEAD if self._face_of(names[i]) == face else 0
+                best = max(best, float(raw[i]) - allowance)
+        return best
 
     def _face_of(self, person: str) -> str:
         return self._gallery.same_face_as(person) or person
 
     def raw(self, sample: Sample, templates: Array) -> Array:
         """Fused and not normalised; minus infinity where there is no score."""
-        raw = self._judge.raw(self._panel.score(sample, templates)[None], np.array([sample.quality]))
+        raw = self._scoring.raw_scores(self._experts.score(sample, templates)[None], np.array([sample.quality]))
         return np.where(np.isnan(raw[0]), -np.inf, raw[0])
 
     def likeness(self, sample: Sample, others: Sequence[Sample]) -> float:
         return float(self.raw(sample, self.make_template(others)[None])[0])
 
     def one_face(self, links: Sequence[float]) -> bool:
-        """From the likeness of each frame to those before it. A change of face is a weak link, or a sudden dip."""
-        if not self._judge.fusion:  # a paper's system has only its threshold to go by
-            return min(links) >= self._judge.calibration.threshold
-        return min(links) >= max(_WEAKEST_LINK, _DEEPEST_DIP * min(max(links), _STRONG_LINK))
+        """From the likeness of each frame to those before it."""
+        return self._scoring.one_face(links)

@@ -8,10 +8,10 @@ import numpy as np
 
 from edge.arrays import Array
 from edge.errors import EnrolmentDoubtError, EnrolmentError, EnrolmentWarning
+from edge.matching.decision_model import DecisionModel
 from edge.matching.gallery import Enrolled, Gallery
-from edge.matching.matcher import Matcher
+from edge.matching.matcher import GalleryMatcher
 from edge.matching.sample import Sample
-from edge.matching.scoring import Judge
 from edge.names import clean_name
 
 MAX_ENROLMENT_PHOTOS = 100
@@ -22,8 +22,8 @@ _ONE_FACE, _ONE_FACE_PER_TENFOLD = 0.3, 0.6
 
 
 class Enroller:
-    def __init__(self, model: str, matcher: Matcher, judge: Judge, gallery: Gallery) -> None:
-        self._model, self._matcher, self._judge, self._gallery = model, matcher, judge, gallery
+    def __init__(self, model: str, matcher: GalleryMatcher, decision_model: DecisionModel, gallery: Gallery) -> None:
+        self._model, self._matcher, self._decision_model, self._gallery = model, matcher, decision_model, gallery
 
     def prepare(self, person: str, samples: Iterable[Sample], *, strict: bool) -> Enrolled:
         """All of an enrolment but keeping it."""
@@ -51,7 +51,7 @@ class Enroller:
 
     def _largest_likeness(self, person: str, samples: Sequence[Sample]) -> list[int]:
         """The largest group of photos that a chain of likenesses ties together. A paper's system cannot tell."""
-        if not self._judge.fusion or len(samples) == 1:
+        if not self._decision_model.scoring.compares_people or len(samples) == 1:
             return list(range(len(samples)))
 
         def alike(templates: Array) -> Array:
@@ -68,7 +68,7 @@ class Enroller:
 
     def _same_face(self, person: str, samples: Sequence[Sample]) -> str | None:
         """Who else is enrolled with this face."""
-        if not self._judge.fusion:
+        if not self._decision_model.scoring.compares_people:
             return None
         for name in self._gallery.lacking(self._model):
             self._matcher.template(name)
@@ -83,7 +83,7 @@ class Enroller:
             return None
         first = self._gallery.same_face_as(found) or found
         (score,) = self._matcher.score(frontal, self._matcher.template(found)[None], found, first, person)
-        needed = self._judge.calibration.threshold + _ONE_FACE + _ONE_FACE_PER_TENFOLD * np.log10(people)
+        needed = self._decision_model.calibration.threshold + _ONE_FACE + _ONE_FACE_PER_TENFOLD * np.log10(people)
         return first if first != person and score >= needed else None
 
 

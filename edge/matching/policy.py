@@ -7,7 +7,7 @@ import numpy as np
 
 from edge.arrays import Array
 from edge.errors import FacelatchError
-from edge.matching.scoring import Verdicts
+from edge.matching.evidence import Verdicts
 from edge.vision.hints import Hint
 
 MAX_CAPTURES = 3

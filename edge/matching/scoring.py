@@ -1,122 +1,127 @@
-"""From the experts' scores to one score and its reliability, for one attempt or a million at once."""
+"""From the experts' scores to an attempt's score: the papers' way, and ours."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Protocol
 
 import numpy as np
-from msgspec import Struct
 
 from edge.arrays import Array
-from edge.bundle.reader import Bundle
-from edge.errors import BundleError
+from edge.matching.clues import FusedClues, PaperClues, as_columns
 from edge.matching.conditions import Conditions
+from edge.matching.evidence import AttemptScores, Evidence
 from edge.matching.fusion import Fusion
-from edge.matching.reliability import PaperReliability, paper_evidence
-from edge.matching.sample import Sample
-from edge.vision.quality import Quality
 
-_UNSURE = 0.5
 _LEAST_SHORTFALL = 0.5
 _FEW_PEOPLE = 3  # a cohort of so many leaves half the doubt of none
 _SCORE_REACH = 12  # past this many standard deviations a score says no more
+_WEAKEST_LINK, _STRONG_LINK, _DEEPEST_DIP = 5.0, 11.0, 0.5  # of fused scores before normalisation; chosen on dev
 
 
-class Evidence(Struct, frozen=True):
-    """Each array starts (attempts, captures). Where there was no face, the numbers are NaN."""
+class Scoring(Protocol):
+    conditions: Conditions
+    compares_people: bool  # whether a claim is measured against other people: the cohort, rivals and second names
 
-    own: Array  # each capture's score by itself
-    cohort: Array  # how many people it was normalised against
-    scores: Array  # by expert
-    baselines: Array  # by expert
-    quality: Array  # by field of Quality
-    usable: Array
+    def raw_scores(self, expert_scores: Array, quality: Array) -> Array:
+        """(captures, people) from the experts' scores (captures, people, experts)."""
 
+    def tnorm_scores(
+        self, raw: Array, cohort: Array, in_cohort: Array | bool = False, rival: Array | float = -np.inf
+    ) -> Array:
+        """(captures, claims), from the raw scores of the claims, of the cohort, and of the best other person."""
 
-class Verdicts(NamedTuple):
-    """Each array is (attempts, captures): where the attempt stands after that capture."""
+    def attempt_scores(self, evidence: Evidence) -> AttemptScores:
+        """Where each attempt stands after each of its captures."""
 
-    scores: Array  # minus infinity while there has been nothing to score
-    reliabilities: Array
-    usable: Array  # if not, no decision stands, whatever T_R is
-
-
-def claim_free(samples: list[Sample], experts: int) -> tuple[Array, Array, Array]:
-    """The samples' baselines, quality and usability, a row each."""
-    baselines = [[o.baseline if o else np.nan for o in s.observations or [None] * experts] for s in samples]
-    quality = [sample.quality or [np.nan] * len(Quality._fields) for sample in samples]
-    return np.array(baselines), np.array(quality), np.array([sample.usable for sample in samples])
+    def one_face(self, links: Sequence[float]) -> bool:
+        """Whether frames show one face, from the raw score of each against those before it."""
 
 
-class Scorer:
-    """A paper's system stands alone, as it was published. Any other is fused, normalised and combined."""
+class PaperScoring:
+    """As published: one expert's score, of one capture, against the claimed person alone."""
 
-    def __init__(self, conditions: Conditions, fusion: Fusion | None, threshold: float = np.inf) -> None:
-        self.conditions, self.fusion, self.threshold = conditions, fusion, threshold
+    compares_people = False
 
-    def raw(self, scores: Array, quality: Array) -> Array:
-        """(captures, people) from scores (captures, people, experts)."""
-        return self.fusion.fuse(scores, self.conditions.standard(quality)) if self.fusion else scores[..., 0]
+    def __init__(self, conditions: Conditions, threshold: float = np.inf) -> None:
+        self.conditions, self._threshold = conditions, threshold
 
-    def own(self, raw: Array, cohort: Array, in_cohort: Array | bool = False, rival: Array | float = -np.inf) -> Array:
-        """Normalised. A score that would be accepted falls short by as much as `rival`, another person's, is higher."""
-        if not self.fusion:
-            return raw
-        mean, spread = self.fusion.strangers(raw, cohort, in_cohort)
-        own, lead = (raw - mean) / spread, (rival - raw) / spread
-        return np.where((own >= self.threshold) & (lead > 0), self.threshold - np.maximum(lead, _LEAST_SHORTFALL), own)
+    def raw_scores(self, expert_scores: Array, quality: Array) -> Array:
+        return expert_scores[..., 0]
 
-    def combine(self, evidence: Evidence) -> tuple[Array, Array, Array]:
-        """After each capture: the attempt's score, whether it may stand, and what calibrated R is made from.
+    def tnorm_scores(
+        self, raw: Array, cohort: Array, in_cohort: Array | bool = False, rival: Array | float = -np.inf
+    ) -> Array:
+        return raw
 
-        The score is a weighted mean, so the same picture shown three times gains nothing.
-        """
-        scored = ~np.isnan(evidence.own)
-        usable = evidence.usable & scored & self.conditions.familiar(evidence.quality)
-        conditions, own = self.conditions.standard(evidence.quality), np.where(scored, evidence.own, 0)
-        if not self.fusion:
-            clues = np.concatenate([own[..., None], conditions], axis=-1)
-            return np.where(scored, own, -np.inf), usable, clues
-        worth = self.fusion.worth(conditions)
-        disagreement = self.fusion.disagreement(evidence.scores, conditions)
-        each = np.concatenate([own[..., None], worth[..., None], disagreement[..., None], conditions], axis=-1)
-        weights = np.where(usable, worth**2, 0)[..., None]
-        means = np.where(usable[..., None], (weights * each).cumsum(axis=1) / (weights.cumsum(axis=1) + 1e-12), each)
-        score, expected = np.minimum(means[..., :1], _SCORE_REACH), means[..., 1:2]
-        combined = usable.cumsum(axis=1)[..., None] > 1
-        small_door = _FEW_PEOPLE / (evidence.cohort[..., None] + _FEW_PEOPLE)
-        further = [score * expected, expected**2, combined, np.logaddexp(0, score), small_door, small_door * score]
-        return (
-            np.where(scored, means[..., 0], -np.inf),
-            usable,
-            np.concatenate([score, means[..., 1:], *further], axis=-1),
+    def attempt_scores(self, evidence: Evidence) -> AttemptScores:
+        scores, scored, usable = _captures(evidence, self.conditions)
+        clues = PaperClues(scores[..., None], self.conditions.standard(evidence.quality))
+        return AttemptScores(np.where(scored, scores, -np.inf), usable, as_columns(clues))
+
+    def one_face(self, links: Sequence[float]) -> bool:
+        return min(links) >= self._threshold
+
+
+class FusedScoring:
+    """The experts are fused, the result is T-normalised, and an attempt's captures are combined."""
+
+    compares_people = True
+
+    def __init__(self, conditions: Conditions, fusion: Fusion, threshold: float = np.inf) -> None:
+        self.conditions, self._fusion, self._threshold = conditions, fusion, threshold
+
+    def raw_scores(self, expert_scores: Array, quality: Array) -> Array:
+        return self._fusion.fuse(expert_scores, self.conditions.standard(quality))
+
+    def tnorm_scores(
+        self, raw: Array, cohort: Array, in_cohort: Array | bool = False, rival: Array | float = -np.inf
+    ) -> Array:
+        """A score that would be accepted falls short by as much as the rival's is higher."""
+        mean, spread = self._fusion.strangers(raw, cohort, in_cohort)
+        scores, rival_lead = (raw - mean) / spread, (rival - raw) / spread
+        outranked = (scores >= self._threshold) & (rival_lead > 0)
+        return np.where(outranked, self._threshold - np.maximum(rival_lead, _LEAST_SHORTFALL), scores)
+
+    def attempt_scores(self, evidence: Evidence) -> AttemptScores:
+        """The score is a weighted mean, so the same picture shown three times gains nothing."""
+        scores, scored, usable = _captures(evidence, self.conditions)
+        conditions = self.conditions.standard(evidence.quality)
+        expected = self._fusion.expected_genuine_score(conditions)
+        disagreement = self._fusion.disagreement(evidence.expert_scores, conditions)
+        by_capture = [scores[..., None], expected[..., None], disagreement[..., None], conditions]
+        means = _running_means(np.concatenate(by_capture, axis=-1), expected**2, usable)
+        mean_score, mean_expected = means[..., 0:1], means[..., 1:2]
+        mean_disagreement, mean_conditions = means[..., 2:3], means[..., 3:]
+
+        capped_score = np.minimum(mean_score, _SCORE_REACH)
+        small_door = _FEW_PEOPLE / (evidence.cohort_sizes[..., None] + _FEW_PEOPLE)
+        clues = FusedClues(
+            score=capped_score,
+            expected_genuine_score=mean_expected,
+            disagreement=mean_disagreement,
+            conditions=mean_conditions,
+            score_times_expected=capped_score * mean_expected,
+            expected_squared=mean_expected**2,
+            several_captures=usable.cumsum(axis=1)[..., None] > 1,
+            softplus_score=np.logaddexp(0, capped_score),
+            small_door=small_door,
+            small_door_times_score=small_door * capped_score,
         )
+        return AttemptScores(np.where(scored, mean_score[..., 0], -np.inf), usable, as_columns(clues))
+
+    def one_face(self, links: Sequence[float]) -> bool:
+        """A change of face is a weak link, or a sudden dip."""
+        return min(links) >= max(_WEAKEST_LINK, _DEEPEST_DIP * min(max(links), _STRONG_LINK))
 
 
-class Judge(Scorer):
-    def __init__(self, bundle: Bundle) -> None:
-        if bundle.manifest.calibration is None:
-            raise BundleError("the bundle has not been calibrated")
-        self.calibration = bundle.manifest.calibration
-        fusion = Fusion(bundle.pack("fusion")) if bundle.has_pack("fusion") else None
-        super().__init__(Conditions(bundle.pack("conditions")), fusion, self.calibration.threshold)
-        if self.calibration.reliability == "calibrated":
-            self._genuine = bundle.graph("reliability")
-        else:
-            graphs = bundle.graph("reliability-correct"), bundle.graph("reliability-wrong")
-            self._paper = PaperReliability(bundle.pack("reliability"), *graphs)
+def _captures(evidence: Evidence, conditions: Conditions) -> tuple[Array, Array, Array]:
+    """Each capture's score, or zero; whether it has one; and whether a decision may rest on it."""
+    scored = ~np.isnan(evidence.tnorm_scores)
+    usable = evidence.usable & scored & conditions.familiar(evidence.quality)
+    return np.where(scored, evidence.tnorm_scores, 0), scored, usable
 
-    def __call__(self, evidence: Evidence, threshold: float | None = None) -> Verdicts:
-        """The reliabilities are those of the decisions at `threshold`, by default the bundle's."""
-        form = self.calibration.reliability
-        threshold = self.calibration.threshold if threshold is None else threshold
-        scores, usable, clues = self.combine(evidence)
-        if form == "calibrated":
-            known = clues.reshape(-1, clues.shape[-1])[:, : self._genuine.input_width]  # format 1 reads fewer
-            genuine = self._genuine(known.astype(np.float32))[:, 1].reshape(scores.shape)
-            right = np.where(scores >= threshold, genuine, 1 - genuine).astype(np.float64)
-            doubtful = np.where(np.isfinite(scores), np.minimum(right, _UNSURE), _UNSURE)
-            return Verdicts(scores, np.where(usable, right, doubtful), usable)
-        reliabilities = np.zeros(scores.shape)
-        if usable.any():
-            seen = scores[usable], evidence.baselines[usable][:, 0], evidence.quality[usable]
-            reliabilities[usable] = self._paper(paper_evidence(form, *seen, threshold))
-        return Verdicts(scores, reliabilities, usable)
+
+def _running_means(values: Array, weights: Array, usable: Array) -> Array:
+    """Of values (attempts, captures, columns), over the usable captures so far. Any other keeps its values."""
+    weights = np.where(usable, weights, 0)[..., None]
+    means = (weights * values).cumsum(axis=1) / (weights.cumsum(axis=1) + 1e-12)
+    return np.where(usable[..., None], means, values)

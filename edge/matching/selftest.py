@@ -16,12 +16,13 @@ def self_test(bundle: Bundle) -> None:
     """Noise is not accepted, a texture scores higher against itself than against another, and R is a number."""
     rng = np.random.default_rng(0)
     pictures = [cv2.resize(rng.integers(0, 256, (24, 24, 3), np.uint8), (240, 240)) for _ in range(2)]
+    eyes, gallery = np.array([90 + 100j, 150 + 100j]), MemoryGallery()
     try:
-        verifier = Verifier(bundle, gallery=(gallery := MemoryGallery()))
-        own, other = (verifier.matcher.describe(Region(each, np.array([90 + 100j, 150 + 100j]))) for each in pictures)
-        gallery.enroll("test", Enrolled(bundle.model, verifier.matcher.make_template([own]), [], None))
-        same, different = (verifier.verify("test", [replace(each, usable=True)]) for each in (own, other))
-        verifier.head_turn([own])
+        verifier = Verifier(bundle, gallery=gallery)
+        owner, other = (verifier.matcher.describe(Region(each, eyes)) for each in pictures)
+        gallery.enroll("test", Enrolled(bundle.model, verifier.matcher.make_template([owner]), [], None))
+        same, different = (verifier.verify("test", [replace(each, usable=True)]) for each in (owner, other))
+        verifier.head_turn([owner])
         noise = verifier.verify("test", [verifier.analyze(pictures[1])])
     except Exception as error:  # a wrong graph or pack can fail in any way
         raise BundleError(f"the bundle fails its self-test: {error}") from error

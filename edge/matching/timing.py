@@ -38,7 +38,8 @@ def decide(verifier: Verifier, person: str, frame: Array) -> object:
 def time_stages(verifier: Verifier, person: str, frames: Sequence[Array], threads: int = 1) -> Times:
     times, analyzer = Times(), Analyzer(verifier.bundle, threads)
     for frame in frames:
-        if isinstance(face := times.of("the face and its landmarks", analyzer.locate, frame), Face):
+        face = times.of("the face and its landmarks", analyzer.locate, frame)
+        if isinstance(face, Face):
             sample = times.of("quality, features and experts", analyzer.describe, face)
             times.of("scores, cohort and reliability", verifier.verify, person, [sample])
     return times

@@ -12,13 +12,14 @@ from edge.bundle.reader import Bundle
 from edge.errors import FacelatchError
 from edge.matching.analyzer import Analyzer
 from edge.matching.conditions import MEASURES
+from edge.matching.decision_model import DecisionModel
+from edge.matching.evidence import Evidence, claim_free
 from edge.matching.gallery import Gallery, MemoryGallery
 from edge.matching.head_turn import HeadTurn, Side
-from edge.matching.matcher import Matcher
+from edge.matching.matcher import GalleryMatcher
 from edge.matching.photo_checks import Enroller
 from edge.matching.policy import MAX_CAPTURES, Decision, Outcome, checked_t_r, stands
 from edge.matching.sample import Sample
-from edge.matching.scoring import Evidence, Judge, claim_free
 from edge.names import clean_name
 from edge.vision.turn import TurnModel
 
@@ -29,11 +30,11 @@ class Verifier:
     ) -> None:
         self.bundle = bundle
         self._analyzer = Analyzer(bundle, threads)
-        self._judge = Judge(bundle)
+        self._decision_model = DecisionModel(bundle)
         self._gallery = MemoryGallery() if gallery is None else gallery
-        self.matcher = Matcher(self._analyzer, self._judge, self._gallery)
-        self.enroller = Enroller(bundle.model, self.matcher, self._judge, self._gallery)
-        self.calibration = self._judge.calibration
+        self.matcher = GalleryMatcher(self._analyzer, self._decision_model, self._gallery)
+        self.enroller = Enroller(bundle.model, self.matcher, self._decision_model, self._gallery)
+        self.calibration = self._decision_model.calibration
         self.threshold = self.calibration.threshold
         self.t_r = self.calibration.t_r if t_r is None else t_r
 
@@ -81,9 +82,9 @@ class Verifier:
         for sample in islice(samples, MAX_CAPTURES):
             taken.append(sample.after(taken))
             claims.append(self.matcher.claim(taken[-1], person, template))
-            own, cohort, by_expert = map(np.array, zip(*claims, strict=True))
-            evidence = own, cohort, by_expert, *claim_free(taken, by_expert.shape[1])
-            verdicts = self._judge(Evidence(*(each[None] for each in evidence)))
+            tnorm_scores, cohort_sizes, expert_scores = map(np.array, zip(*claims, strict=True))
+            evidence = tnorm_scores, cohort_sizes, expert_scores, *claim_free(taken, expert_scores.shape[1])
+            verdicts = self._decision_model.verdicts(Evidence(*(each[None] for each in evidence)))
             score, reliability = float(verdicts.scores[0, -1]), float(verdicts.reliabilities[0, -1])
             if stands(verdicts, self.t_r)[0, -1]:
                 outcome = Outcome.ACCEPT if score >= self.threshold else Outcome.REJECT
@@ -91,8 +92,8 @@ class Verifier:
         if not taken:
             raise FacelatchError("an attempt needs at least one capture")
         outcome = Outcome.REJECT if len(taken) == MAX_CAPTURES else Outcome.RECAPTURE
-        if outcome == Outcome.REJECT and score >= self.threshold and self.calibration.reliability == "calibrated":
-            reliability = 1 - reliability  # it was that of the accept which did not stand
+        if outcome == Outcome.REJECT and score >= self.threshold:
+            reliability = self._decision_model.reliability.of_overruled_accept(reliability)
         return Decision(outcome, score, reliability, taken[-1].hint, len(taken))
 
     def head_turn(self, samples: Iterable[Sample]) -> Side | None:
@@ -101,7 +102,7 @@ class Verifier:
         It takes three samples at least: facing the camera, on the way, and turned.
         """
         turn = self.follow_turn()
-        sides = [side for sample in samples if (side := turn.add(sample))]
+        sides = [side for side in map(turn.add, samples) if side]
         return sides[-1] if sides and not turn.broken else None
 
     def follow_turn(self) -> HeadTurn:
@@ -115,4 +116,5 @@ class Verifier:
         """Each quality measure, in standard deviations from the captures that the bundle was calibrated on."""
         if sample.quality is None:
             return {}
-        return dict(zip(MEASURES, self._judge.conditions.standard(np.array(sample.quality)).tolist(), strict=False))
+        standard = self._decision_model.scoring.conditions.standard(np.array(sample.quality))
+        return dict(zip(MEASURES, standard.tolist(), strict=False))

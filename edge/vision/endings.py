@@ -20,7 +20,8 @@ def ended(content: bytes) -> list[bytes]:
     """
     if content.startswith(_PNG_START):
         return [content[: _end_of_chunks(content)] + _PNG_END]
-    if not content.startswith(_JPEG_START) or (end := _end_of_scans(content)) is None:
+    end = _end_of_scans(content) if content.startswith(_JPEG_START) else None
+    if end is None:
         return []
     scans = content[:end].rstrip(b"\xff")
     fillers = bytes(_FILLER_BYTES), random.Random(0).randbytes(_FILLER_BYTES).replace(b"\xff", b"\x7f")
@@ -46,7 +47,10 @@ def _end_of_scans(jpeg: bytes) -> int | None:
     position, progressive = len(_JPEG_START), False
     for _ in range(_MOST_SEGMENTS):
         marker = _MARKER.search(jpeg, position)
-        if marker is None or len(head := jpeg[marker.end() : marker.end() + 3]) < 3:
+        if marker is None:
+            return None
+        head = jpeg[marker.end() : marker.end() + 3]
+        if len(head) < 3:
             return None
         code, position = head[0], marker.end() + 1 + int.from_bytes(head[1:])
         segment = jpeg[marker.end() + 3 : position]

@@ -34,8 +34,8 @@ class _Candidate(NamedTuple):
 
     def gives_way_to(self, other: "_Candidate") -> bool:
         """To a better look at the same face, or where it may be no face; never to a poster behind it."""
-        own, others = self.scene.main.eyes, other.scene.main.eyes
-        comparable = overlap(own, others) or eye_distance(others) >= eye_distance(own)
+        eyes, other_eyes = self.scene.main.eyes, other.scene.main.eyes
+        comparable = overlap(eyes, other_eyes) or eye_distance(other_eyes) >= eye_distance(eyes)
         return other.doubt < self.doubt and (comparable or self.scene.main.doubt > _WEAK_DETECTION)
 
 
@@ -73,7 +73,7 @@ class Locator:
         faces = sorted(faces, key=lambda face: eye_distance(face.eyes), reverse=True)
         fitted = (Face.fit(Region.around(frame, each.eyes), self.landmarks) for each in faces[:_MEASURED_FACES])
         eyes = [face.region.to_frame(face.upright.to_picture(CHIP_PUPILS)) for face in fitted]
-        return [each._replace(eyes=own) for each, own in zip(faces, eyes, strict=False)] + faces[_MEASURED_FACES:]
+        return [each._replace(eyes=pair) for each, pair in zip(faces, eyes, strict=False)] + faces[_MEASURED_FACES:]
 
     def _fit(self, frame: Array, scene: Scene) -> _Candidate:
         scene = replace(scene, main=self.detector.confirm(frame, scene.main))

@@ -177,4 +177,4 @@ def round_kernels(weights: Array) -> Array:
     lost = kernels - nearest
     owed = np.rint(lost.sum(axis=-1, keepdims=True))
     rank = (-lost * np.sign(owed)).argsort(kind="stable").argsort(kind="stable")
-    return np.reshape(nearest + np.sign(owed) * (rank < abs(owed)), weights.shape)
+    return np.reshape(nearest + np.where(rank < abs(owed), np.sign(owed), 0), weights.shape)

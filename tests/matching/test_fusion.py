@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from edge import EnrolmentError, EnrolmentWarning, Verifier, load_photo
 from edge.bundle.reader import Bundle
 from edge.matching.conditions import MEASURES
+from edge.matching.decision_model import DecisionModel
 from edge.matching.fusion import Fusion
-from edge.matching.scoring import Judge
 from trainer.calibration.fusion_fitting import fit_weights
 
-normalise = Judge(Bundle.read()).own
+normalise = DecisionModel(Bundle.read()).scoring.tnorm_scores
 seeds = st.integers(0, 999)
 
 

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edge import EnrolmentError, FacelatchError, Hint, Outcome, PhotoError, UnknownPersonError, Verifier
+from edge.matching.evidence import Verdicts
 from edge.matching.policy import settle
-from edge.matching.scoring import Verdicts
 
 WALL = np.full((240, 320, 3), 140, np.uint8)
 

@@ -10,16 +10,18 @@ from edge.arrays import Array, Pack
 from edge.bundle.manifest import Calibration, NetworkCard, PaperForm, TradeOff
 from edge.errors import DataError
 from edge.matching.conditions import Conditions
-from edge.matching.fusion import Fusion
+from edge.matching.decision_model import DecisionModel
+from edge.matching.evidence import Verdicts
+from edge.matching.fusion import EXPECTED_GENUINE_SCORE, Fusion
 from edge.matching.policy import settle, stands
-from edge.matching.reliability import paper_evidence
-from edge.matching.scoring import Judge, Scorer, Verdicts
+from edge.matching.reliability import usable_measures
+from edge.matching.scoring import FusedScoring, PaperScoring, Scoring
 from export.assembly import Models, build_bundle
 from trainer.calibration.claims import Claims, Scored
-from trainer.calibration.fusion_fitting import fit_conditions, fit_weights, fit_worth
+from trainer.calibration.fusion_fitting import fit_conditions, fit_expected_genuine_score, fit_weights
 from trainer.calibration.group_scores import score_groups
 from trainer.calibration.reliability_fitting import Examples, fit_logistic, fit_mixtures
-from trainer.calibration.threshold import least_normalised_threshold, promise_at, safe_threshold
+from trainer.calibration.threshold import far_bound_at, least_normalised_threshold, safe_threshold
 from trainer.data.model import Photo, Trials
 from trainer.models.expert_training import is_fused
 from trainer.models.wear_training import fit_discounts
@@ -55,22 +57,26 @@ def calibrate(models: Models, dev: Trials, settings: Settings) -> tuple[Models, 
     # Normalising a face network's scores gains where the people are like its world, and loses where they are not.
     normalised = fused and not all(isinstance(card, NetworkCard) for card in models.experts.values())
     cohort = min(MAX_COHORT, dev.largest_site - 1) if normalised else 0
-    # The promise has to hold for poor captures, and for people who enrolled with a single photo.
+    # The bound on false accepts has to hold for poor captures, and for people who enrolled with a single photo.
     groups = [with_poor_captures(dev), dev, _from_one_photo(dev)]
     # Claims grow with the square of the people. Enough are kept for some 120 false accepts at the target.
     most = max(round(120 / settings.false_accept), _LEAST_CLAIMS)
     varied, real, single = score_groups(build_bundle(models), groups, "dev", cohort=cohort, most_impostors=most)
     packs = {"conditions": fit_conditions(_usable(varied.quality, varied.usable))}
+    conditions = Conditions(packs["conditions"])
+    scoring: Scoring
     if fused:
-        packs["fusion"] = _fit_fusion(list(models.experts), varied, Conditions(packs["conditions"]), seed)
-    scorer = Scorer(Conditions(packs["conditions"]), Fusion(packs["fusion"]) if fused else None)
-    poor, usual, from_one = (_situations(each, scorer, seed) for each in (varied, real, single))
+        packs["fusion"] = _fit_fusion(list(models.experts), varied, conditions, seed)
+        scoring = FusedScoring(conditions, Fusion(packs["fusion"]))
+    else:
+        scoring = PaperScoring(conditions)
+    poor, usual, from_one = (_situations(each, scoring, seed) for each in (varied, real, single))
 
     aim = settings.false_accept / (_MARGIN if fused else 1)
     threshold = max(safe_threshold(each.attempts, each.standing, aim, seed) for each in (*poor, *usual, *from_one))
     threshold = max(threshold, least_normalised_threshold(settings.false_accept)) if fused else threshold
-    attempts = real.attempts(scorer)
-    promise = promise_at(attempts, _standing(scorer, attempts)[0], threshold, settings.false_accept, seed)
+    attempts = real.attempts(scoring)
+    far_bound = far_bound_at(attempts, _standing(scoring, attempts)[0], threshold, settings.false_accept, seed)
 
     if settings.reliability == "calibrated":
         examples = [each.examples for each in (*poor, *usual, *from_one)]
@@ -78,28 +84,30 @@ def calibrate(models: Models, dev: Trials, settings: Settings) -> tuple[Models, 
             examples += _at_an_unknown_site(poor, varied, packs, seed) + _at_an_unknown_site(usual, real, packs, seed)
         packs["reliability"] = fit_logistic(examples)
     else:
-        packs["reliability"] = _fit_papers_reliability(scorer, varied, threshold, settings.reliability, seed)
-    calibration = Calibration(threshold, 0, settings.recapture_rate, settings.reliability, cohort, promise, ())
+        packs["reliability"] = _fit_papers_reliability(scoring, varied, threshold, settings.reliability, seed)
+    calibration = Calibration(threshold, 0, settings.recapture_rate, settings.reliability, cohort, far_bound, ())
     models = replace(models.adding(packs, settings.licence), calibration=calibration)
 
-    judge = Judge(build_bundle(models))
-    verdicts = attempts.verdicts(judge)
+    decision_model = DecisionModel(build_bundle(models))
+    verdicts = attempts.verdicts(decision_model)
     curve = tuple(trade_off(attempts, verdicts, threshold, each) for each in T_R_STEPS)
     t_r = max((each.t_r for each in curve if each.recaptures <= settings.recapture_rate), default=0)
-    if fused and any(_sure_rejects(each.attempts, judge, t_r) > _MOST_SURE_REJECTS for each in (*usual, *from_one)):
+    if fused and any(
+        _sure_rejects(each.attempts, decision_model, t_r) > _MOST_SURE_REJECTS for each in (*usual, *from_one)
+    ):
         t_r = T_R_STEPS[-1]  # weak models must ask again, however often that is
     calibration = msgspec.structs.replace(calibration, t_r=t_r, curve=curve)
     return replace(models, calibration=calibration), {p: why for p, why in real.skipped.items() if not p.spoilt}
 
 
-def _situations(scored: Scored, scorer: Scorer, seed: int) -> list[_Situation]:
+def _situations(scored: Scored, scoring: Scoring, seed: int) -> list[_Situation]:
     """Without a cohort, a door's size changes nothing."""
     sites, situations = np.array([each.site for each in scored.trials.enrolments]), []
     for door in _DOORS if scored.cohort else (None,):
-        everywhere = replace(scored, door=door).attempts(scorer)
+        everywhere = replace(scored, door=door).attempts(scoring)
         for site in np.unique(sites):
             attempts = everywhere.among(sites[everywhere.enrolments] == site)
-            standing, scores, clues = _standing(scorer, attempts)
+            standing, scores, clues = _standing(scoring, attempts)
             if np.isfinite(standing[~attempts.genuine]).any():
                 examples = Examples.drawn(clues, np.isfinite(scores), attempts.genuine, seed)
                 situations.append(_Situation(replace(attempts), standing, examples))  # without its cached evidence
@@ -110,20 +118,18 @@ def _situations(scored: Scored, scorer: Scorer, seed: int) -> list[_Situation]:
 
 def _at_an_unknown_site(known: list[_Situation], scored: Scored, packs: dict[str, Pack], seed: int) -> list[Examples]:
     """The same genuine examples, among strangers who score as high as the fusion fears that they may elsewhere."""
-    unguarded = Scorer(Conditions(packs["conditions"]), Fusion(packs["fusion"] | {"site": np.array([0.0, 1.0])}))
-    pairs = zip(known, _situations(scored, unguarded, seed), strict=True)
-    return [
-        Examples(
-            np.where(own.examples.genuine[:, None], own.examples.clues, other.examples.clues), own.examples.genuine
-        )
-        for own, other in pairs
-    ]
+    unguarded = FusedScoring(Conditions(packs["conditions"]), Fusion(packs["fusion"] | {"site": np.array([0.0, 1.0])}))
+    examples = []
+    for here, elsewhere in zip(known, _situations(scored, unguarded, seed), strict=True):
+        clues, genuine = here.examples
+        examples.append(Examples(np.where(genuine[:, None], clues, elsewhere.examples.clues), genuine))
+    return examples
 
 
-def _sure_rejects(attempts: Claims, judge: Judge, t_r: float) -> float:
+def _sure_rejects(attempts: Claims, decision_model: DecisionModel, t_r: float) -> float:
     """The share of genuine first captures that are finally rejected."""
-    verdicts = attempts.among(attempts.genuine).verdicts(judge)
-    rejected = (verdicts.scores[:, 0] < judge.threshold) & stands(verdicts, t_r)[:, 0]
+    verdicts = attempts.among(attempts.genuine).verdicts(decision_model)
+    rejected = (verdicts.scores[:, 0] < decision_model.threshold) & stands(verdicts, t_r)[:, 0]
     return float(rejected.sum() / max(len(rejected), 1))
 
 
@@ -140,28 +146,28 @@ def _usable(rows: Array, usable: Array) -> Array:
     return np.asarray(rows[usable])
 
 
-def _standing(scorer: Scorer, attempts: Claims) -> tuple[Array, Array, Array]:
+def _standing(scoring: Scoring, attempts: Claims) -> tuple[Array, Array, Array]:
     """The scores that may stand, all the scores, and the clues to their reliability."""
-    scores, usable, clues = scorer.combine(attempts.evidence)
+    scores, usable, clues = scoring.attempt_scores(attempts.evidence)
     return np.where(usable, scores, -np.inf), scores, clues
 
 
 def _fit_fusion(names: list[str], scored: Scored, conditions: Conditions, seed: int) -> Pack:
     claims = scored.captures()
     seen = claims.evidence
-    usable = seen.usable[:, 0] & ~np.isnan(seen.scores[:, 0]).all(axis=1)
+    usable = seen.usable[:, 0] & ~np.isnan(seen.expert_scores[:, 0]).all(axis=1)
     standard = conditions.standard(seen.quality[:, 0])
-    pack = fit_weights(names, seen.scores[usable, 0], standard[usable], claims.genuine[usable], seed)
-    own = scored.captures(Scorer(conditions, Fusion(pack))).evidence.own[:, 0]
-    return pack | {"worth": fit_worth(own[usable & claims.genuine], standard[usable & claims.genuine])}
+    pack = fit_weights(names, seen.expert_scores[usable, 0], standard[usable], claims.genuine[usable], seed)
+    tnorm_scores = scored.captures(FusedScoring(conditions, Fusion(pack))).evidence.tnorm_scores[:, 0]
+    genuine = usable & claims.genuine
+    return pack | {EXPECTED_GENUINE_SCORE: fit_expected_genuine_score(tnorm_scores[genuine], standard[genuine])}
 
 
-def _fit_papers_reliability(scorer: Scorer, scored: Scored, threshold: float, form: PaperForm, seed: int) -> Pack:
-    claims = scored.captures(scorer)
-    scores, usable, _ = scorer.combine(claims.evidence)
-    seen = scores[usable], claims.evidence.baselines[usable][:, 0], claims.evidence.quality[usable]
-    evidence, genuine = paper_evidence(form, *seen, threshold), claims.genuine[usable[:, 0]]
-    return fit_mixtures(evidence, (scores[usable] >= threshold) == genuine, genuine, seed)
+def _fit_papers_reliability(scoring: Scoring, scored: Scored, threshold: float, form: PaperForm, seed: int) -> Pack:
+    claims = scored.captures(scoring)
+    captures = scoring.attempt_scores(claims.evidence)
+    accepted, genuine = captures.scores[captures.usable] >= threshold, claims.genuine[captures.usable[:, 0]]
+    return fit_mixtures(usable_measures(form, claims.evidence, captures, threshold), accepted == genuine, genuine, seed)
 
 
 def _from_one_photo(dev: Trials) -> Trials:

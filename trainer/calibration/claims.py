@@ -8,8 +8,10 @@ import numpy as np
 
 from edge.arrays import Array
 from edge.errors import DataError
+from edge.matching.decision_model import DecisionModel
+from edge.matching.evidence import Evidence, Verdicts
 from edge.matching.policy import MAX_CAPTURES
-from edge.matching.scoring import Evidence, Judge, Scorer, Verdicts
+from edge.matching.scoring import Scoring
 from trainer.data.model import Photo, Trials
 
 MOST_IMPOSTORS = 1_000_000
@@ -41,13 +43,13 @@ class Claims:
     def _evidence(self, batch: slice) -> Evidence:
         table, rows = self.table, self.probes[batch]
         cells = rows, self.enrolments[batch, None]
-        by_claim = table.own[cells], table.cohort[cells], table.scores[cells]
+        by_claim = table.tnorm_scores[cells], table.cohort_sizes[cells], table.expert_scores[cells]
         return Evidence(*by_claim, table.baselines[rows], table.quality[rows], table.usable[rows])
 
-    def verdicts(self, judge: Judge, threshold: float | None = None) -> Verdicts:
+    def verdicts(self, decision_model: DecisionModel, threshold: float | None = None) -> Verdicts:
         verdicts = Verdicts(*(np.empty(self.probes.shape, kind) for kind in (float, float, bool)))
         for batch in self.batches:
-            for whole, part in zip(verdicts, judge(self._evidence(batch), threshold), strict=True):
+            for whole, part in zip(verdicts, decision_model.verdicts(self._evidence(batch), threshold), strict=True):
                 whole[batch] = part
         return verdicts
 
@@ -79,39 +81,39 @@ class Scored:
     most_impostors: int | None  # past this many claims, a seeded sample of the impostors' stands for them
     door: int | None = None  # each site's people are dealt to doors of so many; by default they share one
 
-    def captures(self, scorer: Scorer | None = None) -> Claims:
-        return self._claims([(probe,) for probe in self.trials.probes], 1, scorer)
+    def captures(self, scoring: Scoring | None = None) -> Claims:
+        return self._claims([(probe,) for probe in self.trials.probes], 1, scoring)
 
-    def attempts(self, scorer: Scorer) -> Claims:
-        return self._claims(self.trials.attempts, MAX_CAPTURES, scorer)
+    def attempts(self, scoring: Scoring) -> Claims:
+        return self._claims(self.trials.attempts, MAX_CAPTURES, scoring)
 
-    def own(self, scorer: Scorer | None) -> tuple[Array, Array]:
+    def tnorm_scores(self, scoring: Scoring | None) -> tuple[Array, Array]:
         """(probes + 1, enrolments): each capture's score by itself, and the size of its cohort.
 
-        With no scorer, the first expert's. An impostor is a stranger: their own template is at no door.
+        With no scoring, the first expert's. An impostor is a stranger: their own template is at no door.
         """
         sizes = np.zeros(self.scores.shape[:2], np.int16)
-        if scorer is None or scorer.fusion is None:
+        if scoring is None or not scoring.compares_people:
             return self.scores[..., 0], sizes
-        own, subjects = np.empty(sizes.shape), np.array([each.subject for each in self.trials.enrolments])
+        scores, subjects = np.empty(sizes.shape), np.array([each.subject for each in self.trials.enrolments])
         visitors, doors = np.array([*(probe.subject for probe in self.trials.probes), ""]), self._doors()
-        for rows in _slices(len(own), _ROWS):
-            raw = scorer.raw(self.scores[rows], self.quality[rows])
+        for rows in _slices(len(scores), _ROWS):
+            raw = scoring.raw_scores(self.scores[rows], self.quality[rows])
             others = self.enrolled & (visitors[rows, None] != subjects)
             for door in doors:
                 claimed, present = raw[:, door], others[:, door] & ~np.isnan(raw[:, door])
                 members = present & (present[:, ::-1].cumsum(axis=1)[:, ::-1] <= self.cohort)  # the last enrolled
                 rival = claimed.max(axis=1, keepdims=True, initial=-np.inf, where=present)
-                own[rows, door] = scorer.own(claimed, np.where(members, claimed, np.nan), members, rival)
+                scores[rows, door] = scoring.tnorm_scores(claimed, np.where(members, claimed, np.nan), members, rival)
                 sizes[rows, door] = members.sum(axis=1, keepdims=True) - members
-        return own, sizes
+        return scores, sizes
 
     def _doors(self) -> list[Array]:
         sites = np.array([each.site for each in self.trials.enrolments])
         by_site = (np.flatnonzero(sites == site) for site in np.unique(sites))
         return [columns[part] for columns in by_site for part in _slices(len(columns), self.door or len(columns))]
 
-    def _claims(self, attempts: Sequence[tuple[Photo, ...]], width: int, scorer: Scorer | None) -> Claims:
+    def _claims(self, attempts: Sequence[tuple[Photo, ...]], width: int, scoring: Scoring | None) -> Claims:
         trials = self.trials
         index = {probe: i for i, probe in enumerate(trials.probes)}
         number = {person: i for i, person in enumerate(sorted(trials.people))}
@@ -122,13 +124,14 @@ class Scored:
         genuine = visitor[:, None] == claimed
         made = allowed_claims(trials, [each[0] for each in attempts]) & (self.enrolled | genuine)
         count = int(np.count_nonzero(made))
-        if (share := min((self.most_impostors or count) / max(count, 1), 1.0)) < 1:
+        share = min((self.most_impostors or count) / max(count, 1), 1.0)
+        if share < 1:
             drawn = np.random.default_rng(0).random(count, np.float32) < share
             made[made.copy()] = drawn | genuine[made]
         if not ((made & genuine).any() and (made & ~genuine).any()):
             raise DataError("a group needs both genuine and impostor trials: at least two people who enrol and probe")
         attempt, column = np.nonzero(made)
-        table = Evidence(*self.own(scorer), self.scores, self.baselines, self.quality, self.usable)
+        table = Evidence(*self.tnorm_scores(scoring), self.scores, self.baselines, self.quality, self.usable)
         return Claims(table, rows[attempt], column.astype(np.int32), visitor[attempt], claimed[column], share)
 
 

@@ -9,7 +9,7 @@ from sklearn.linear_model import Ridge
 from edge.arrays import Array, Pack
 from edge.errors import DataError
 from edge.matching.conditions import MEASURES, Conditions, linearised
-from edge.matching.fusion import Fusion
+from edge.matching.fusion import EXPECTED_GENUINE_SCORE, Fusion
 from trainer.metrics import mix_weights
 
 _LEAST_SPREAD = 0.15  # of a measure: dev's one camera varies less than the cameras of doors
@@ -37,7 +37,7 @@ def fit_conditions(quality: Array) -> Pack:
 
 
 def fit_weights(names: Sequence[str], scores: Array, conditions: Array, genuine: Array, seed: int) -> Pack:
-    """From scores (trials, experts): the fusion with the least log loss, yet without `worth`."""
+    """From scores (trials, experts): the fusion with the least log loss, yet without its expected genuine score."""
     impostors = np.random.default_rng(seed).permutation(np.flatnonzero(~genuine))[:_IMPOSTORS]
     drawn = np.concatenate([np.flatnonzero(genuine), impostors])
     experts, known = scores.shape[1], ~np.isnan(scores[impostors])
@@ -50,7 +50,7 @@ def fit_weights(names: Sequence[str], scores: Array, conditions: Array, genuine:
         "spread": spread,
         "correlation": np.corrcoef(standard.T).reshape(experts, experts),
         "site": np.mean([_ELSEWHERE_BY_EXPERT.get(name, _ELSEWHERE) for name in names], axis=0),
-        "worth": np.zeros(1 + len(MEASURES)),
+        EXPECTED_GENUINE_SCORE: np.zeros(1 + len(MEASURES)),
     }
     scores, conditions, signs = scores[drawn, None], conditions[drawn], np.where(genuine[drawn], 1, -1)
     weights = mix_weights(genuine[drawn], 0.5)
@@ -67,6 +67,6 @@ def fit_weights(names: Sequence[str], scores: Array, conditions: Array, genuine:
     return fusion(best)
 
 
-def fit_worth(genuine_scores: Array, conditions: Array) -> Array:
+def fit_expected_genuine_score(genuine_scores: Array, conditions: Array) -> Array:
     ridge = Ridge(alpha=10).fit(conditions, genuine_scores)
     return np.append(ridge.intercept_, ridge.coef_)

@@ -8,8 +8,8 @@ from edge.arrays import Array
 from edge.bundle.reader import Bundle
 from edge.errors import DataError, PhotoError
 from edge.matching.analyzer import Analyzer
+from edge.matching.evidence import claim_free
 from edge.matching.sample import Sample
-from edge.matching.scoring import claim_free
 from edge.vision.hints import Hint
 from edge.vision.landmarks import PUPILS
 from trainer.calibration.claims import MOST_IMPOSTORS, Scored, allowed_claims, same_site
@@ -62,9 +62,8 @@ def score_groups(
     wanted = np.zeros((len(row_of), len(column_of)), bool)
     for trials, (rows, columns) in zip(groups, places, strict=True):
         # Any person of the site may be in a cohort or a rival, whoever is claimed.
-        needed = (same_site if is_fused(bundle.manifest.experts) and not any_photo else allowed_claims)(
-            trials, trials.probes
-        )
+        whole_site = is_fused(bundle.manifest.experts) and not any_photo
+        needed = same_site(trials, trials.probes) if whole_site else allowed_claims(trials, trials.probes)
         np.logical_or.at(wanted, np.ix_(rows, columns), needed)
     work = list(zip(chunked(list(row_of), 64), np.split(wanted, range(64, len(wanted), 64)), strict=True))
     parts = list(in_parallel(_score, work, f"scoring {group}", bundle, templates))
@@ -104,7 +103,7 @@ def _enroll(enrolments: Sequence[tuple[Photo, ...]], bundle: Bundle, any_photo: 
             good[photo] = sample
         else:
             faults.setdefault(photo, f"too poor to enrol: {sample.enrolment_fault}")
-    return np.stack([analyzer.panel.enroll([good[p] for p in photos if p in good]) for photos in enrolments]), faults
+    return np.stack([analyzer.experts.enroll([good[p] for p in photos if p in good]) for photos in enrolments]), faults
 
 
 def _score(
@@ -112,7 +111,7 @@ def _score(
 ) -> tuple[tuple[Array, ...], dict[Photo, str]]:
     photos, allowed = chunk
     analyzer = loaded(Analyzer, bundle)
-    experts = len(analyzer.panel.experts)
+    experts = len(analyzer.experts.members)
     faults: dict[Photo, str] = {}
     samples = [_analyze(analyzer, photo, faults) for photo in photos]
     scores = np.full((*allowed.shape, experts), np.nan, np.float32)
@@ -122,5 +121,5 @@ def _score(
             pupils[i] = sample.face.landmarks[PUPILS]
         if sample.face and allowed[i].any():
             claimed = templates if allowed[i].all() else templates[allowed[i]]
-            scores[i, allowed[i]] = analyzer.panel.score(sample, claimed)
+            scores[i, allowed[i]] = analyzer.experts.score(sample, claimed)
     return (scores, *claim_free(samples, experts), pupils), faults

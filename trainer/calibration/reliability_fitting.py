@@ -11,6 +11,7 @@ from sklearn.mixture import GaussianMixture
 
 from edge.arrays import Array, Pack
 from edge.errors import DataError
+from edge.matching.clues import SCORE_COLUMN
 from export.graphs.reliability_models import mixture_pack
 from trainer.metrics import BANCA_GENUINE_SHARE, mix_weights
 from trainer.progress import note
@@ -23,15 +24,15 @@ _MOST_OF_A_KIND = 10_000
 _LOOSENESS = 300  # of the logistic weights; with almost no errors to learn from, they would grow without end
 
 
-def fit_mixtures(evidence: Array, correct: Array, genuine: Array, seed: int) -> Pack:
+def fit_mixtures(measures: Array, correct: Array, genuine: Array, seed: int) -> Pack:
     """On trials drawn to BANCA's mix. With few errors, a mixture gets fewer than twelve components."""
     rng = np.random.default_rng(seed)
     genuines = rng.permutation(np.flatnonzero(genuine))[:_MAX_GENUINE]
     wanted = round(len(genuines) * (1 - BANCA_GENUINE_SHARE) / BANCA_GENUINE_SHARE)
     drawn = np.concatenate([genuines, rng.permutation(np.flatnonzero(~genuine))[:wanted]])
-    evidence, correct = evidence[drawn], correct[drawn]
-    pack = {"centre": evidence.mean(axis=0), "spread": evidence.std(axis=0) + 1e-9}
-    standard = (evidence - pack["centre"]) / pack["spread"]
+    measures, correct = measures[drawn], correct[drawn]
+    pack = {"centre": measures.mean(axis=0), "spread": measures.std(axis=0) + 1e-9}
+    standard = (measures - pack["centre"]) / pack["spread"]
     for name, x in (("correct", standard[correct]), ("wrong", standard[~correct])):
         if len(x) < 2:
             raise DataError(f"the group has too few {name} decisions to learn reliability from: add probes")
@@ -62,7 +63,7 @@ def fit_logistic(situations: Sequence[Examples]) -> Pack:
     x, y = (np.concatenate(each) for each in zip(*situations, strict=True))
     shares = np.concatenate([mix_weights(each.genuine, 0.5) for each in situations]) / len(situations)
     centre, spread = x.mean(axis=0), x.std(axis=0) + 1e-6
-    spread[0] *= 0.1  # the score itself is hardly held back
+    spread[SCORE_COLUMN] *= 0.1  # the score itself is hardly held back
     model = LogisticRegression(C=_LOOSENESS, solver="newton-cholesky", tol=1e-6)
     model.fit((x - centre) / spread, y, sample_weight=shares)
     weights = model.coef_ / spread

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.stats import t as student
 
 from edge.arrays import Array
-from edge.bundle.manifest import Promise
+from edge.bundle.manifest import FarBound
 from edge.errors import DataError
 from edge.matching.policy import MAX_CAPTURES
 from trainer.calibration.claims import Claims
@@ -79,10 +79,10 @@ def safe_threshold(claims: Claims, scores: Array, target: float, seed: int) -> f
     return float(candidates[bisect_left(candidates, True, key=lambda each: impostors.bound(each) <= target)])
 
 
-def promise_at(claims: Claims, scores: Array, threshold: float, target: float, seed: int) -> Promise:
+def far_bound_at(claims: Claims, scores: Array, threshold: float, target: float, seed: int) -> FarBound:
     impostors = _Impostors(claims, scores, seed)
     require_support(target, impostors.people, impostors.pairs)
     measured = float((impostors.best >= threshold).mean())
     # Resampling no errors gives a bound of zero. Three errors in so many attempts is the least that is honest.
     bound = max(impostors.bound(threshold), min(3 / len(impostors.best), target))
-    return Promise(target, bound, measured, impostors.people, impostors.pairs, len(impostors.best))
+    return FarBound(target, bound, measured, impostors.people, impostors.pairs, len(impostors.best))

@@ -7,7 +7,7 @@ import msgspec
 
 from edge.bundle.reader import STARTER, Bundle
 from edge.files import write_atomically
-from edge.matching.scoring import Judge
+from edge.matching.decision_model import DecisionModel
 from trainer.cluster import on_cluster
 from trainer.commands.options import add_claims_option, add_data_options, note_sampling
 from trainer.data.read import read_data
@@ -41,7 +41,7 @@ def run(args: argparse.Namespace) -> int:
         evaluation = evaluate(bundle, data, args.protocol, args.most_impostors)
         if old:
             rival = Contender.scored_on(evaluation.scored, old, Label.of(old, args.against))
-            comparison = compare(Contender(label, Judge(bundle), evaluation.scored), rival, notes)
+            comparison = compare(Contender(label, DecisionModel(bundle), evaluation.scored), rival, notes)
     summary = evaluation.summary
     note_sampling(summary.impostor_share)
     list_skipped(args.out, evaluation.scored.skipped)

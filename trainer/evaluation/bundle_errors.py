@@ -8,8 +8,9 @@ import numpy as np
 from edge.arrays import Array
 from edge.bundle.manifest import TradeOff
 from edge.bundle.reader import Bundle
+from edge.matching.decision_model import DecisionModel
+from edge.matching.evidence import Verdicts
 from edge.matching.policy import settle, stands
-from edge.matching.scoring import Judge, Verdicts
 from edge.vision.landmarks import PUPILS
 from trainer.calibration.calibrate import T_R_STEPS, trade_off
 from trainer.calibration.claims import MOST_IMPOSTORS, Claims, Scored
@@ -29,8 +30,8 @@ class Judged:
     verdicts: Verdicts
 
     @classmethod
-    def by(cls, judge: Judge, claims: Claims) -> "Judged":
-        return cls(claims, claims.verdicts(judge))
+    def by(cls, decision_model: DecisionModel, claims: Claims) -> "Judged":
+        return cls(claims, claims.verdicts(decision_model))
 
     @property
     def first(self) -> System:
@@ -96,18 +97,25 @@ class Evaluation:
 def evaluate(
     bundle: Bundle, data: DataSet, protocol_name: str | None, most_impostors: int | None = MOST_IMPOSTORS
 ) -> Evaluation:
-    judge, protocol = Judge(bundle), data.protocol(protocol_name)
-    threshold, t_r, cohort = judge.calibration.threshold, judge.calibration.t_r, judge.calibration.cohort
+    decision_model, protocol = DecisionModel(bundle), data.protocol(protocol_name)
+    threshold, t_r, cohort = (
+        decision_model.calibration.threshold,
+        decision_model.calibration.t_r,
+        decision_model.calibration.cohort,
+    )
     score = partial(score_groups, bundle, cohort=cohort, most_impostors=most_impostors)
     (scored,) = score([protocol.eval], "eval")
-    captures, attempts = Judged.by(judge, scored.captures(judge)), Judged.by(judge, scored.attempts(judge))
+    captures, attempts = (
+        Judged.by(decision_model, scored.captures(decision_model.scoring)),
+        Judged.by(decision_model, scored.attempts(decision_model.scoring)),
+    )
     dev = equal_error = trust = None
     if len(protocol.dev.people) > 1:
-        dev = Judged.by(judge, score([protocol.dev], "dev")[0].captures(judge))
+        dev = Judged.by(decision_model, score([protocol.dev], "dev")[0].captures(decision_model.scoring))
         equal_error = measure_hter(captures.first, dev.first.threshold())
     teacher = (dev or captures).first
-    if equal_error and judge.calibration.reliability == "calibrated":
-        at_equal_error = captures.claims.verdicts(judge, equal_error.threshold).reliabilities[:, 0]
+    if equal_error and decision_model.calibration.reliability == "calibrated":
+        at_equal_error = captures.claims.verdicts(decision_model, equal_error.threshold).reliabilities[:, 0]
         trust = measure_trust(captures.first, at_equal_error, equal_error.threshold, teacher)
     people = Resampler.of(attempts.claims.visitor, attempts.claims.claimed)
     best, genuine = attempts.best, attempts.claims.genuine
@@ -115,13 +123,13 @@ def evaluate(
     asked_again = ~stands(attempts.verdicts, t_r)[:, 0]
 
     def errors(among: Array) -> Errors:
-        own = genuine & among
-        rejects, recaptures = (Rate.measure(people, each, own) for each in (~accepted, asked_again))
+        genuine_among = genuine & among
+        rejects, recaptures = (Rate.measure(people, each, genuine_among) for each in (~accepted, asked_again))
         return Errors(
             Rate.measure(people, accepted, ~genuine & among),
             rejects,
             recaptures,
-            int(taken[own].sum()) / max(rejects.of, 1),
+            int(taken[genuine_among].sum()) / max(rejects.of, 1),
         )
 
     first = attempts.claims.probes[:, 0]

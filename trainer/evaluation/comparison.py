@@ -11,8 +11,8 @@ import numpy as np
 from edge.arrays import Array
 from edge.bundle.reader import Bundle
 from edge.errors import DataError
+from edge.matching.decision_model import DecisionModel
 from edge.matching.policy import settle, stands
-from edge.matching.scoring import Judge
 from trainer.calibration.claims import Claims, Scored
 from trainer.calibration.group_scores import score_groups
 from trainer.data.model import DataSet, Trials
@@ -84,24 +84,27 @@ class Comparison:
 @dataclass(frozen=True)
 class Contender:
     label: Label
-    judge: Judge
+    decision_model: DecisionModel
     scored: Scored
 
     @classmethod
     def scored_on(cls, like: Scored, bundle: Bundle, label: Label) -> "Contender":
         """The bundle on the trials that another was scored on."""
-        judge = Judge(bundle)
-        cohort, most_impostors = judge.calibration.cohort, like.most_impostors
+        decision_model = DecisionModel(bundle)
+        cohort, most_impostors = decision_model.calibration.cohort, like.most_impostors
         try:
             (scored,) = score_groups(bundle, [like.trials], "eval", cohort=cohort, most_impostors=most_impostors)
         except DataError as error:
             raise DataError(f"with {label.file}, {error}") from error
-        return cls(label, judge, scored)
+        return cls(label, decision_model, scored)
 
     def outcomes(self, enrolled: Array) -> tuple[Claims, Array, Array]:
         """The attempts in which impostors claim only those people, which are accepted, and which are asked again."""
-        claims, calibration = replace(self.scored, enrolled=enrolled).attempts(self.judge), self.judge.calibration
-        verdicts = claims.verdicts(self.judge)
+        claims, calibration = (
+            replace(self.scored, enrolled=enrolled).attempts(self.decision_model.scoring),
+            self.decision_model.calibration,
+        )
+        verdicts = claims.verdicts(self.decision_model)
         accepted, _ = settle(verdicts, calibration.threshold, calibration.t_r)
         return claims, accepted, ~stands(verdicts, calibration.t_r)[:, 0]
 
@@ -122,11 +125,11 @@ def compare(new: Contender, old: Contender, notes: Sequence[str] = ()) -> Compar
         "false_accepts": Difference.measure(people, new_accepts, old_accepts, ~genuine),
         "recaptures": Difference.measure(people, new_recaptures, old_recaptures, genuine),
     }
-    refusals = [
-        f"{each.label.file} cannot enrol {refused} of the people: their attempts count as its false rejects."
-        for each in (new, old)
-        if (refused := np.count_nonzero(~each.scored.enrolled))
-    ]
+    refusals = []
+    for contender in (new, old):
+        if refused := np.count_nonzero(~contender.scored.enrolled):
+            file = contender.label.file
+            refusals.append(f"{file} cannot enrol {refused} of the people: their attempts count as its false rejects.")
     verdict = overall(*(each.verdict for each in differences.values()))
     return Comparison(new.label, old.label, verdict, differences, [*notes, *refusals])
 
@@ -153,7 +156,8 @@ def held_out_from_both(root: Path, images: Path | None, new: Bundle, old: Bundle
     if measured == also_held_out:
         return data, []
     cause = f"split {data.name} with different seeds, {seeds[0]} and {seeds[1]}"
-    if len(people := measured & also_held_out) < 2:
+    people = measured & also_held_out
+    if len(people) < 2:
         raise DataError(f"the bundles {cause}, and too few people are new to both: train again with seed = {seeds[1]}")
     protocols = {name: replace(each, eval=_only(each.eval, people)) for name, each in data.protocols.items()}
     note = f"The bundles {cause}: only the {len(people)} people whom neither has learnt from are measured."

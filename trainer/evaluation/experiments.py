@@ -8,7 +8,7 @@ import numpy as np
 from edge.arrays import Array
 from edge.bundle.graph import Graph
 from edge.bundle.manifest import PaperForm
-from edge.matching.reliability import PaperReliability, paper_evidence
+from edge.matching.reliability import ReliabilityMixtures, paper_measures
 from export.graphs.reliability_models import mixture_graph
 from trainer.calibration.calibrate import T_R_STEPS
 from trainer.calibration.claims import Claims
@@ -28,7 +28,7 @@ class System:
 
     @classmethod
     def of_expert(cls, claims: Claims, expert: int) -> "System":
-        return cls(claims, np.nan_to_num(claims.evidence.scores[:, 0, expert], nan=-np.inf), expert)
+        return cls(claims, np.nan_to_num(claims.evidence.expert_scores[:, 0, expert], nan=-np.inf), expert)
 
     @property
     def genuine(self) -> Array:
@@ -47,7 +47,7 @@ class System:
         """Which claims had a face, and their evidence."""
         scored, seen = np.isfinite(self.scores), self.claims.evidence
         baselines, quality = seen.baselines[scored, 0, self.expert], seen.quality[scored, 0]
-        return scored, paper_evidence(form, self.scores[scored], baselines, quality, threshold)
+        return scored, paper_measures(form, self.scores[scored], baselines, quality, threshold)
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,7 @@ def paper_reliabilities(teacher: System, judged: System, form: PaperForm, seed: 
     scored, evidence = teacher.evidence(form, threshold)
     genuine = teacher.claims.genuine[scored]
     pack = fit_mixtures(evidence, (teacher.scores[scored] >= threshold) == genuine, genuine, seed)
-    model = PaperReliability(pack, *(Graph(mixture_graph(name, pack)) for name in ("correct", "wrong")))
+    model = ReliabilityMixtures(pack, *(Graph(mixture_graph(name, pack)) for name in ("correct", "wrong")))
     scored, evidence = judged.evidence(form, threshold)
     reliabilities = np.zeros(len(scored))
     reliabilities[scored] = model(evidence)
@@ -106,7 +106,7 @@ def gains(form: str, reliabilities: Array, correct: Array, genuine: Array) -> li
     baseline = float(weights @ correct)
     rows = []
     for t_r in T_R_STEPS:
-        kept = weights * (reliabilities >= t_r)
+        kept = np.where(reliabilities >= t_r, weights, 0)
         n_d = float(kept.sum())
         accuracy = float(kept @ correct) / n_d if n_d else 1.0  # no decisions, no errors
         a_d = (accuracy - baseline) / baseline

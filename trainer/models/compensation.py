@@ -19,9 +19,9 @@ def train_compensation(batches: Batches, people: int, kept: int, directions: int
     """`kept` dimensions of each patch survive, and `directions` of the whole face are damped."""
     centre, within, total = scatter(batches(), people)
     local = []
-    for own, everyone in zip(within, total, strict=True):
-        own = own + (_SHRINKAGE * own.diagonal().mean() + 1e-9) * np.eye(len(own))
-        local.append(eigh(everyone, own)[1][:, -kept:])  # whitens the variation within a person
+    for one_person, everyone in zip(within, total, strict=True):
+        one_person = one_person + (_SHRINKAGE * one_person.diagonal().mean() + 1e-9) * np.eye(len(one_person))
+        local.append(eigh(everyone, one_person)[1][:, -kept:])  # whitens the variation within a person
     pack: Pack = {"centre": centre.astype(np.float32), "local": np.array(local, np.float16)}
 
     def reduced() -> Iterator[tuple[Array, Array]]:

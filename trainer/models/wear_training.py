@@ -83,8 +83,8 @@ def _rises(group: tuple[list[Photo], int], bundle: Bundle) -> Array | None:
     def tail_and_wear(items: list[Accessory]) -> tuple[Array, Array]:
         regions = (Region(wearing(face, items, style), face.region.eyes) for face in faces)
         samples = [analyzer.describe(Face.fit(region, analyzer.landmarks)) for region in regions]
-        templates = np.array([analyzer.panel.enroll([sample]) for sample in samples])
-        scores = np.nan_to_num([analyzer.panel.score(sample, templates) for sample in samples])
+        templates = np.array([analyzer.experts.enroll([sample]) for sample in samples])
+        scores = np.nan_to_num([analyzer.experts.score(sample, templates) for sample in samples])
         return np.quantile(scores[strangers], _TAIL, axis=0), np.mean([sample.wear for sample in samples], axis=0)
 
     bare, _ = tail_and_wear([])

@@ -88,8 +88,10 @@ def gather_world(
     for part, path in zip(parts, results, strict=True):
         with np.load(path) as stored:
             faults = stored["faults"].tolist()
-            colour_chunks += [path] * bool(stored["coloured"].any())
-        chunks += [path] * (not all(faults))
+            if stored["coloured"].any():
+                colour_chunks.append(path)
+        if not all(faults):
+            chunks.append(path)
         kept += [photo for photo, fault in zip(part, faults, strict=True) if not fault]
         skipped |= {photo: fault for photo, fault in zip(part, faults, strict=True) if fault}
     if not kept:
@@ -134,6 +136,7 @@ def _gather(photos: Sequence[Photo], bundle: Bundle, names: Sequence[str], varie
             arrays["subjects"] = np.array([photo.subject for _, photo in pairs])
         arrays["coloured"] = np.array([face.coloured for face in faces], bool)
         arrays["faults"] = np.array(["" if isinstance(each, Face) else str(each) for each in found])
-        np.savez(buffer := io.BytesIO(), allow_pickle=False, **arrays)
+        buffer = io.BytesIO()
+        np.savez(buffer, allow_pickle=False, **arrays)
         write_atomically(path, buffer.getvalue())
     return path

@@ -56,10 +56,10 @@ def _rate(rate: Rate, digits: int, counted: bool = True) -> Cell:
 
 def _at_the_door(summary: Summary, bundle: Bundle) -> Section:
     assert bundle.manifest.calibration
-    promise = bundle.manifest.calibration.promise
+    far_bound = bundle.manifest.calibration.far_bound
     rows: list[tuple[str, str | Cell]] = [
         ("Impostors let in, per attempt", _rate(summary.errors.false_accepts, 3)),
-        ("The bundle's target", Cell(f"{100 * promise.target:g}%", f"calibrated on {promise.people} people")),
+        ("The bundle's target", Cell(f"{100 * far_bound.target:g}%", f"calibrated on {far_bound.people} people")),
         ("Genuine people turned away, per attempt", _rate(summary.errors.false_rejects, 1)),
         ("Captures in a genuine attempt", f"{summary.errors.captures:.2f}"),
     ]
@@ -126,7 +126,7 @@ def _trust(summary: Summary) -> Section:
 def _choosing(summary: Summary) -> Section:
     rows = [
         (
-            Cell(f"{each.t_r:.2f}", "the bundle's" * (each.t_r == summary.t_r), each.t_r == summary.t_r),
+            Cell(f"{each.t_r:.2f}", "the bundle's" if each.t_r == summary.t_r else "", each.t_r == summary.t_r),
             *(percent(each.recaptures), percent(each.false_rejects), percent(each.false_accepts, 3)),
         )
         for each in summary.trade_off

@@ -29,7 +29,8 @@ def _axes(width: float = 5.2, height: float = 3.7, labelled: bool = True) -> Axe
 def _url(axes: Axes) -> str:
     with rc_context({"svg.hashsalt": "facelatch"}):
         assert isinstance(axes.figure, Canvas)
-        axes.figure.savefig(file := io.BytesIO(), format="svg", metadata={"Date": None, "Creator": None})
+        file = io.BytesIO()
+        axes.figure.savefig(file, format="svg", metadata={"Date": None, "Creator": None})
     return "data:image/svg+xml;base64," + base64.b64encode(file.getvalue()).decode()
 
 
@@ -72,7 +73,8 @@ def histograms(system: System, threshold: float) -> str:
     finite = system.scores[np.isfinite(system.scores)]
     edges = np.linspace(np.quantile(finite, 0.001), finite.max() + 1e-9, 60).tolist() if len(finite) else 1
     for name, scores, hatch in (("impostor", system.impostor, ""), ("genuine", system.genuine, "///")):
-        if len(scores := scores[np.isfinite(scores)]):
+        scores = scores[np.isfinite(scores)]
+        if len(scores):
             axes.hist(
                 scores,
                 edges,

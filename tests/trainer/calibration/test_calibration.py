@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from edge.errors import DataError
 from trainer.calibration.claims import Claims
 from trainer.calibration.reliability_fitting import fit_mixtures
-from trainer.calibration.threshold import promise_at, safe_threshold
+from trainer.calibration.threshold import far_bound_at, safe_threshold
 from trainer.metrics import Resampler, equal_error_threshold, rates
 
 
@@ -21,14 +21,14 @@ def population(people, seed, captures=3, attempts=8):
 
 def calibrated(claims, scores, target):
     threshold = safe_threshold(claims, scores, target, seed=0)
-    return threshold, promise_at(claims, scores, threshold, target, seed=0)
+    return threshold, far_bound_at(claims, scores, threshold, target, seed=0)
 
 
 def test_the_target_holds_on_new_people():
     held = []
     for seed in range(20):
-        threshold, promise = calibrated(*population(50, seed), target=0.001)
-        assert promise.measured < promise.bound <= 0.001 and (promise.people, promise.pairs) == (50, 1225)
+        threshold, far_bound = calibrated(*population(50, seed), target=0.001)
+        assert far_bound.measured < far_bound.bound <= 0.001 and (far_bound.people, far_bound.pairs) == (50, 1225)
         claims, scores = population(150, 100 + seed)
         held.append((scores.max(axis=1)[~claims.genuine] >= threshold).mean() <= 0.001)
     assert sum(held) >= 17

@@ -19,8 +19,8 @@ def test_the_demo_shows_the_three_outcomes(demo):
 
 def test_the_manifest_records_the_promise_and_the_recapture_rate(demo):
     calibration = Bundle.read(demo.folder / "demo.bundle").manifest.calibration
-    assert calibration.promise.bound <= calibration.promise.target == 0.014
-    assert (calibration.promise.people, calibration.promise.pairs) == (14, 91)
+    assert calibration.far_bound.bound <= calibration.far_bound.target == 0.014
+    assert (calibration.far_bound.people, calibration.far_bound.pairs) == (14, 91)
     (chosen,) = (each for each in calibration.curve if each.t_r == calibration.t_r)
     assert chosen.recaptures <= calibration.recapture_rate
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from edge.bundle.reader import Bundle
 from edge.errors import DataError
-from edge.matching.scoring import Judge
+from edge.matching.decision_model import DecisionModel
 from trainer.calibration.claims import allowed_claims
 from trainer.calibration.group_scores import score_groups
 from trainer.data.orl import repaired
@@ -81,10 +81,10 @@ def test_orl_is_repaired(orl):
 
 @pytest.mark.parametrize("size", [3, 13])
 def test_a_visitors_own_template_is_never_in_the_cohort(orl, size):
-    dev, judge = read_data(orl).protocol().dev, Judge(Bundle.read())
+    dev, decision_model = read_data(orl).protocol().dev, DecisionModel(Bundle.read())
     (scored,) = score_groups(Bundle.read(), [dev], "dev", cohort=size)
     own = np.equal.outer([*(probe.subject for probe in dev.probes), ""], [each.subject for each in dev.enrolments])
-    before, cohorts = scored.own(judge)
-    after, _ = replace(scored, scores=scored.scores + own[..., None]).own(judge)
+    before, cohorts = scored.tnorm_scores(decision_model.scoring)
+    after, _ = replace(scored, scores=scored.scores + own[..., None]).tnorm_scores(decision_model.scoring)
     np.testing.assert_array_equal(after[~own], before[~own])
     assert cohorts.max() == size

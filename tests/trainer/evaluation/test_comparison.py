@@ -11,7 +11,7 @@ from scipy.stats import binomtest
 
 from edge.bundle.reader import STARTER, Bundle
 from edge.errors import DataError
-from edge.matching.scoring import Judge
+from edge.matching.decision_model import DecisionModel
 from export.archive import write_bundle
 from trainer.calibration.claims import Claims
 from trainer.calibration.group_scores import score_groups
@@ -102,12 +102,14 @@ def test_evaluate_against_names_both_bundles_and_gives_a_verdict(facelatch, orl,
 
 def test_both_bundles_meet_the_same_sample_of_impostors_whoever_they_enrol(orl):
     bundle, trials = Bundle.read(), read_data(orl).protocol().eval
-    judge = Judge(bundle)
-    (scored,) = score_groups(bundle, [trials], "eval", cohort=judge.calibration.cohort, most_impostors=60)
+    decision_model = DecisionModel(bundle)
+    (scored,) = score_groups(bundle, [trials], "eval", cohort=decision_model.calibration.cohort, most_impostors=60)
     scores = scored.scores.copy()
     scores[:, 0] = np.nan
     fussy = replace(scored, scores=scores, enrolled=np.arange(len(scored.enrolled)) > 0)
-    comparison = compare(Contender(Label("fussy", ""), judge, fussy), Contender(Label("old", ""), judge, scored))
+    comparison = compare(
+        Contender(Label("fussy", ""), decision_model, fussy), Contender(Label("old", ""), decision_model, scored)
+    )
     rejects, accepts = (comparison.differences[name] for name in ("false_rejects", "false_accepts"))
     assert rejects.new.count > rejects.old.count and accepts.new.of == accepts.old.of < 100
     assert "fussy cannot enrol 1 " in comparison.notes[0]
