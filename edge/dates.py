@@ -1,22 +1,109 @@
-"""Days as people type them, in the door's own time zone."""
+"""Days and times as people type them, in the door's own time zone. Nothing is guessed, and nothing is left out."""
 
+import re
+import unicodedata
 from datetime import date, datetime, time, timedelta
+from typing import NamedTuple
 
 from edge.errors import FacelatchError
 
+_LONGEST = 64
+_ISO_8601 = re.compile(r"\d{4}-?\d\d-?\d\d(?P<time>T\d.*)?")
+_DASHES = re.compile("[\u2010-\u2015\u2212]")
+# dateutil fills what is missing from a default, so a field that follows these two was not typed.
+_DEFAULTS = datetime(2000, 1, 1, 0), datetime(2004, 3, 15, 1)
 
-def day_start(text: str, days_later: int = 0) -> float:
-    """Only year-month-day is taken: 01/02/2027 means two different days."""
-    try:
-        day = date.fromisoformat(text.strip().replace("/", "-").replace(".", "-"))
-        return datetime.combine(day + timedelta(days_later), time()).timestamp()
-    except (ValueError, OverflowError):
-        raise FacelatchError(f"write a date as year-month-day, such as 2027-03-31, not {text[:40]!r}") from None
+
+class _Typed(NamedTuple):
+    moment: datetime
+    has_time: bool
+
+
+class _UnclearError(ValueError):
+    """Its message completes a sentence about the text."""
+
+
+def day_start(text: str) -> float:
+    """When the day begins, or the very moment if the text has a time of day."""
+    return _timestamp(text, timedelta())
 
 
 def day_end(text: str) -> float:
-    return day_start(text, days_later=1)
+    """When the next day begins, or the very moment if the text has a time of day."""
+    return _timestamp(text, timedelta(days=1))
 
 
 def day_of(moment: float) -> str:
     return date.fromtimestamp(moment).isoformat()
+
+
+def _timestamp(text: str, without_time: timedelta) -> float:
+    try:
+        moment, has_time = _read(text)
+        return (moment if has_time else moment + without_time).timestamp()
+    except _UnclearError as error:
+        cause = str(error)
+    except (ValueError, ArithmeticError, OSError):
+        cause = "is not a date"
+    raise FacelatchError(f"{text[:40]!r} {cause}: write year-month-day, such as 2027-03-31 or 2027-03-31 18:00")
+
+
+def _read(text: str) -> _Typed:
+    text = _DASHES.sub("-", unicodedata.normalize("NFKC", text)).strip()
+    if len(text) > _LONGEST:
+        raise _UnclearError("is too long for a date")
+    if iso := _ISO_8601.fullmatch(text):
+        return _Typed(datetime.fromisoformat(text), has_time=iso["time"] is not None)
+
+    numbers = [int(digits) for digits in re.findall(r"\d+", text)]
+    typed = _parse(text, day_first=False)
+    if typed.moment.year < 1000 or typed.moment.year not in numbers:
+        raise _UnclearError("has no year of four digits")
+    _require_all_used(numbers, typed)
+    if numbers[0] != typed.moment.year:  # after a leading year, everybody writes the month
+        other = _parse(text, day_first=True).moment
+        if other != typed.moment:
+            raise _UnclearError(f"could be {_in_words(other)} or {_in_words(typed.moment)}")
+    _require_right_weekday(text, typed.moment)
+    return typed
+
+
+def _parse(text: str, *, day_first: bool) -> _Typed:
+    from dateutil import parser  # slow to import, and most commands read no date
+
+    first, second = (parser.parse(text, default=each, dayfirst=day_first, tzinfos=_no_zone) for each in _DEFAULTS)
+    if missing := [field for field in ("day", "month", "year") if getattr(first, field) != getattr(second, field)]:
+        raise _UnclearError(f"has no {' or '.join(missing)}")
+    has_time = first.hour == second.hour
+    if not has_time and first.time() != time():
+        raise _UnclearError("has a time without an hour")
+    return _Typed(first, has_time)
+
+
+def _no_zone(name: str | None, offset: int | None) -> None:
+    """dateutil would take the end of 08:00-12:00 for a zone, and UTC+3 for three hours west."""
+    if name is not None or offset is not None:
+        raise _UnclearError("has a time zone or a second time, and one local time is needed")
+
+
+def _require_all_used(numbers: list[int], typed: _Typed) -> None:
+    """dateutil passes over some numbers, such as the first of two times."""
+    moment = typed.moment
+    used = {moment.year, moment.month, moment.day}
+    if typed.has_time:
+        used |= {moment.hour, moment.hour % 12 or 12, moment.minute, moment.second}
+    if not used.issuperset(numbers):
+        raise _UnclearError("has a number that is no clear part of a date or a time")
+
+
+def _require_right_weekday(text: str, moment: datetime) -> None:
+    from dateutil.parser import parserinfo
+
+    names = parserinfo()
+    for word in re.findall(r"[A-Za-z]+", text):
+        if names.weekday(word) not in (None, moment.weekday()):
+            raise _UnclearError(f"names the wrong weekday, since {_in_words(moment)} is a {moment:%A}")
+
+
+def _in_words(moment: datetime) -> str:
+    return f"{moment.day} {moment:%B %Y}"
