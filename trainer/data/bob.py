@@ -10,6 +10,7 @@ import numpy as np
 from edge.errors import DataError
 from edge.matching.policy import MAX_CAPTURES
 from edge.vision.albums import is_photo
+from trainer.data.condition_names import ConditionNames
 from trainer.data.model import DataSet, Enrolment, Photo, Protocol, Trials, visits
 from trainer.data.table import Row, read_table
 from trainer.progress import note
@@ -24,6 +25,8 @@ def protocol_folders(root: Path) -> list[Path]:
 
 
 def read_bob(root: Path, folders: list[Path], images: Path) -> DataSet:
+    conditions = ConditionNames()
+
     @cache
     def by_stem(folder: Path) -> dict[str, Path]:
         return {path.stem: path for path in sorted(folder.glob("*")) if is_photo(path)}
@@ -36,7 +39,7 @@ def read_bob(root: Path, folders: list[Path], images: Path) -> DataSet:
             # Bob's lists often leave the extension to the database's class.
             file = file if file.is_file() else by_stem(file.parent).get(file.name, file)
             further = tuple((column, value) for column, value in row.cells.items() if column not in _KNOWN)
-            condition = row.get("condition").casefold() or "controlled"
+            condition = conditions.of(row)
             photo = Photo(file, name, row.need("subject_id"), condition, further, _eyes(row))
             grouped[row.get("template_id") or name].append(photo)
         return grouped

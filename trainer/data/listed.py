@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from edge.errors import DataError
+from trainer.data.condition_names import ConditionNames
 from trainer.data.model import DataSet, Photo, Protocol, Trials, by_subject, visits
 from trainer.data.table import read_table
 
@@ -41,6 +42,7 @@ def _read_faces(root: Path) -> Listing:
     groups: dict[str, str] = {}
     subjects: dict[str, str] = {}
     listed: dict[str, tuple[str, ...]] = {}
+    conditions = ConditionNames()
     for row in read_table(root / "faces.csv", _COLUMNS[:4]):
         name, group = row.path("path"), row.choice("group", _GROUPS)
         subject = subjects.setdefault(_person_key(row.need("subject")), row.need("subject"))
@@ -49,7 +51,7 @@ def _read_faces(root: Path) -> Listing:
             raise DataError(f"{row.where}: person {subject} is in both {groups[subject]} and {group}")
         if role == "train" and group != "world":
             raise DataError(f"{row.where}: a photo in {group} has the role enroll or probe, not train")
-        condition = row.get("condition").casefold() or "controlled"
+        condition = conditions.of(row)
         if name in listed:
             if listed[name] != (subject, role, condition):
                 raise DataError(f"{row.where}: {name} is listed twice, in different ways")

@@ -79,6 +79,36 @@ def test_orl_is_repaired(orl):
     assert len(list(orl.glob("s*/*.pgm"))) == 398 and not (orl / "s8/10.pgm").exists()
 
 
+def with_conditions(folder, *conditions):
+    """The conditions that are read for further probes of dev."""
+    rows = [[f"a/more{i}.jpg", "007", "dev", "probe", each] for i, each in enumerate(conditions)]
+    return [probe.condition for probe in written(folder, [*ROWS, *rows], ";").protocol().dev.probes[1:]]
+
+
+banca = st.sampled_from(["controlled", "degraded", "adverse"])
+
+
+@given(banca, st.integers(0, 10), st.text(" .,-_!?*'()\u00a0", min_size=1, max_size=3))
+def test_punctuation_and_spacing_make_no_new_condition(tmp_path, known, place, marks):
+    assert with_conditions(tmp_path, known[:place] + marks + known[place:]) == [known]
+
+
+@given(banca, st.integers(0, 5), st.sampled_from(["added", "missing", "wrong", "swapped"]))
+def test_a_slip_in_a_condition_names_its_row(tmp_path, known, place, slip):
+    first, second = known[place : place + 2]
+    typed = {"added": f"{first}x{second}", "missing": second, "wrong": f"x{second}", "swapped": second + first}[slip]
+    with pytest.raises(DataError, match=f"line 7: .* slip for {known}"):
+        with_conditions(tmp_path, known[:place] + typed + known[place + 2 :])
+
+
+def test_other_conditions_stay_apart_and_each_has_one_spelling(tmp_path):
+    others = ["uncontrolled", "controlled 2", "adverse-b", "diverse", "upgraded", "+15", "-15", "1.5", "15", "夜"]
+    assert with_conditions(tmp_path, *others) == others
+    assert with_conditions(tmp_path, "Low light.", "low-light", "low  light") == ["low light"] * 3
+    with pytest.raises(DataError, match=r"line 7: .* leave the cell empty"):
+        with_conditions(tmp_path, "-")
+
+
 @pytest.mark.parametrize("size", [3, 13])
 def test_a_visitors_own_template_is_never_in_the_cohort(orl, size):
     dev, decision_model = read_data(orl).protocol().dev, DecisionModel(Bundle.read())
