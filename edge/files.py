@@ -1,8 +1,17 @@
-"""Writes that either happen whole or leave the old file as it was."""
+"""Reads that end, and writes that either happen whole or leave the old file as it was."""
 
 import os
 from collections.abc import Iterable
 from pathlib import Path
+
+
+def read_at_most(path: Path, limit: int) -> bytes | None:
+    """The content, or None if it has more bytes than that. A pipe or a device has no size, and may have no end."""
+    with path.open("rb") as file:
+        if os.fstat(file.fileno()).st_size > limit:
+            return None
+        content = file.read(limit + 1)
+    return content if len(content) <= limit else None
 
 
 def write_atomically(path: Path, content: bytes | Iterable[bytes], mode: int = 0o666) -> None:

@@ -7,6 +7,7 @@ import msgspec
 from msgspec import inspect
 
 from edge.errors import DataError
+from edge.files import read_at_most
 
 MAX_BYTES = 2**20
 
@@ -16,9 +17,8 @@ S = TypeVar("S")
 def read_settings(path: Path, kind: type[S]) -> S:
     import tomllib  # slow to import, and a command may have no settings to read
 
-    with path.open("rb") as file:
-        content = file.read(MAX_BYTES + 1)
-    if len(content) > MAX_BYTES:
+    content = read_at_most(path, MAX_BYTES)
+    if content is None:
         raise DataError(f"{path} is too large for a settings file: the limit is 1 MB")
     try:
         typed = tomllib.loads(content.decode("utf-8-sig"))

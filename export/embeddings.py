@@ -11,6 +11,7 @@ from edge.bundle.graph import Graph
 from edge.bundle.manifest import EmbeddingCard
 from edge.bundle.reader import MAX_BYTES, sha256
 from edge.errors import BundleError
+from edge.files import read_at_most
 from edge.toml import read_settings
 from edge.vision.embedding import network_input
 from export import hub
@@ -61,9 +62,10 @@ def read_embedding(source: str, models: Path | None = None) -> Embedding:
 
 
 def read_weights(path: Path) -> bytes:
-    if path.stat().st_size > MAX_BYTES * 0.9:
+    content = read_at_most(path, int(MAX_BYTES * 0.9))
+    if content is None:
         raise BundleError(f"{path} is too large for a bundle, whose limit is {MAX_BYTES >> 20} MB")
-    return path.read_bytes()
+    return content
 
 
 def _try(path: Path, card: EmbeddingCard, graph: Graph) -> None:

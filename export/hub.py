@@ -8,7 +8,7 @@ from pathlib import Path
 
 from edge.bundle.reader import MAX_BYTES, sha256
 from edge.errors import BundleError
-from edge.files import write_atomically
+from edge.files import read_at_most, write_atomically
 
 _BY_FOLDER = "put it in a folder and give that to --models"
 
@@ -24,9 +24,8 @@ class Published:
 
     def read(self, path: Path) -> bytes | None:
         """The file's content, only if it is the published one."""
-        with path.open("rb") as file:
-            content = file.read(MAX_BYTES)
-        return content if sha256(content) == self.sha256 else None
+        content = read_at_most(path, MAX_BYTES)
+        return content if content and sha256(content) == self.sha256 else None
 
 
 YUNET = Published(

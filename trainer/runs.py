@@ -7,9 +7,9 @@ import msgspec
 import numpy as np
 
 from edge.bundle.manifest import Calibration, EmbeddingCard, ExpertCard, Origin, Record
-from edge.bundle.reader import sha256
+from edge.bundle.reader import MAX_BYTES, sha256
 from edge.errors import DataError
-from edge.files import write_atomically
+from edge.files import read_at_most, write_atomically
 from export.archive import pack_bytes
 from export.assembly import Models
 from export.embeddings import Embedding
@@ -62,10 +62,10 @@ def read_run(folder: Path) -> tuple[Models, Recipe]:
     if not (folder / _RECORD).is_file():
         raise DataError(f"{folder} is not a finished run of facelatch train: it has no {_RECORD}")
     try:
-        run = msgspec.json.decode((folder / _RECORD).read_bytes(), type=_Run)
+        run = msgspec.json.decode(_read(folder / _RECORD), type=_Run)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise DataError(f"{folder / _RECORD} is damaged: {error}") from error
-    files = {name: (folder / name).read_bytes() for name in run.checksums}
+    files = {name: _read(folder / name) for name in run.checksums}
     for name, content in files.items():
         if sha256(content) != run.checksums[name]:
             raise DataError(f"{folder / name} is damaged: it does not match its checksum in {_RECORD}")
@@ -74,3 +74,10 @@ def read_run(folder: Path) -> tuple[Models, Recipe]:
     return Models(
         run.origin, packs, run.licences, files.get(_YUNET), embedding, run.experts, run.calibration, run.format
     ), run.recipe
+
+
+def _read(path: Path) -> bytes:
+    content = read_at_most(path, MAX_BYTES)
+    if content is None:
+        raise DataError(f"{path} is too large for a bundle, whose limit is {MAX_BYTES >> 20} MB")
+    return content

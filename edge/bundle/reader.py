@@ -15,6 +15,7 @@ from edge.arrays import Pack
 from edge.bundle.graph import Graph
 from edge.bundle.manifest import FORMAT, Manifest
 from edge.errors import BundleError
+from edge.files import read_at_most
 
 STARTER = Path(__file__).parents[1] / "starter" / "starter.bundle"
 MANIFEST = "manifest.json"
@@ -41,7 +42,7 @@ class Bundle:
         """With no path, the starter."""
         path = Path(path or STARTER)
         with open_bundle(path) as file:
-            return cls.parse(file if file.seekable() else io.BytesIO(file.read(MAX_BYTES)), str(path))
+            return cls.parse(file, str(path))
 
     @classmethod
     def parse(cls, file: IO[bytes], name: str) -> "Bundle":
@@ -108,11 +109,14 @@ class Bundle:
 
 def open_bundle(path: Path) -> IO[bytes]:
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise BundleError(f"the bundle {path} {_TOO_LARGE}")
-        return path.open("rb")
+        if path.is_file() and path.stat().st_size <= MAX_BYTES:
+            return path.open("rb")
+        content = read_at_most(path, MAX_BYTES)  # zipfile cannot seek in a pipe, and would read a device for ever
     except OSError as error:
         raise BundleError(f"cannot read the bundle {path}: {error.strerror}") from error
+    if content is None:
+        raise BundleError(f"the bundle {path} {_TOO_LARGE}")
+    return io.BytesIO(content)
 
 
 def sha256(content: bytes) -> str:

@@ -8,7 +8,9 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey,
 
 from edge.bundle.reader import Bundle
 from edge.errors import BundleError
-from edge.files import write_atomically
+from edge.files import read_at_most, write_atomically
+
+MAX_KEY_BYTES = 2**16
 
 
 def make_keys(path: Path) -> Path:
@@ -23,8 +25,9 @@ def make_keys(path: Path) -> Path:
 
 
 def read_private_key(path: Path) -> Ed25519PrivateKey:
+    content = _read_key_file(path)
     try:
-        key = pem.load_pem_private_key(path.read_bytes(), None)
+        key = pem.load_pem_private_key(content, None)
     except (ValueError, TypeError, UnsupportedAlgorithm):
         key = None
     if not isinstance(key, Ed25519PrivateKey):
@@ -33,13 +36,21 @@ def read_private_key(path: Path) -> Ed25519PrivateKey:
 
 
 def read_public_key(path: Path) -> Ed25519PublicKey:
+    content = _read_key_file(path)
     try:
-        key = pem.load_pem_public_key(path.read_bytes())
+        key = pem.load_pem_public_key(content)
     except (ValueError, UnsupportedAlgorithm):
         key = None
     if not isinstance(key, Ed25519PublicKey):
         raise BundleError(f"{path} is not an Ed25519 public key in PEM form, such as the .pub file of bundle keygen")
     return key
+
+
+def _read_key_file(path: Path) -> bytes:
+    content = read_at_most(path, MAX_KEY_BYTES)
+    if content is None:
+        raise BundleError(f"{path} is too large to be a key: those of facelatch bundle keygen have about 120 bytes")
+    return content
 
 
 def check_signature(bundle: Bundle, key: Path, name: str) -> None:

@@ -12,6 +12,7 @@ from pathlib import Path
 from charset_normalizer import from_bytes
 
 from edge.errors import DataError
+from edge.files import read_at_most
 
 MAX_BYTES = 512 * 2**20
 _TITLE_ROWS = 30
@@ -49,9 +50,11 @@ class Row:
 
 
 def read_table(path: Path, required: Sequence[str]) -> Iterator[Row]:
-    if path.stat().st_size > MAX_BYTES:
+    content = read_at_most(path, MAX_BYTES)
+    if content is None:
         raise DataError(f"{path} is too large: the limit is {MAX_BYTES >> 20} MB")
-    text = str(from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"]).best() or "")
+    text = str(from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"]).best() or "")
+    del content  # this generator lives while the rows are read
     try:
         for separator in ",;\t|":
             reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
