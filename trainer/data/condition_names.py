@@ -1,6 +1,7 @@
 """The `condition` column. Any name is a condition, so a slip in one of BANCA's would silently make a new one."""
 
 import re
+import unicodedata
 
 from edge.errors import DataError
 from trainer.data.table import Row
@@ -30,7 +31,7 @@ class ConditionNames:
 
 
 def _banca_name(cell: str, row: Row) -> str | None:
-    words = _WORDS.findall(cell)
+    words = _WORDS.findall(unicodedata.normalize("NFKC", cell))
     letters, typed = "".join(words), row.get("condition")
     if not words:
         raise DataError(f"{row.where}: condition is {typed!r}: name one, or leave the cell empty for controlled")

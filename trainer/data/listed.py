@@ -1,5 +1,6 @@
 """A data set described by `faces.csv`, and perhaps `attempts.csv`."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -65,7 +66,8 @@ def _read_faces(root: Path) -> Listing:
 
 
 def _person_key(subject: str) -> str:
-    """Ada and ada are one person, as are 007 and the 7 that a spreadsheet makes of it."""
+    """Ada, ada and "Ada." are one person, as are 007 and the 7 that a spreadsheet makes of it."""
+    subject = unicodedata.normalize("NFKC", subject).rstrip(" .,;:")
     return subject.lstrip("0") if subject.isdecimal() else subject.casefold()
 
 

@@ -101,6 +101,13 @@ def test_a_slip_in_a_condition_names_its_row(tmp_path, known, place, slip):
         with_conditions(tmp_path, known[:place] + typed + known[place + 2 :])
 
 
+@pytest.mark.parametrize("subject", ["bo.", "\uff42\uff4f"])
+def test_a_full_stop_or_wide_letters_make_no_new_person_or_condition(tmp_path, subject):
+    rows = [*ROWS, ["b/3.jpg", subject, "eval", "probe", "\uff43ontrolled"]]
+    probes = written(tmp_path, rows).protocol().eval.probes
+    assert [(each.subject, each.condition) for each in probes] == [("bo", "controlled")] * 2
+
+
 def test_other_conditions_stay_apart_and_each_has_one_spelling(tmp_path):
     others = ["uncontrolled", "controlled 2", "adverse-b", "diverse", "upgraded", "+15", "-15", "1.5", "15", "夜"]
     assert with_conditions(tmp_path, *others) == others
