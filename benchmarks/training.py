@@ -16,9 +16,9 @@ from benchmarks.process import FACELATCH
 from edge.bundle.manifest import Node
 from edge.matching.timing import Times
 from trainer.data.table import read_table
-from trainer.em import improve, initial_tree
-from trainer.experts import expectation
-from trainer.sheets import write_csv
+from trainer.models.em import improve, initial_tree
+from trainer.models.expert_training import expectation
+from trainer.report.csv_files import write_csv
 
 _POINTS, _DIMENSIONS, _COMPONENTS, _PASSES = 160_000, 44, 384, 8
 
@@ -90,7 +90,8 @@ def main() -> None:
         em(Path(scratch))
         bundle = Path(scratch) / "site.bundle"
         for copies in (1, 10) if args.data else ():
-            photos = multiplied(args.data, copies, data := Path(scratch) / f"{copies}x")
+            data = Path(scratch) / f"{copies}x"
+            photos = multiplied(args.data, copies, data)
             print(f"train, {photos} photos:", cost("train", data, "--detector", args.detector, "--out", data / "run"))
             if copies == 1:
                 subprocess.run([FACELATCH, "export", data / "run", "--out", bundle], check=True, capture_output=True)

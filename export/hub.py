@@ -8,7 +8,7 @@ from pathlib import Path
 
 from edge.bundle.reader import MAX_BYTES, sha256
 from edge.errors import BundleError
-from edge.files import write_atomically
+from edge.files import read_at_most, write_atomically
 
 _BY_FOLDER = "put it in a folder and give that to --models"
 
@@ -24,9 +24,8 @@ class Published:
 
     def read(self, path: Path) -> bytes | None:
         """The file's content, only if it is the published one."""
-        with path.open("rb") as file:
-            content = file.read(MAX_BYTES)
-        return content if sha256(content) == self.sha256 else None
+        content = read_at_most(path, MAX_BYTES)
+        return content if content and sha256(content) == self.sha256 else None
 
 
 YUNET = Published(
@@ -55,7 +54,8 @@ def at_hand(published: Published, models: Path | None) -> bytes | None:
     if models is not None:
         if not models.is_dir():
             raise BundleError(f"--models takes a folder, and there is no folder {models}")
-        if (path := models / published.filename).exists():
+        path = models / published.filename
+        if path.exists():
             if content := published.read(path):
                 return content
             raise BundleError(f"{path}, in the folder of --models, is not {published}: its SHA-256 differs")
@@ -84,7 +84,8 @@ def _cached(published: Published) -> Iterator[Path]:
 
     yield _kept(published)
     with suppress(OSError):
-        if isinstance(path := try_to_load_from_cache(published.repository, published.filename), str):
+        path = try_to_load_from_cache(published.repository, published.filename)
+        if isinstance(path, str):
             yield Path(path)
 
 

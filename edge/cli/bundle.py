@@ -9,7 +9,7 @@ from edge.store.state import Store
 
 def configure(parser: argparse.ArgumentParser) -> None:
     actions = Actions(parser)
-    actions.add("show", "the installed bundle and its promise")
+    actions.add("show", "the installed bundle and how often it admits a stranger")
     add_force_option(
         actions.add("install", "check a signed bundle, compare it with the current one, and switch", "file")
     )

@@ -7,9 +7,9 @@ import numpy as np
 
 from edge.arrays import Array
 from edge.errors import EnrolmentError
+from edge.matching.decision_model import DecisionModel
 from edge.matching.gallery import Enrolled, Gallery
-from edge.matching.judge import Judge
-from edge.matching.matcher import Matcher
+from edge.matching.matcher import GalleryMatcher
 from edge.matching.sample import Sample
 
 MAX_ENROLMENT_PHOTOS = 100
@@ -21,8 +21,8 @@ _ONE_FACE, _ONE_FACE_PER_TENFOLD = 0.3, 0.6
 
 
 class Enroller:
-    def __init__(self, model: str, matcher: Matcher, judge: Judge, gallery: Gallery) -> None:
-        self._model, self._matcher, self._judge, self._gallery = model, matcher, judge, gallery
+    def __init__(self, model: str, matcher: GalleryMatcher, decision_model: DecisionModel, gallery: Gallery) -> None:
+        self._model, self._matcher, self._decision_model, self._gallery = model, matcher, decision_model, gallery
 
     def select(self, person: str, name: str, samples: Iterable[Sample]) -> tuple[list[Sample], list[str]]:
         """The photos to enrol, and the doubt if a minority of them was left out as somebody else's."""
@@ -51,13 +51,15 @@ class Enroller:
         """Whether the photos show the face that the person is enrolled with; None if there is none to compare."""
         if (template := self._matcher.template_if_any(person)) is None:
             return None
-        face, threshold = self._gallery.same_face_as(person), self._judge.calibration.threshold
+        face, threshold = self._gallery.same_face_as(person), self._decision_model.calibration.threshold
         scores = [self._matcher.score(sample, template[None], person, face)[0] for sample in samples]
-        return bool(max(scores) >= (_STILL_THEM * threshold if self._judge.fusion else threshold))
+        return bool(
+            max(scores) >= (_STILL_THEM * threshold if self._decision_model.scoring.compares_people else threshold)
+        )
 
     def _largest_likeness(self, person: str, samples: Sequence[Sample]) -> list[int]:
         """The largest group of photos that a chain of likenesses ties together. A paper's system cannot tell."""
-        if not self._judge.fusion or len(samples) == 1:
+        if not self._decision_model.scoring.compares_people or len(samples) == 1:
             return list(range(len(samples)))
 
         def alike(templates: Array) -> Array:
@@ -74,7 +76,7 @@ class Enroller:
 
     def same_face(self, person: str, samples: Sequence[Sample], *, as_before: bool = True) -> str | None:
         """Who else is enrolled with this face. Unless it is the face `as_before`, the person's own twins count too."""
-        if not self._judge.fusion:
+        if not self._decision_model.scoring.compares_people:
             return None
         for name in self._gallery.lacking(self._model):
             self._matcher.template_if_any(name)
@@ -90,5 +92,5 @@ class Enroller:
         first = self._gallery.same_face_as(found) or found
         first = found if first == person and not as_before else first
         (score,) = self._matcher.score(frontal, self._matcher.template(found)[None], found, first, person)
-        needed = self._judge.calibration.threshold + _ONE_FACE + _ONE_FACE_PER_TENFOLD * np.log10(people)
+        needed = self._decision_model.calibration.threshold + _ONE_FACE + _ONE_FACE_PER_TENFOLD * np.log10(people)
         return first if first != person and score >= needed else None

@@ -22,12 +22,12 @@ class Installer:
         self._trusted_key = trusted_key
 
     def trust(self, key: Path) -> None:
-        from edge.bundle.signing import read_public_key  # slow to import, as below, and `verify` has no use for it
+        from edge.bundle.signing import public_pem, read_public_key  # slow to import, and `verify` has no use for it
 
-        read_public_key(key)
+        content = public_pem(read_public_key(key))
         with self._db.transaction():
-            self._log.append(Entry("bundle", outcome="key trusted", detail=sha256(key.read_bytes())[:12]))
-            write_atomically(self._trusted_key, key.read_bytes(), 0o644)
+            self._log.append(Entry("bundle", outcome="key trusted", detail=sha256(content)[:12]))
+            write_atomically(self._trusted_key, content, 0o644)
 
     def install(self, path: Path, *, force: bool = False, show: Callable[[str], object] = lambda _: None) -> int:
         """A file that the trusted key signed. The rest is as for `install_built`."""

@@ -1,10 +1,12 @@
 """A data set described by `faces.csv`, and perhaps `attempts.csv`."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
 from edge.errors import DataError
+from trainer.data.condition_names import ConditionNames
 from trainer.data.model import DataSet, Photo, Protocol, Trials, by_subject, visits
 from trainer.data.table import read_table
 
@@ -41,6 +43,7 @@ def _read_faces(root: Path) -> Listing:
     groups: dict[str, str] = {}
     subjects: dict[str, str] = {}
     listed: dict[str, tuple[str, ...]] = {}
+    conditions = ConditionNames()
     for row in read_table(root / "faces.csv", _COLUMNS[:4]):
         name, group = row.path("path"), row.choice("group", _GROUPS)
         subject = subjects.setdefault(_person_key(row.need("subject")), row.need("subject"))
@@ -49,7 +52,7 @@ def _read_faces(root: Path) -> Listing:
             raise DataError(f"{row.where}: person {subject} is in both {groups[subject]} and {group}")
         if role == "train" and group != "world":
             raise DataError(f"{row.where}: a photo in {group} has the role enroll or probe, not train")
-        condition = row.get("condition").casefold() or "controlled"
+        condition = conditions.of(row)
         if name in listed:
             if listed[name] != (subject, role, condition):
                 raise DataError(f"{row.where}: {name} is listed twice, in different ways")
@@ -63,7 +66,8 @@ def _read_faces(root: Path) -> Listing:
 
 
 def _person_key(subject: str) -> str:
-    """Ada and ada are one person, as are 007 and the 7 that a spreadsheet makes of it."""
+    """Ada, ada and "Ada." are one person, as are 007 and the 7 that a spreadsheet makes of it."""
+    subject = unicodedata.normalize("NFKC", subject).rstrip(" .,;:")
     return subject.lstrip("0") if subject.isdecimal() else subject.casefold()
 
 

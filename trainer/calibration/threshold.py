@@ -1,0 +1,88 @@
+"""The door's threshold, from a target for false accepts per attempt."""
+
+import math
+from bisect import bisect_left
+
+import numpy as np
+from scipy.stats import t as student
+
+from edge.arrays import Array
+from edge.bundle.manifest import FarBound
+from edge.errors import DataError
+from edge.matching.policy import MAX_CAPTURES
+from trainer.calibration.claims import Claims
+from trainer.metrics import Resampler
+
+# Resampling cannot show a look-alike that the group does not hold, so a small group would support any
+# target. 50 people are the fewest for 0.1%, and the scale follows the number of pairs.
+_REFERENCE_PEOPLE, _REFERENCE_TARGET = 50, 0.001
+_TAIL_FREEDOM = 35
+
+
+def supported_target(pairs: int) -> float:
+    """Rounded up to two figures."""
+    exact = _REFERENCE_TARGET * math.comb(_REFERENCE_PEOPLE, 2) / pairs
+    step = 10.0 ** (math.floor(math.log10(exact)) - 1)
+    return round(math.ceil(exact / step - 1e-9) * step, 12)
+
+
+def require_support(target: float, people: int, pairs: int) -> None:
+    if pairs < 3:
+        raise DataError(f"calibration needs at least 3 people in the dev group, and it has {people}")
+    supported = supported_target(pairs)
+    if target < supported:
+        needed = math.ceil(
+            0.5 + math.sqrt(0.25 + 2 * _REFERENCE_TARGET * math.comb(_REFERENCE_PEOPLE, 2) / target) - 1e-9
+        )
+        raise DataError(
+            f"a false-accept target of {100 * target:g}% needs at least {needed} calibration people; "
+            f"this data has {people} ({pairs} pairs), which supports {100 * supported:g}%: "
+            f"add people, or pass --false-accept {100 * supported:g}%"
+        )
+
+
+def least_normalised_threshold(target: float) -> float:
+    """Where impostors with a Student's tail meet the target, three captures counted.
+
+    Fifty people may hold no look-alikes at all, and the next fifty may.
+    """
+    return float(student.isf(target / MAX_CAPTURES, _TAIL_FREEDOM))
+
+
+class _Impostors:
+    """An attempt counts as accepted if its score reaches the threshold after any capture.
+
+    T_R only ever takes accepts away from that, so a bound on it holds for every T_R.
+    """
+
+    def __init__(self, claims: Claims, scores: Array, seed: int) -> None:
+        chosen = ~claims.genuine & np.isfinite(scores).any(axis=1)
+        visitor, claimed, self.best = claims.visitor[chosen], claims.claimed[chosen], scores.max(axis=1)[chosen]
+        self.people = len(np.union1d(visitor, claimed))
+        self.pairs = len(np.unique(np.minimum(visitor, claimed, dtype=np.int64) * 2**31 + np.maximum(visitor, claimed)))
+        if not self.pairs:
+            raise DataError("the dev group has no usable impostor attempts")
+        # Where the data has fewer captures than the door allows, each missing one could be an accept too.
+        self._shortfall = MAX_CAPTURES / (claims.probes[chosen] >= 0).sum(axis=1).mean()
+        self._resampler = Resampler.of(visitor, claimed, seed)
+        self._attempts = np.maximum(self._resampler.total(np.ones(len(self.best), bool)), 1)
+
+    def bound(self, threshold: float) -> float:
+        rates = self._resampler.total(self.best >= threshold) / self._attempts
+        return float(self._shortfall * np.quantile(rates, 0.95))
+
+
+def safe_threshold(claims: Claims, scores: Array, target: float, seed: int) -> float:
+    """The lowest threshold whose 95% upper bound meets the target."""
+    impostors = _Impostors(claims, scores, seed)
+    candidates = np.nextafter(np.unique(impostors.best), np.inf)
+    return float(candidates[bisect_left(candidates, True, key=lambda each: impostors.bound(each) <= target)])
+
+
+def far_bound_at(claims: Claims, scores: Array, threshold: float, target: float, seed: int) -> FarBound:
+    impostors = _Impostors(claims, scores, seed)
+    require_support(target, impostors.people, impostors.pairs)
+    measured = float((impostors.best >= threshold).mean())
+    # Resampling no errors gives a bound of zero. Three errors in so many attempts is the least that is honest.
+    bound = max(impostors.bound(threshold), min(3 / len(impostors.best), target))
+    return FarBound(target, bound, measured, impostors.people, impostors.pairs, len(impostors.best))
