@@ -27,7 +27,7 @@ def write_atomically(path: Path, content: bytes | Iterable[bytes], mode: int = 0
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     unnamed = _unnamed_file(path.parent, mode)
     try:
-        with open(unnamed or os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, mode), "wb") as file:
+        with os.fdopen(unnamed or os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, mode), "wb") as file:
             file.writelines([content] if isinstance(content, bytes) else content)
             file.flush()
             os.fsync(file.fileno())
