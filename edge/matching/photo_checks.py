@@ -53,9 +53,8 @@ class Enroller:
             return None
         face, threshold = self._gallery.same_face_as(person), self._decision_model.calibration.threshold
         scores = [self._matcher.score(sample, template[None], person, face)[0] for sample in samples]
-        return bool(
-            max(scores) >= (_STILL_THEM * threshold if self._decision_model.scoring.compares_people else threshold)
-        )
+        share = _STILL_THEM if self._decision_model.scoring.compares_people else 1
+        return bool(max(scores) >= share * threshold)
 
     def _largest_likeness(self, person: str, samples: Sequence[Sample]) -> list[int]:
         """The largest group of photos that a chain of likenesses ties together. A paper's system cannot tell."""
