@@ -109,8 +109,9 @@ class GalleryMatcher:
         face = self._face_of(person)
         raw, cohort, by_expert = self._against_cohort(sample, template[None], (person, face))
         scores = self._scoring.tnorm_scores(raw, cohort)
-        if scores[0, 0] >= self._decision_model.threshold:
-            scores = self._scoring.tnorm_scores(raw, cohort, rival=self._best_rival(sample, person, face, raw[0, 0]))
+        accepted = scores[0, 0] >= self._decision_model.threshold
+        if accepted and (rival := self._best_rival(sample, person, face, raw[0, 0])) > raw[0, 0]:
+            scores = self._scoring.tnorm_scores(raw, cohort, rival=rival)
         return Claim(scores[0, 0], cohort.shape[1], by_expert[0])
 
     def _against_cohort(

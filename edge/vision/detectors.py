@@ -32,6 +32,7 @@ class Look(NamedTuple):
     side: float  # pixels along the side of a square of the frame's area
     border: float = 0.0  # as a share of that side
     degrees: float = 0.0
+    shorter_side: float = math.inf  # at most
 
 
 class Detector(ABC):
@@ -46,9 +47,9 @@ class Detector(ABC):
             if found := self._detect(small):
                 yield [each._replace(eyes=placement.to_picture(each.eyes)) for each in found]
 
-    def confirm(self, frame: Array, face: Detection) -> Detection:
+    def confirm(self, frame: Array, face: Detection) -> Detection | None:
         """A closer look at one face, where the detector gains by it."""
-        return face
+        return None
 
     def _looks(self, full_side: float) -> Iterator[Look]:
         finest = min(full_side * self._FINEST_EYE_DISTANCE / _SMALLEST_EYE_DISTANCE, math.sqrt(_MOST_PIXELS))
@@ -68,7 +69,8 @@ class Detector(ABC):
 def _view(frame: Array, look: Look) -> tuple[Array, Placement]:
     """The frame reduced, padded and turned, and where that picture lies in the frame."""
     height, width = frame.shape[:2]
-    small = shrink(frame, look.side * min(1 / math.sqrt(height * width), _LONGEST_SIDES / max(height, width)))
+    scale = look.side * min(1 / math.sqrt(height * width), _LONGEST_SIDES / max(height, width))
+    small = shrink(frame, min(scale, look.shorter_side / min(height, width)))
     step, size = max(height, width) / max(small.shape[:2]), complex(small.shape[1], small.shape[0])
     if not (look.border or look.degrees):
         return small, Placement(step, 0)
@@ -107,7 +109,7 @@ class Cascade(Detector):
 class YuNet(Detector):
     """Wu, Peng and Yu's detector, as `export.graphs.yunet` rewrites it: one row for each cell of three grids."""
 
-    _NEAR, _FILLING, _FINEST_EYE_DISTANCE = Look(110), Look(72, 0.3), 6
+    _NEAR, _FILLING, _FINEST_EYE_DISTANCE = Look(110, shorter_side=96), Look(72, 0.3), 6
     _LEAST_SCORE, _ENOUGH_SCORE, _SURE_SCORE = 0.6, 0.75, 0.92
     _CLOSE_SIDE, _CLOSE_PUPILS = 96, np.array([35 + 39j, 61 + 39j])
 
@@ -131,13 +133,13 @@ class YuNet(Detector):
 
     def _faces(self, picture: Array) -> list[Detection]:
         """Its sides are multiples of 32."""
-        rows = self._graph(picture[None])  # (cells, 15): score, box, five points
+        rows = self._graph(picture[None])  # (cells, columns): the score first, and five points last
         found = np.flatnonzero(rows[:, 0] >= self._LEAST_SCORE)
         if not len(found):
             return []
         corners, strides = _cells(*picture.shape[:2])
         rows, corners, strides = rows[found], corners[found], strides[found, None]
-        points = corners[:, None] + strides * (rows[:, 5::2] + 1j * rows[:, 6::2])
+        points = corners[:, None] + strides * (rows[:, -10::2] + 1j * rows[:, -9::2])
         scores = rows[:, 0]
         needed = min(self._ENOUGH_SCORE, scores.max())
         faces = []

@@ -22,6 +22,7 @@ _DARK_FRAME, _BRIGHT_FRAME = 25, 245  # mean levels that explain a missing face
 # Doubt is in the unit of the landmarks' expected error, eye distances.
 _DETECTOR_DOUBT = 0.03  # what the detector's greatest doubt adds
 _TURNED_DOUBT = 0.008  # most faces are upright
+_PLAIN = 0.04  # with no more doubt than this, a closer look gains nothing
 _SURE = 0.05  # with no more doubt than this, the search ends
 _WEAK_DETECTION = 0.4
 _MEASURED_FACES = 3
@@ -57,6 +58,8 @@ class Locator:
                 others = best.scene.bystanders + scene.bystanders
                 scene = replace(scene, bystanders=others, ambiguous=scene.ambiguous or best.scene.ambiguous)
             candidate = self._fit(frame, scene)
+            if candidate.doubt > _PLAIN and (closer := self.detector.confirm(frame, scene.main)):
+                candidate = self._fit(frame, replace(scene, main=closer))
             if best is None or best.gives_way_to(candidate):
                 best = candidate
             if best.doubt <= _SURE:
@@ -76,7 +79,6 @@ class Locator:
         return [each._replace(eyes=pair) for each, pair in zip(faces, eyes, strict=False)] + faces[_MEASURED_FACES:]
 
     def _fit(self, frame: Array, scene: Scene) -> _Candidate:
-        scene = replace(scene, main=self.detector.confirm(frame, scene.main))
         face = Face.fit(Region.around(frame, scene.main.eyes), self.landmarks, scene=scene)
         doubt = face.misfit + _DETECTOR_DOUBT * scene.main.doubt + (_TURNED_DOUBT if face.region.turned else 0)
         return _Candidate(face, scene, doubt)

@@ -24,15 +24,14 @@ def read_yunet(source: str) -> bytes:
 
 
 def yunet_graph(original: bytes) -> bytes:
-    """(1, height, width, 3) BGR bytes -> (cells, 15): score, box and five points, as offsets in strides."""
-    model = onnx.load_from_string(original)
-    b = Builder("yunet")
+    """(1, height, width, 3) BGR bytes -> (cells, 11): the score, and five points as offsets in strides."""
+    model = onnx.shape_inference.infer_shapes(onnx.load_from_string(original))
+    without_boxes = [each.name for each in model.graph.output if not each.name.startswith("bbox")]
+    graph, b = onnx.utils.Extractor(model).extract_model(["input"], without_boxes).graph, Builder("yunet")
     pixels = b.floats(b("Transpose", b.input("frame", [1, "height", "width", 3], np.uint8), perm=[0, 3, 1, 2]))
     b.graph.node.append(onnx.helper.make_node("Identity", [pixels], ["input"]))
-    b.graph.node.extend(model.graph.node)
-    b.graph.initializer.extend(model.graph.initializer)
-    grids = [
-        b("Concat", b("Sqrt", b("Mul", f"cls_{s}", f"obj_{s}")), f"bbox_{s}", f"kps_{s}", axis=2) for s in (8, 16, 32)
-    ]
-    rows = b("Reshape", b("Concat", *grids, axis=1), [-1, 15])
-    return b.finish(rows, ["cells", 15], opset=model.opset_import[0].version)
+    b.graph.node.extend(graph.node)
+    b.graph.initializer.extend(sorted(graph.initializer, key=lambda each: each.name))
+    grids = [b("Concat", b("Sqrt", b("Mul", f"cls_{s}", f"obj_{s}")), f"kps_{s}", axis=2) for s in (8, 16, 32)]
+    rows = b("Reshape", b("Concat", *grids, axis=1), [-1, 11])
+    return b.finish(rows, ["cells", 11], opset=model.opset_import[0].version)
