@@ -16,7 +16,7 @@ from trainer.runs import Recipe
 from trainer.settings import Settings
 from trainer.training import train_models
 
-CANDIDATES = ("gradients", "gmm-isv", "both-hsv")
+CANDIDATES = ("gradients", "gmm-isv")
 
 
 def main() -> None:

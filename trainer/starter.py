@@ -35,7 +35,7 @@ def main() -> None:
     sets, protocol = Recipe(tuple(args.data), settings).read()
     vision = train_vision(sets, protocol.world, hub.obtain(hub.YUNET, args.models), settings, wear=True)
 
-    def trained(experts: tuple[str, ...], embedding: Embedding, world: Sequence[Photo]) -> Models:
+    def trained(experts: tuple[str, ...], embedding: Embedding | None, world: Sequence[Photo]) -> Models:
         cards = {name: expert_card(name, settings) for name in experts}
         with TemporaryDirectory() as cache:
             return train_experts(vision, world, cards, embedding, settings, Path(cache))[0]
@@ -49,8 +49,9 @@ def main() -> None:
 
     # Photos of other days cost `gradients` more at a door than they gain it on another day.
     first = [photo for photo in protocol.world if photo.site == 0]
-    with_dlib = trained((*STARTER_EXPERTS, "embedding"), read_embedding(args.embedding), first)
-    plain = with_dlib.only(STARTER_EXPERTS)
+    plain = trained(STARTER_EXPERTS, None, first)
+    dlib = trained(("embedding",), read_embedding(args.embedding), protocol.world)
+    with_dlib = replace(dlib.adding(plain.packs, LICENCE), experts=plain.experts | dlib.experts)
     recommended = trained(RECOMMENDED_EXPERTS, read_embedding("sface", args.models), protocol.world)
     starter = calibrated(replace(plain, yunet=None))
     variants = [calibrated(each) for each in (recommended, plain, with_dlib, replace(with_dlib, yunet=None))]
