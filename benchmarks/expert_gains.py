@@ -16,7 +16,7 @@ from trainer.pipeline import train_models
 from trainer.runs import Recipe
 from trainer.settings import Settings
 
-CANDIDATES = ("gradients", "gmm-isv", "both-hsv")
+CANDIDATES = ("gradients", "gmm-isv")
 
 
 def main() -> None:
