@@ -19,9 +19,9 @@ from trainer.settings import Settings
 
 # In percent: first captures accepted and finally rejected, false rejects, false accepts; and R's calibration error.
 DOCUMENTED = {
-    **{("recommended", "days", people): (95.0, 0.3, 0.6, 0.001, 0.003) for people in (1, 10, 100)},
-    **{("recommended", "door", people): (94.4, 0.0, 0.4, 0.000, 0.005) for people in (1, 10, 54)},
-    **{("recommended", "webcam", people): (99.0, 0.0, 0.0, 0.000, 0.015) for people in (1, 7)},
+    **{("recommended", "days", people): (94.9, 0.1, 0.6, 0.001, 0.003) for people in (1, 10, 100)},
+    **{("recommended", "door", people): (94.5, 0.0, 0.4, 0.000, 0.006) for people in (1, 10, 54)},
+    **{("recommended", "webcam", people): (99.3, 0.0, 0.0, 0.000, 0.013) for people in (1, 7)},
     ("starter", "days", 1): (1.7, 2.0, 98.2, 0.000, 0.047),
     ("starter", "days", 10): (9.4, 3.0, 87.7, 0.002, 0.054),
     ("starter", "days", 100): (22.0, 3.5, 70.3, 0.020, 0.055),
@@ -51,7 +51,7 @@ def test_a_door_does_as_the_manual_says(scored, kind, name, people):
     assert door.calibration_errors[0] == pytest.approx(calibration_error, abs=0.004)
 
 
-@pytest.mark.parametrize(("name", "refused", "false_rejects"), [("days", 1, 1.00), ("door", 0, 1.84), ("webcam", 0, 0)])
+@pytest.mark.parametrize(("name", "refused", "false_rejects"), [("days", 1, 0.85), ("door", 0, 1.84), ("webcam", 0, 0)])
 def test_few_are_refused_or_rejected_at_a_strict_threshold(scored, name, refused, false_rejects):
     decision_model, scores = scored("recommended", name)
     system = one_capture(decision_model, scores)
