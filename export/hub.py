@@ -18,9 +18,10 @@ class Published:
     repository: str
     filename: str
     sha256: str
+    host: str = "huggingface.co"
 
     def __str__(self) -> str:
-        return f"{self.filename} from huggingface.co/{self.repository}"
+        return f"{self.filename} from {self.host}/{self.repository}"
 
     def read(self, path: Path) -> bytes | None:
         """The file's content, only if it is the published one."""
@@ -37,6 +38,13 @@ SFACE = Published(
     "opencv/face_recognition_sface",
     "face_recognition_sface_2021dec_int8bq.onnx",
     "fb143eea07838aa532d1c95df5f69899974ea0140e1fba05e94204be13ed74ee",
+)
+MINIFASNETS = tuple(
+    Published("minivision-ai/Silent-Face-Anti-Spoofing", filename, digest, "github.com")  # never downloaded
+    for filename, digest in (
+        ("2.7_80x80_MiniFASNetV2.pth", "a5eb02e1843f19b5386b953cc4c9f011c3f985d0ee2bb9819eea9a142099bec0"),
+        ("4_0_0_80x80_MiniFASNetV1SE.pth", "84ee1d37d96894d5e82de5a57df044ef80a58be2b218b5ed7cdfd875ec2f5990"),
+    )
 )
 
 

@@ -10,7 +10,8 @@ from edge.cli.options import add_state_options, site_of, state_of
 from edge.errors import BundleError
 from edge.store.state import Store
 from export.archive import bundle_bytes
-from export.hub import SFACE, YUNET, keep, obtain
+from export.hub import MINIFASNETS, SFACE, YUNET, keep, obtain
+from export.passive_models import LACKING, minifasnets_at_hand, with_passive_check
 from export.variants import recommended_bundle
 
 
@@ -25,16 +26,18 @@ def add_models_option(parser: argparse.ArgumentParser) -> None:
         "--models",
         type=Path,
         metavar="DIR",
-        help=f"a folder with {YUNET.filename} and {SFACE.filename}; what it lacks comes from huggingface.co",
+        help="a folder with YuNet, SFace and the two MiniFASNets under their published names; "
+        "the first two come from huggingface.co if it lacks them",
     )
 
 
 def run(args: argparse.Namespace) -> int:
     state = state_of(args)
     yunet, sface = obtain(YUNET, args.models), obtain(SFACE, args.models)
-    bundle = recommended_bundle(yunet, sface)
-    keep(YUNET, yunet)
-    keep(SFACE, sface)
+    minifasnets = minifasnets_at_hand(args.models)
+    bundle = with_passive_check(recommended_bundle(yunet, sface), minifasnets)
+    for published, content in zip((YUNET, SFACE, *MINIFASNETS), (yunet, sface, *minifasnets), strict=False):
+        keep(published, content)
     with site_of(args, create=True) as site:
         store = site.store
         if _in_place(bundle, store):
@@ -43,6 +46,8 @@ def run(args: argparse.Namespace) -> int:
             print_rebuilt(site.installer.install_built(bundle_bytes(bundle), force=args.force, show=print))
             print(f"installed the recommended bundle in {state}")
         print_installed(store)
+    if not minifasnets:
+        print(LACKING)
     return 0
 
 

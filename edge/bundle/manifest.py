@@ -70,6 +70,16 @@ class EmbeddingCard(Record, frozen=True):
     sha256: str = ""  # of the published file
 
 
+class LivenessCard(Record, frozen=True):
+    """How to ask the networks of `liveness.onnx` whether a face is live."""
+
+    licence: str
+    scales: tuple[Annotated[float, Meta(gt=0, le=20)], ...]  # of each network's crop, in face boxes
+    live_above: Share
+    live_alone_above: Share  # for a single frame
+    picture_below: Share
+
+
 class FarBound(Record, frozen=True):
     """False accepts per attempt, whatever T_R is, on the calibration people."""
 
@@ -123,7 +133,7 @@ class File(Record, frozen=True):
     licence: str
 
 
-class Manifest(Record, frozen=True):
+class Manifest(Record, frozen=True, omit_defaults=True):
     """While the trainer is still calibrating, its bundle has no `calibration`; a door refuses that."""
 
     format: int
@@ -133,3 +143,4 @@ class Manifest(Record, frozen=True):
     origin: Origin
     calibration: Calibration | None
     files: dict[str, File]
+    liveness: LivenessCard | None = None

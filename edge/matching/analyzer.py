@@ -1,5 +1,7 @@
 """From a frame to a Sample: the one path that the door, the trainer and the evaluation all take."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from edge.arrays import Array
@@ -9,8 +11,9 @@ from edge.matching.experts import ExpertSet
 from edge.matching.sample import Sample
 from edge.vision.face import Face
 from edge.vision.hints import HAND_MADE_FEATURES, NETWORK, Hint
-from edge.vision.locator import Locator
+from edge.vision.locator import Locator, as_bgr
 from edge.vision.quality import measure
+from edge.vision.surroundings import surroundings
 from edge.vision.wear import Accessory, WearModel
 
 
@@ -18,14 +21,17 @@ class Analyzer(Locator):
     def __init__(self, bundle: Bundle, threads: int = 1) -> None:
         self.experts = ExpertSet(bundle, threads)  # the largest graphs first: the rest reuse what loading them frees
         super().__init__(bundle, threads)
-        self.model = bundle.model
+        self.model, self._liveness = bundle.model, bundle.manifest.liveness
         self._average_face = bundle.pack("quality")["average_face"]
         self._wear = WearModel(bundle.pack("wear")) if bundle.has_pack("wear") else None
         networks_alone = all(isinstance(card, NetworkCard) for card in bundle.manifest.experts.values())
         self._tolerance = NETWORK if networks_alone else HAND_MADE_FEATURES
 
     def analyze(self, frame: Array, eyes: Array | None = None) -> Sample:
-        return self.describe(self.locate(frame, eyes))
+        sample = self.describe(self.locate(frame := as_bgr(frame), eyes))
+        if sample.face and self._liveness:  # cut now, since a camera may reuse the frame
+            return replace(sample, surroundings=surroundings(frame, sample.face, self._liveness.scales))
+        return sample
 
     def describe(self, face: Face | Hint) -> Sample:
         if isinstance(face, Hint):

@@ -34,6 +34,7 @@ class Sample:
     observations: Observations = field(default=(), repr=False)
     wear: Array = field(default_factory=lambda: np.empty(0), repr=False)  # empty where a bundle does not look for it
     model: str = ""
+    surroundings: Array | None = field(default=None, repr=False)  # for the passive check, if the bundle has one
 
     @classmethod
     def faceless(cls, hint: Hint) -> "Sample":

@@ -10,6 +10,7 @@ from edge.errors import BundleError
 from edge.matching.gallery import Enrolled, MemoryGallery
 from edge.matching.verifier import Verifier
 from edge.vision.region import Region
+from edge.vision.surroundings import surroundings
 
 
 def self_test(bundle: Bundle) -> None:
@@ -23,6 +24,9 @@ def self_test(bundle: Bundle) -> None:
         gallery.enroll("test", Enrolled(bundle.model, verifier.matcher.make_template([owner]), [], None))
         same, different = (verifier.verify("test", [replace(each, usable=True)]) for each in (owner, other))
         verifier.head_turn([owner])
+        if owner.face and (card := bundle.manifest.liveness):
+            crops = surroundings(pictures[0], owner.face, card.scales)
+            verifier.is_live([replace(owner, usable=True, surroundings=crops)])
         noise = verifier.verify("test", [verifier.analyze(pictures[1])])
     except Exception as error:  # a wrong graph or pack can fail in any way
         raise BundleError(f"the bundle fails its self-test: {error}") from error

@@ -16,8 +16,9 @@ from edge.matching.conditions import MEASURES
 from edge.matching.decision_model import DecisionModel
 from edge.matching.evidence import Evidence, claim_free
 from edge.matching.gallery import Gallery, MemoryGallery
-from edge.matching.head_turn import HeadTurn, Side
+from edge.matching.head_turn import FilmedTurn, HeadTurn, Side
 from edge.matching.matcher import GalleryMatcher
+from edge.matching.passive import PassiveCheck
 from edge.matching.photo_checks import Enroller
 from edge.matching.policy import MAX_CAPTURES, Decision, Outcome, checked_t_r, stands
 from edge.matching.sample import Sample
@@ -29,7 +30,7 @@ class Verifier:
     def __init__(
         self, bundle: Bundle, threads: int = 1, t_r: float | None = None, gallery: Gallery | None = None
     ) -> None:
-        self.bundle = bundle
+        self.bundle, self._threads = bundle, threads
         self._analyzer = Analyzer(bundle, threads)
         self._decision_model = DecisionModel(bundle)
         self._gallery = MemoryGallery() if gallery is None else gallery
@@ -104,17 +105,26 @@ class Verifier:
             reliability = self._decision_model.reliability.of_overruled_accept(reliability)
         return Decision(outcome, score, reliability, taken[-1].hint, len(taken))
 
+    def is_live(self, samples: Iterable[Sample]) -> bool | None:
+        """True for a live face and False for a picture of one. None if the frames or the bundle cannot tell."""
+        return self._passive_check.verdict(list(samples)) if self._passive_check else None
+
+    @cached_property
+    def _passive_check(self) -> PassiveCheck | None:
+        card = self.bundle.manifest.liveness
+        return PassiveCheck(card, self.bundle.graph("liveness", self._threads)) if card else None
+
     def head_turn(self, samples: Iterable[Sample]) -> Side | None:
         """The person's own side to which the same head has turned, in real depth, since the first sample.
 
         It takes three samples at least: facing the camera, on the way, and turned.
         """
-        turn = self.follow_turn()
+        turn = HeadTurn(self.matcher, self._turn_model)
         sides = [side for side in map(turn.add, samples) if side]
         return sides[-1] if sides and not turn.broken else None
 
-    def follow_turn(self) -> HeadTurn:
-        return HeadTurn(self.matcher, self._turn_model)
+    def follow_turn(self) -> FilmedTurn:
+        return FilmedTurn(self.matcher, self._turn_model)
 
     @cached_property
     def _turn_model(self) -> TurnModel:

@@ -18,6 +18,7 @@ class Hint(StrEnum):
     BLURRED = "blurred"
     NO_COLOUR = "no colour"
     FACE_COVERED = "face covered"
+    NOT_LIVE = "not live"  # the face matches, and may be a picture
     PICTURE_FINE = "picture is fine"  # and yet the face is not recognised for sure
 
     @property
@@ -37,6 +38,7 @@ _ADVICE = {
     Hint.BLURRED: "hold still",
     Hint.NO_COLOUR: "these models need a colour picture",
     Hint.FACE_COVERED: "take off any mask or sunglasses",
+    Hint.NOT_LIVE: "come a little closer, into the light",
     Hint.PICTURE_FINE: "the match is unsure; look at the camera once more",
 }
 

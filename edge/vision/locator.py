@@ -48,7 +48,7 @@ class Locator:
 
     def locate(self, frame: Array, eyes: Array | None = None) -> Face | Hint:
         """`eyes` are pupils that a data set supplies; they take the detector's place."""
-        frame = _bgr(frame)
+        frame = as_bgr(frame)
         if eyes is not None:
             return Face.fit(Region.around(frame, eyes), self.landmarks, exact_eyes=True)
         best: _Candidate | None = None
@@ -84,7 +84,7 @@ class Locator:
         return _Candidate(face, scene, doubt)
 
 
-def _bgr(frame: Array) -> Array:
+def as_bgr(frame: Array) -> Array:
     if not isinstance(frame, np.ndarray):
         raise PhotoError(f"a frame must be a numpy array of BGR bytes, not {type(frame).__name__}")
     channels = frame.shape[2] if frame.ndim == 3 else 1

@@ -11,6 +11,7 @@ from export.archive import write_bundle
 from export.assembly import build_bundle
 from export.embeddings import read_embedding
 from export.hub import SFACE, YUNET, obtain
+from export.passive_models import LACKING, minifasnets_at_hand, with_passive_check
 from export.setup import add_models_option
 from export.variants import recommended_bundle, starter_bundle
 from trainer.calibration.calibrate import calibrate
@@ -36,17 +37,19 @@ def run(args: argparse.Namespace) -> int:
                 "the recommended bundle is YuNet and SFace: it takes --models, not --detector or --embedding"
             )
         bundle = recommended_bundle(obtain(YUNET, args.models), obtain(SFACE, args.models))
-    elif args.models:
-        raise DataError("--models is for export recommended: name other weights with --detector and --embedding")
     elif args.source == "starter":
         bundle = starter_bundle(read_detector(args.detector or "cascade"), args.embedding)
     else:
         bundle = _from_run(Path(args.source), args.detector, args.embedding)
+    if args.source != "starter" or args.models:
+        bundle = with_passive_check(bundle, minifasnets_at_hand(args.models))
     write_bundle(bundle, args.out, key)
     manifest = bundle.manifest
     assert manifest.calibration
     print(f"wrote {args.out}: {', '.join(manifest.experts)}, with the {manifest.detector} detector")
     print(manifest.calibration.describe())
+    if not manifest.liveness:
+        print(LACKING)
     return 0
 
 
