@@ -3,6 +3,7 @@
 import argparse
 import gc
 import itertools
+import os
 import subprocess
 import sys
 import time
@@ -85,14 +86,16 @@ def install(bundle: Bundle, state: Path) -> None:
         site.installer.trust(make_keys(key := state / "signing"))
         write_bundle(bundle, state / "new.bundle", read_private_key(key))
         site.store.db.query("DELETE FROM templates")
-        times.of("bundle install, 10000 people", site.installer.install, state / "new.bundle")
+        # Forced, because everybody has the same photo, and so passes as everybody else.
+        times.of("bundle install, 10000 people", partial(site.installer.install, force=True), state / "new.bundle")
     print(times.table(), flush=True)
 
 
 @contextmanager
 def running(bundle: Path, photo: Path, state: Path) -> Iterator[tuple[psutil.Popen, str]]:
     command = sys.executable, "-m", "benchmarks.measured_service", bundle, photo, state
-    with psutil.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+    one_thread = os.environ | {"OPENBLAS_NUM_THREADS": "1"}  # as the facelatch command sets it
+    with psutil.Popen(command, env=one_thread, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
         try:
             yield process, process.stdout.readline().strip()
         finally:

@@ -13,7 +13,7 @@ from edge import Verifier, load_photo
 from edge.arrays import Array
 from edge.bundle.reader import Bundle
 from edge.vision.landmarks import PUPILS
-from trainer.data.model import Photo
+from trainer.data.model import Photo, Trials
 from trainer.data.prints import MAX_BEND, MAX_TURN, Hold, held_print
 from trainer.data.read import read_data
 from trainer.workers import chunked, in_parallel
@@ -50,13 +50,18 @@ def _try(pairs: Sequence[tuple[Visit, Visit]], bundle: Bundle) -> Counter[tuple[
     return passed
 
 
+def visits_of(trials: Trials) -> list[Visit]:
+    """Cameras a, b and c of each person, lighting and condition."""
+    by_visit: dict[tuple[str, str, str], dict[str, Photo]] = defaultdict(dict)
+    for probe in trials.probes:
+        lighting, camera = probe.path.name[0], probe.path.name[1]
+        by_visit[probe.condition, lighting, probe.subject][camera] = probe
+    return [[cameras[each] for each in "abc"] for _, cameras in sorted(by_visit.items())]
+
+
 def measure(bundle: Bundle, data: Path, group: str) -> dict[str, tuple[int, int]]:
     """For each kind of visit, how many passed (for a print, to either side) and how many there were."""
-    by_visit: dict[tuple[str, str, str], dict[str, Photo]] = defaultdict(dict)
-    for probe in getattr(read_data(data).protocol(), group).probes:
-        lighting, camera = probe.path.name[:2]
-        by_visit[probe.condition, lighting, probe.subject][camera] = probe
-    visits = [[cameras[each] for each in "abc"] for _, cameras in sorted(by_visit.items())]
+    visits = visits_of(getattr(read_data(data).protocol(), group))
     pairs = [
         (visit, next(v for v in visits[i + 1 :] + visits if v[0].subject != visit[0].subject))
         for i, visit in enumerate(visits)
