@@ -1,6 +1,7 @@
 """The state folder: the database, the door's key, and what a restore has set aside. It admits its owner alone."""
 
 import os
+import shutil
 import time
 from collections.abc import Iterable
 from contextlib import closing, suppress
@@ -93,6 +94,9 @@ class Folder:
         with suppress(OSError):
             for partial in self.path.glob(f".{self.database.name}.*.partial"):
                 partial.unlink()
+            for scratch in self.path.glob("tmp????????/"):  # where a restore of format 1's release worked
+                if {each.name for each in scratch.iterdir()} <= {self.database.name, self._journal.name, self.key.name}:
+                    shutil.rmtree(scratch)
             for aside in self.set_asides():
                 files = list(aside.iterdir())
                 if all((self.path / each.name).exists() and each.samefile(self.path / each.name) for each in files):

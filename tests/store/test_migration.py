@@ -4,6 +4,7 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+import tempfile
 from contextlib import closing
 from pathlib import Path
 
@@ -75,6 +76,14 @@ def test_all_that_was_stored_opens_whole(old, facelatch, photo, tmp_path, throug
         assert verifier.bundle.manifest.format == 1 and site.preferences.try_password("2468101214", "here")
         assert site.attempts.pin_matches(site.attempts.claim(verifier, BadgeRead("AF")), "2468101214")
         assert not site.store.log.verify().breaks
+
+
+def test_the_hidden_copy_of_a_killed_old_restore_is_removed(old):
+    hidden = Path(tempfile.mkdtemp(dir=old / "state"))
+    for name in ("door.sqlite", "key"):
+        shutil.copy(old / "state" / name, hidden)
+    Site.open(old / "state").close()
+    assert not hidden.exists()
 
 
 def test_a_failed_migration_leaves_the_store_to_the_old_release(old, released, monkeypatch):
