@@ -15,12 +15,25 @@ class BadgeRead:
 
 @dataclass(frozen=True)
 class Typed:
-    """A number or a name, or at the door's prompt a PIN."""
+    """A number or a name. From a keypad that cannot see the prompt, it may be a PIN."""
 
     text: str = field(repr=False)
 
 
+@dataclass(frozen=True)
+class Pin:
+    """Typed at the screen's PIN prompt. It is never a claim, however late it comes."""
+
+    text: str = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Cancel:
+    """Gives up the PIN prompt."""
+
+
 Credential = BadgeRead | Typed
+Given = Credential | Pin | Cancel
 
 
 def as_badge(text: str) -> str:

@@ -4,6 +4,8 @@ import unicodedata
 
 from msgspec import Struct
 
+MAX_UNLOCK_SECONDS = 30  # as for the door's own
+
 
 class Consent(Struct, frozen=True):
     note: str  # how it was given
@@ -23,10 +25,14 @@ class Person(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     disabled: bool = False
     until: float | None = None  # the first moment without access
     consent: Consent | None = None
+    head_turn: bool = True  # False for somebody who cannot make one
+    unlock_seconds: int | None = None  # where that is longer than the door's own
     damaged: bool = False  # the stored record cannot be believed
 
     @property
     def method(self) -> str:
+        if self.pin and self.face:
+            return "face or PIN"
         return "PIN" if self.pin else "face" if self.face else "nothing yet"
 
 

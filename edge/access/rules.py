@@ -39,10 +39,12 @@ def authorise(person: Person | None, credential: Credential | None, now: Moment)
         return Refusal.CLOCK
     if credential is not None and not _holds(person, credential):
         return Refusal.NOT_THEIRS
+    if person.face:
+        return None
     if person.pin:
         by_badge = bool(person.badges) if credential is None else isinstance(credential, BadgeRead)
         return None if by_badge else Refusal.PIN_NEEDS_BADGE
-    return None if person.face else Refusal.NO_FACE
+    return Refusal.NO_FACE
 
 
 def authorise_again(

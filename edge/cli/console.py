@@ -1,9 +1,11 @@
 """What a running door prints."""
 
+import math
+
 from edge.cli.decisions import describe
 from edge.door.doorway import DoorStatus
 from edge.door.kiosk import Notice
-from edge.door.machine import Phase, State
+from edge.door.machine import Failure, Phase, State
 from edge.matching.policy import Decision, Outcome
 from edge.store.audit import Entry
 
@@ -13,7 +15,12 @@ _PROMPTS = {
     Phase.PIN: "type the PIN",
     Phase.OPEN: "welcome",
     Phase.DENIED: "denied",
-    Phase.LOCKED_OUT: "locked out: too many failed attempts",
+}
+_FAILURES = {
+    Failure.TURN: "denied: the head turn was not seen",
+    Failure.WRONG_PIN: "denied: wrong PIN; show the badge again",
+    Failure.PIN_TIMEOUT: "denied: no PIN in time; show the badge again",
+    Failure.CANCELLED: "cancelled",
 }
 
 
@@ -23,6 +30,7 @@ class Console:
     def __init__(self, quiet: bool = False) -> None:
         self._quiet = quiet
         self._phase: Phase | None = None
+        self._faults: tuple[str, ...] = ()
         self._status, self._turn_to_come = DoorStatus(), False
         self.outcome = Outcome.RECAPTURE
 
@@ -42,15 +50,21 @@ class Console:
             self.outcome = Outcome.ACCEPT if notice.outcome == Outcome.ACCEPT else Outcome.REJECT
 
     def _prompt(self, state: State) -> None:
+        if (state.phase, state.faults) == (self._phase, self._faults):
+            return
         if state.faults and not state.starting:
             print(f"out of service: {'; '.join(state.faults)}", flush=True)
         elif state.phase == Phase.TURNING:
             self._say(f"turn your head to your {state.claim.side}")
+        elif state.phase == Phase.LOCKED_OUT:
+            self._say(f"locked out: too many failed attempts; wait {math.ceil(state.claim.locked_for / 60)} min")
+        elif state.phase == Phase.DENIED and state.failure:
+            self._say(_FAILURES[state.failure])
         elif state.phase == Phase.IDLE and self._phase in (None, Phase.OUT_OF_SERVICE):
             print(_PROMPTS[Phase.IDLE], flush=True)
         elif state.phase in _PROMPTS and state.phase != Phase.IDLE:
             self._say(_PROMPTS[state.phase])
-        self._phase, self._turn_to_come = state.phase, bool(state.claim.side)
+        self._phase, self._faults, self._turn_to_come = state.phase, state.faults, bool(state.claim.side)
 
     def _say(self, text: str) -> None:
         if not self._quiet:

@@ -3,8 +3,10 @@
 import argparse
 from pathlib import Path
 
+from edge.access.person import MAX_UNLOCK_SECONDS
 from edge.cli.options import Actions, ask_secret, site_of, state_of
 from edge.dates import day_end, day_of
+from edge.errors import FacelatchError
 from edge.site.backup import back_up
 from edge.site.restore import Restored, restore
 from edge.site.roster import Listed
@@ -25,7 +27,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
     one_of.add_argument("--add", action="store_true", help="beside the others")
     one_of.add_argument("--revoke", action="store_true", help="take this one away")
     pin = actions.add("pin", "let a person in by badge and PIN, and erase their face; asks for the PIN", "person")
-    pin.add_argument("--remove", action="store_true")
+    one_of = pin.add_mutually_exclusive_group()
+    one_of.add_argument("--keep-face", action="store_true", help="after the badge, the face or the PIN lets them in")
+    one_of.add_argument("--remove", action="store_true")
+    setting = actions.add("set", "fit the door to a person's needs", "person")
+    setting.add_argument(
+        "--head-turn", action=argparse.BooleanOptionalAction, help="whether the door asks them for one"
+    )
+    setting.add_argument(
+        "--unlock-seconds",
+        type=int,
+        metavar="N",
+        help=f"a longer unlock, up to {MAX_UNLOCK_SECONDS}; 0 for the door's own",
+    )
     consent = actions.add("consent", "record how a person agreed", "person", "how")
     consent.add_argument("--training", action="store_true", help="they also agree to be exported for training")
     actions.add("clear-lockout", "let a locked-out person try again", "person")
@@ -89,7 +103,10 @@ def _act(site: Site, args: argparse.Namespace) -> str:
         case "badge":
             roster.set_badges(args.person, [] if args.badge.lower() == "none" else [args.badge])
         case "pin":
-            roster.set_pin(roster.need(args.person).id, None if args.remove else ask_secret("PIN"))
+            person = roster.need(args.person)
+            roster.set_pin(person.id, None if args.remove else ask_secret("PIN"), keep_face=args.keep_face)
+        case "set":
+            _set(site, args)
         case "consent":
             roster.set_consent(args.person, args.how, args.training)
         case "clear-lockout":
@@ -101,12 +118,26 @@ def _act(site: Site, args: argparse.Namespace) -> str:
     return f"{args.action} {args.person}: done"
 
 
+def _set(site: Site, args: argparse.Namespace) -> None:
+    if args.head_turn is None and args.unlock_seconds is None:
+        raise FacelatchError("say what to set: --head-turn, --no-head-turn or --unlock-seconds N")
+    with site.store.db.transaction():
+        if args.head_turn is not None:
+            site.roster.set_head_turn(args.person, args.head_turn)
+        if args.unlock_seconds is not None:
+            site.roster.set_unlock_seconds(args.person, args.unlock_seconds or None)
+
+
 def _listing(people: list[Listed]) -> str:
-    rows = [("name", "badge", "by", "state", "last day", "consent")]
+    rows: list[tuple[str, ...]] = [("name", "badge", "by", "state", "last day", "needs", "consent")]
     for person in people:
         last_day, consent = day_of(person.until - 1) if person.until else "-", "not recorded"
         if person.consent:
             consent = f"{person.consent.note} (and training)" if person.consent.training else person.consent.note
-        rows.append((person.name, ",".join(person.badges) or "-", person.method, person.state, last_day, consent))
+        badges, needs = ",".join(person.badges) or "-", ", ".join(person.needs) or "-"
+        rows.append((person.name, badges, person.method, person.state, last_day, needs, consent))
+    if not any(person.needs for person in people):
+        column = rows[0].index("needs")
+        rows = [row[:column] + row[column + 1 :] for row in rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, suppress
 
-from edge.access.credentials import Credential, Typed
+from edge.access.credentials import Cancel, Credential, Given, Typed
 from edge.names import MAX_NAME
 
 _KEY_DOWN = 1
@@ -19,14 +19,26 @@ _STALE_SECONDS = 5
 class Inbox:
     def __init__(self, clock: Callable[[], float]) -> None:
         self._clock = clock
-        self._given: queue.Queue[tuple[Credential, float]] = queue.Queue(16)
+        self._given: queue.Queue[tuple[Given, float]] = queue.Queue(16)
 
-    def put(self, given: Credential) -> None:
-        if (text := given.text.strip()) and len(text) <= MAX_NAME and text.isprintable():
-            with suppress(queue.Full):
-                self._given.put_nowait((type(given)(text), self._clock()))
+    def put(self, given: Given) -> None:
+        if isinstance(given, Cancel):
+            self._keep(given, self._clock())
+        elif (text := given.text.strip()) and len(text) <= MAX_NAME and text.isprintable():
+            self._keep(type(given)(text), self._clock())
 
-    def take(self, wait: float = 0) -> Credential | None:
+    def drop(self, unwanted: Callable[[Given], bool]) -> None:
+        """The rest go on waiting. Only the thread that takes may call it."""
+        for _ in range(self._given.qsize()):
+            given, time = self._given.get_nowait()
+            if not unwanted(given):
+                self._keep(given, time)
+
+    def _keep(self, given: Given, time: float) -> None:
+        with suppress(queue.Full):
+            self._given.put_nowait((given, time))
+
+    def take(self, wait: float = 0) -> Given | None:
         with suppress(queue.Empty):
             given, time = self._given.get(timeout=wait)
             return given if self._clock() - time <= _STALE_SECONDS else self.take()

@@ -11,7 +11,7 @@ from concurrent.futures import InvalidStateError
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from edge.access.credentials import Credential, Typed
+from edge.access.credentials import BadgeRead, Cancel, Credential, Given, Pin, Typed
 from edge.access.rules import Refusal
 from edge.bundle.reader import Bundle
 from edge.config import Config
@@ -20,8 +20,9 @@ from edge.devices.readers import Inbox, UsbReader
 from edge.door import machine
 from edge.door.connection import Connection
 from edge.door.doorway import DoorStatus, Doorway
+from edge.door.framing import way_to_middle
 from edge.door.guided import GuidedCapture, TakePhotos
-from edge.door.machine import Phase, State
+from edge.door.machine import Failure, Phase, State
 from edge.door.visit import Visit
 from edge.errors import FacelatchError
 from edge.matching.head_turn import Side
@@ -37,6 +38,7 @@ _RETRY_SECONDS = 3
 _TIME_TO_FACE_THE_CAMERA = 2
 _FREE_FAILURES, _FAILURE_SECONDS, _LONGEST_DELAY = 5, 300, 5.0  # across all claims
 _WELL_EXPOSED, _STEER_SECONDS = 0.42, 0.4
+_PIN_FAILURES = {Failure.WRONG_PIN: "wrong PIN", Failure.PIN_TIMEOUT: "no PIN in time", Failure.CANCELLED: "cancelled"}
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,8 @@ class Kiosk:
         self.readers: list[UsbReader] = []
         self.state = State()
         self.decision_seconds = 0.0  # that the last capture took, from its frame
+        self.stepped_at = -math.inf  # when the loop last came round
+        self._admitted: str | None = None  # the id of the person for whom the door last opened
         self._guided: tuple[TakePhotos, GuidedCapture] | None = None
         self._visit: Visit | None = None
         self._failures: deque[float] = deque(maxlen=100)
@@ -87,6 +91,7 @@ class Kiosk:
         if self.doorway.status != self._door:
             self._door = self.doorway.status
             self._tell(self._door)
+        self.stepped_at = self.feed.now()
 
     def _check(self) -> None:
         if self._trouble and self.feed.now() >= self._retry_at:
@@ -98,7 +103,7 @@ class Kiosk:
             return
         if self._visit and self.state.phase in (Phase.OUT_OF_SERVICE, Phase.IDLE):
             visit, self._visit = self._visit, None
-            self._log(replace(visit, detail="interrupted").entry(Outcome.REJECT))
+            self._interrupt(visit)
         if (causes := self.state.faults) != was and not self.state.starting:
             self._log(
                 Entry("door", outcome="out of service" if causes else "in service", detail="; ".join(causes) or None)
@@ -113,12 +118,8 @@ class Kiosk:
             self._enrol()
         elif visit is None or phase == Phase.OUT_OF_SERVICE:
             self._attend(wait)
-        elif phase == Phase.PIN:
-            if isinstance(typed := self.inbox.take(wait), Typed):  # a badge that is read again is no PIN
-                visit.detail = (
-                    None if self.connection.site.attempts.pin_matches(visit.claim, typed.text) else "wrong PIN"
-                )
-                self._send(machine.Checked(visit.detail is None))
+        elif self.state.takes_pin:
+            self._await_pin(visit, wait)
         elif phase in (Phase.GRANTING, Phase.DENYING):
             self._conclude(visit)
         else:
@@ -128,6 +129,8 @@ class Kiosk:
     def _attend(self, wait: float) -> None:
         if self.state.phase in (Phase.OPEN, Phase.LOCKED_OUT):
             time.sleep(wait)  # the next person's claim waits in the inbox
+            if self.state.unlocked:
+                self.inbox.drop(self._belongs_to_the_admitted)
             return
         if self._guided:
             (request, guided), self._guided = self._guided, None
@@ -139,8 +142,18 @@ class Kiosk:
             return
         if not self._trouble:
             self.connection.maintain()
-        if (credential := self.inbox.take(wait)) and self.state.phase != Phase.OUT_OF_SERVICE:
-            self._claim(credential)
+        given = self.inbox.take(wait)
+        if isinstance(given, Pin) or (self.state.pin_guard is not None and _is_digits(given)):
+            self._send(machine.StrayDigits())
+        elif isinstance(given, BadgeRead | Typed) and self.state.phase != Phase.OUT_OF_SERVICE:
+            self._claim(given)
+
+    def _belongs_to_the_admitted(self, given: Given) -> bool:
+        """Their claim or their PIN once more, which would start an attempt for whoever comes next."""
+        if isinstance(given, Pin | Cancel) or (self.state.claim.by_pin and _is_digits(given)):
+            return True
+        person = self.connection.site.roster.claimed(given)
+        return person is not None and person.id == self._admitted
 
     def _claim(self, credential: Credential) -> None:
         verifier, attempts = self.connection.refresh(), self.connection.site.attempts
@@ -149,16 +162,37 @@ class Kiosk:
             visit.claim.refusal == Refusal.EXPIRED
         ):  # the date is noted at the next idle moment, so that this takes no longer
             self.connection.upkeep.hasten()
-        if not attempts.charge(visit.claim, self.connection.upkeep.uptime):
+        if locked_for := attempts.locked_for(visit.claim, self.connection.upkeep.uptime):
             self._log(visit.entry("locked out"))
-            self._send(machine.Claimed(locked_out=True))
+            self._send(machine.Claimed(locked_for, visit.claim.by_pin))
             return
+        attempts.charge(visit.claim, self.connection.upkeep.uptime)
         recent = sum(self.feed.now() - each < _FAILURE_SECONDS for each in self._failures)
-        side = secrets.choice(list(Side)) if self.config.attempts.liveness else None
+        side = secrets.choice(list(Side)) if self.config.attempts.liveness and visit.claim.head_turn else None
         self._visit = visit
         self._send(
-            machine.Claimed(False, visit.claim.by_pin, min(max(recent - _FREE_FAILURES, 0), _LONGEST_DELAY), side)
+            machine.Claimed(
+                by_pin=visit.claim.by_pin,
+                delay=min(max(recent - _FREE_FAILURES, 0), _LONGEST_DELAY),
+                side=side,
+                face_beside_pin=visit.claim.by_pin and visit.claim.judged_as is not None,
+                unlock_seconds=visit.claim.unlock_seconds,
+            )
         )
+
+    def _await_pin(self, visit: Visit, wait: float) -> None:
+        watching = self.state.claim.face_beside_pin
+        match self.inbox.take(0 if watching else wait):  # a badge that is read again is no PIN
+            case Pin(text) | Typed(text):
+                if passed := self.connection.site.attempts.pin_matches(visit.claim, text):
+                    visit.decision = visit.detail = None  # the face had no part in it
+                else:
+                    visit.detail = _PIN_FAILURES[Failure.WRONG_PIN]
+                self._send(machine.PinChecked(passed))
+            case Cancel():
+                self._send(machine.Cancelled())
+            case _ if watching:
+                self._watch(visit)
 
     def _watch(self, visit: Visit) -> None:
         state, verifier = self.state, visit.verifier
@@ -166,23 +200,28 @@ class Kiosk:
         if frame is None:
             return
         self._frame_time = frame.time
-        if state.phase not in (Phase.LOOKING, Phase.TURNING):
+        if state.phase not in (Phase.LOOKING, Phase.TURNING, Phase.PIN):
             return
         began = time.perf_counter()
         sample = verifier.analyze(frame.pixels)
-        self._steer(sample, frame.time)
+        if state.phase != Phase.PIN:  # where the preview would give away that a face is enrolled
+            self._steer(sample, frame.time)
+        if sample.hint == Hint.TOO_DARK and not sample.usable:
+            self._send(machine.Dark())
         if state.phase == Phase.TURNING:
             assert state.claim.side
             visit.detail = "no head turn"
             if (passed := visit.follow_turn(sample, frame.time, state.claim.side)) is not None:
                 self._send(machine.Checked(passed))
-        elif sample.usable or frame.time >= state.since + self.config.attempts.look_seconds:
+        elif sample.usable or (
+            state.phase == Phase.LOOKING and frame.time >= state.since + self.config.attempts.look_seconds
+        ):
             visit.samples.append(sample)
             visit.decision = self.connection.site.attempts.judge(verifier, visit.claim, visit.samples)
             self.decision_seconds = time.perf_counter() - began
             visit.note_capture(sample, visit.decision, self.decision_seconds)
             self._tell(visit.decision)
-            self._send(machine.Judged(visit.decision))
+            self._send(machine.Judged(visit.decision, way_to_middle(sample, frame.pixels)))
 
     def _steer(self, sample: Sample, now: float) -> None:
         """Toward the face, in half steps, since the camera answers some frames late."""
@@ -195,13 +234,25 @@ class Kiosk:
 
     def _conclude(self, visit: Visit) -> None:
         outcome = Outcome.ACCEPT if self.state.phase == Phase.GRANTING else Outcome.REJECT
+        if self.state.failure in _PIN_FAILURES:
+            visit.detail = _PIN_FAILURES[self.state.failure]
         self.connection.site.follow_restore()
-        entry = self.connection.site.attempts.conclude(visit.claim, visit.entry(outcome), visit.measures)
+        attempts = self.connection.site.attempts
+        entry = attempts.conclude(visit.claim, visit.entry(outcome), visit.measures)
         self._visit = None
-        if entry.outcome != Outcome.ACCEPT:
+        if entry.outcome == Outcome.ACCEPT:
+            self._admitted = entry.person_id
+            self._send(machine.Logged())
+        else:
             self._send(machine.Checked(False))
             self._failures.append(self.feed.now())
-        self._send(machine.Logged())
+            self._send(machine.Logged(attempts.locked_for(visit.claim, self.connection.upkeep.uptime)))
+        self._tell(entry)
+
+    def _interrupt(self, visit: Visit) -> None:
+        tried = visit.detail is not None or any(each.usable for each in visit.samples)
+        entry = replace(visit, detail="interrupted").entry(Outcome.REJECT)
+        self.connection.site.attempts.interrupt(visit.claim, entry, self.connection.upkeep.uptime, tried=tried)
         self._tell(entry)
 
     def _enrol(self) -> None:
@@ -211,7 +262,7 @@ class Kiosk:
             sample = self.connection.verifier.analyze(frame.pixels)
             self._steer(sample, frame.time)
             guided.add(sample, frame.time)
-            self._send(machine.Enrolling(len(guided.samples), guided.hint))
+            self._send(machine.Enrolling(len(guided.samples), guided.hint, move=way_to_middle(sample, frame.pixels)))
         if request.answer.cancelled() or guided.complete:
             self._send(machine.Enrolling(done=True))
 
@@ -230,3 +281,7 @@ class Kiosk:
         for listener in self.listeners:
             with suppress(OSError):  # such as a closed terminal
                 listener(notice)
+
+
+def _is_digits(given: Given | None) -> bool:
+    return isinstance(given, Typed) and given.text.isdecimal()

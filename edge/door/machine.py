@@ -5,11 +5,13 @@ from enum import StrEnum
 
 from edge.config import Config
 from edge.devices.feeds import STARTING
+from edge.door.framing import Move
 from edge.matching.head_turn import Side
 from edge.matching.policy import Decision, Outcome
 from edge.vision.hints import Hint
 
 MESSAGE_SECONDS, PIN_SECONDS, ENROL_SECONDS = 2.5, 20, 45
+PIN_GUARD_SECONDS = 15  # after a PIN prompt, in which digits may still be a PIN and so are no claim
 _GRACE_SECONDS = 5  # for a step that the loop should have finished at once
 
 
@@ -29,29 +31,61 @@ class Phase(StrEnum):
     ENROLLING = "enrolling"
 
 
+class Failure(StrEnum):
+    """The causes of a denial that the visitor is told. A wrong face and a refused claim have none."""
+
+    TURN = "turn-failed"
+    WRONG_PIN = "wrong-pin"
+    PIN_TIMEOUT = "pin-timeout"
+    CANCELLED = "cancelled"
+
+
 @dataclass(frozen=True)
 class Claimed:
-    locked_out: bool = False
+    locked_for: float = 0.0  # seconds
     by_pin: bool = False
     delay: float = 0.0
     side: Side | None = None  # of the head turn that will be asked for, if any
+    face_beside_pin: bool = False  # the camera watches during the PIN prompt, which shows nothing of it
+    unlock_seconds: float | None = None
 
 
 @dataclass(frozen=True)
 class Judged:
     decision: Decision
+    move: Move | None = None  # toward the middle
+
+
+@dataclass(frozen=True)
+class Dark:
+    """A frame was too dark to judge."""
 
 
 @dataclass(frozen=True)
 class Checked:
-    """The head turn or the PIN, or a last look at whether the person may still come in."""
+    """The head turn, or a last look at whether the person may still come in."""
 
     passed: bool
 
 
 @dataclass(frozen=True)
-class Logged:
+class PinChecked:
+    passed: bool
+
+
+@dataclass(frozen=True)
+class Cancelled:
     pass
+
+
+@dataclass(frozen=True)
+class StrayDigits:
+    """Typed while the PIN guard is up, which they renew."""
+
+
+@dataclass(frozen=True)
+class Logged:
+    locked_for: float = 0.0  # seconds, when this failure has locked the claim out
 
 
 @dataclass(frozen=True)
@@ -61,6 +95,7 @@ class Enrolling:
     photos: int = 0
     hint: Hint | None = None
     done: bool = False
+    move: Move | None = None
 
 
 @dataclass(frozen=True)
@@ -75,7 +110,7 @@ class Tick:
     pass
 
 
-Event = Claimed | Judged | Checked | Logged | Enrolling | Faults | Tick
+Event = Claimed | Judged | Dark | Checked | PinChecked | Cancelled | StrayDigits | Logged | Enrolling | Faults | Tick
 
 
 @dataclass(frozen=True)
@@ -87,6 +122,10 @@ class State:
     captures: int = 0
     hint: Hint | None = None
     faults: tuple[str, ...] = (STARTING,)
+    move: Move | None = None
+    dark: bool = False  # at some time in this attempt
+    failure: Failure | None = None
+    pin_guard: float | None = None  # until when digits are no claim; it outlasts the visit and any fault
 
     @property
     def starting(self) -> bool:
@@ -96,10 +135,42 @@ class State:
     def unlocked(self) -> bool:
         return self.phase == Phase.OPEN
 
+    @property
+    def takes_pin(self) -> bool:
+        """A face that matches behind the PIN prompt leaves the PIN open during its head turn."""
+        return self.claim.by_pin and self.phase in (Phase.PIN, Phase.TURNING)
+
 
 def step(state: State, event: Event, now: float, config: Config) -> State:
+    after = _advance(state, event, now, config)
+    return replace(after, pin_guard=_pin_guard(state, after, event, now))
+
+
+def _pin_guard(before: State, after: State, event: Event, now: float) -> float | None:
+    """However a visit by PIN ends, unless the right one opens the door, its digits may still be on their way."""
+    if event == PinChecked(True) and after.phase == Phase.GRANTING:
+        return None
+    if isinstance(event, Claimed) and after.claim is event:
+        return now + PIN_GUARD_SECONDS if event.by_pin else None
+    grant_undone = before.phase == Phase.GRANTING and after.phase not in (Phase.GRANTING, Phase.OPEN)
+    still_typing = before.pin_guard is not None and isinstance(event, StrayDigits)
+    if before.takes_pin != after.takes_pin or (before.claim.by_pin and grant_undone) or still_typing:
+        return now + PIN_GUARD_SECONDS
+    return before.pin_guard if before.pin_guard is not None and now < before.pin_guard else None
+
+
+def _advance(state: State, event: Event, now: float, config: Config) -> State:
     def enter(phase: Phase, seconds: float = _GRACE_SECONDS) -> State:
         return replace(state, phase=phase, since=now, deadline=now + seconds)
+
+    def deny(failure: Failure | None = None) -> State:
+        return replace(enter(Phase.DENYING), failure=failure)
+
+    def after_match() -> State:
+        return enter(Phase.TURNING, rules.turn_seconds) if state.claim.side else enter(Phase.GRANTING)
+
+    def after_failed_turn() -> State:
+        return _pin_alone(enter(Phase.PIN, PIN_SECONDS)) if state.claim.by_pin else deny(Failure.TURN)
 
     rules, idle = config.attempts, State(Phase.IDLE, now, faults=())
     if isinstance(event, Faults):
@@ -112,32 +183,52 @@ def step(state: State, event: Event, now: float, config: Config) -> State:
                 return enter(Phase.PIN, PIN_SECONDS)
             case Phase.DELAYED | Phase.ADVISING:
                 return enter(Phase.LOOKING, rules.look_seconds + _GRACE_SECONDS)
-            case Phase.LOOKING | Phase.TURNING | Phase.PIN | Phase.GRANTING:
-                return enter(Phase.DENYING)
-        return step(idle, event, now, config) if isinstance(event, Claimed) else idle
+            case Phase.TURNING if event == PinChecked(False):  # or the prompt that follows would be a second guess
+                return deny(Failure.WRONG_PIN)
+            case Phase.TURNING:
+                return after_failed_turn()
+            case Phase.PIN:
+                return deny(Failure.PIN_TIMEOUT)
+            case Phase.LOOKING | Phase.GRANTING:
+                return deny()
+        return _advance(idle, event, now, config) if isinstance(event, Claimed) else idle
     match state.phase, event:
         case Phase.IDLE | Phase.DENIED, Claimed() as claim:
             state = replace(idle, claim=claim)
-            if claim.locked_out:
+            if claim.locked_for:
                 return enter(Phase.LOCKED_OUT, MESSAGE_SECONDS)
-            return step(enter(Phase.DELAYED, claim.delay), Tick(), now, config)
-        case Phase.LOOKING, Judged(decision):
-            state = replace(state, captures=decision.captures, hint=decision.hint)
+            return _advance(enter(Phase.DELAYED, claim.delay), Tick(), now, config)
+        case Phase.LOOKING, Dark():
+            return replace(state, dark=True)
+        case Phase.LOOKING, Judged(decision, move):
+            state = replace(state, captures=decision.captures, hint=decision.hint, move=move)
             if decision.outcome == Outcome.RECAPTURE:
                 return enter(Phase.ADVISING, rules.hint_seconds)
-            if decision.outcome == Outcome.REJECT:
-                return enter(Phase.DENYING)
-            return enter(Phase.TURNING, rules.turn_seconds) if state.claim.side else enter(Phase.GRANTING)
-        case Phase.TURNING | Phase.PIN, Checked(True):
-            return enter(Phase.GRANTING)
-        case Phase.TURNING | Phase.PIN | Phase.GRANTING, Checked(False):
-            return enter(Phase.DENYING)
+            return deny() if decision.outcome == Outcome.REJECT else after_match()
+        case Phase.PIN, Judged(decision) if state.claim.face_beside_pin:
+            if decision.outcome == Outcome.RECAPTURE:
+                return replace(state, since=now + rules.hint_seconds)
+            return _pin_alone(state) if decision.outcome == Outcome.REJECT else after_match()
+        case _, PinChecked(passed) if state.takes_pin:
+            return enter(Phase.GRANTING) if passed else deny(Failure.WRONG_PIN)
+        case _, Cancelled() if state.takes_pin:
+            return deny(Failure.CANCELLED)
+        case Phase.TURNING, Checked(passed):
+            return enter(Phase.GRANTING) if passed else after_failed_turn()
+        case Phase.GRANTING, Checked(False):
+            return deny()
         case Phase.GRANTING, Logged():
-            return enter(Phase.OPEN, config.lock.seconds)
-        case Phase.DENYING, Logged():
-            return enter(Phase.DENIED, MESSAGE_SECONDS)
+            return enter(Phase.OPEN, max(config.lock.seconds, state.claim.unlock_seconds or 0))
+        case Phase.DENYING, Logged(locked_for):
+            state = replace(state, claim=replace(state.claim, locked_for=locked_for))
+            return enter(Phase.LOCKED_OUT if locked_for else Phase.DENIED, MESSAGE_SECONDS)
         case Phase.IDLE, Enrolling(done=False):
             return enter(Phase.ENROLLING, ENROL_SECONDS)
-        case Phase.ENROLLING, Enrolling(photos, hint, done):
-            return idle if done else replace(state, captures=photos, hint=hint)
+        case Phase.ENROLLING, Enrolling(photos, hint, done, move):
+            return idle if done else replace(state, captures=photos, hint=hint, move=move)
     return state
+
+
+def _pin_alone(state: State) -> State:
+    """The face has had its one attempt."""
+    return replace(state, claim=replace(state.claim, face_beside_pin=False))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from edge.access.credentials import Credential, as_badge
+from edge.access.credentials import BadgeRead, Credential, as_badge
 from edge.access.person import Person
 from edge.access.rules import Refusal, authorise, authorise_again
 from edge.config import AttemptSettings
@@ -26,10 +26,16 @@ class Claim:
     refusal: Refusal | None  # why it cannot succeed, which only the log is told
     counted_as: str  # by the lockout
     judged_as: str | None  # the person, or for a refused claim somebody to compare with for appearance's sake
+    by_pin: bool = False  # a PIN is asked for; a face may do as well if there is `judged_as`
 
     @property
-    def by_pin(self) -> bool:
-        return bool(self.person and self.person.pin and not self.refusal)
+    def head_turn(self) -> bool:
+        """Whether the person can be asked for one."""
+        return self.person is None or self.refusal is not None or self.person.head_turn
+
+    @property
+    def unlock_seconds(self) -> int | None:
+        return self.person.unlock_seconds if self.person and not self.refusal else None
 
     def entry(self, outcome: str, bundle: str, decision: Decision | None = None, detail: str | None = None) -> Entry:
         entry = Entry("attempt", outcome=outcome, captures=0, bundle=bundle, detail=self.refusal or detail)
@@ -49,20 +55,36 @@ class Attempts:
     def claim(self, verifier: Verifier, credential: Credential) -> Claim:
         person = self._roster.claimed(credential)
         refusal = authorise(person, credential, self._clock.now())
-        if person and person.face and not refusal and verifier.matcher.template_if_any(person.id) is None:
-            refusal = Refusal.DAMAGED
+        if person and not refusal:
+            has_face = bool(person.face) and verifier.matcher.template_if_any(person.id) is not None
+            if person.pin and isinstance(credential, BadgeRead):
+                return Claim(credential, person, None, person.id, person.id if has_face else None, by_pin=True)
+            refusal = None if has_face else Refusal.DAMAGED
         counted_as = person.id if person else f"\n{as_badge(credential.text)}"
         # The stand-in is the same for the same claim, so that repeating a claim tells nothing either.
         others = verifier.matcher.cohort().names or verifier.matcher.rivals().names
         stand_in = others[int.from_bytes(self._store.db.keys.sign(counted_as)[:4]) % len(others)] if others else None
         return Claim(credential, person, refusal, counted_as, person.id if person and not refusal else stand_in)
 
-    def charge(self, claim: Claim, uptime: float) -> bool:
-        """Counts the attempt against its claim, unless that is locked out."""
-        if self._store.lockouts.locked(claim.counted_as, uptime):
-            return False
+    def charge(self, claim: Claim, uptime: float) -> None:
+        """Counts the attempt against its claim."""
         self._store.lockouts.charge(claim.counted_as, uptime, self._rules.lockout_attempts, self._rules.lockout_seconds)
-        return True
+
+    def locked_for(self, claim: Claim, uptime: float) -> float:
+        """In seconds."""
+        return self._store.lockouts.seconds_left(claim.counted_as, uptime)
+
+    def interrupt(self, claim: Claim, entry: Entry, uptime: float, *, tried: bool) -> None:
+        """Logs an attempt that a fault cut short, and takes it off the lockout's count.
+
+        A visitor can cause a camera fault. So of those in which a face or a PIN had been `tried`, only as many are
+        free as the lockout allows failures.
+        """
+        lockouts = self._store.lockouts
+        with self._store.db.transaction():
+            if not tried or lockouts.count_interruption(claim.counted_as, uptime) <= self._rules.lockout_attempts:
+                lockouts.refund(claim.counted_as)
+            self._store.log.append(entry)
 
     def judge(self, verifier: Verifier, claim: Claim, samples: Sequence[Sample]) -> Decision:
         """A refused claim takes the same steps as a wrong face, and cannot end in an accept."""

@@ -63,7 +63,8 @@ class Enrolment:
             if before and (before.face or before.pin) and not same_face:
                 self._store.faces.forget(person.id)
                 person = replace(person, consent=None)  # it was not given for this face
-            person = replace(person, face=new_id(), pin=None)
+            pin_beside_face = person.pin if person.face and same_face else None
+            person = replace(person, face=new_id(), pin=pin_beside_face)
             person = self._roster.save(person, "enrolled", f"{len(enrolled.regions)} photos")
             self._store.faces.enroll(person.id, enrolled)
             if request.badge and clean_badge(request.badge) not in person.badges:

@@ -28,6 +28,8 @@ _CHANGES = {
     "face": "the face",
     "pin": "the PIN",
     "consent": "the consent",
+    "head_turn": "the head turn",
+    "unlock_seconds": "the unlock time",
 }
 
 

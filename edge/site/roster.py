@@ -9,7 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from edge.access.credentials import MAX_BADGES, BadgeRead, Credential, clean_badge
-from edge.access.person import Consent, Person
+from edge.access.person import MAX_UNLOCK_SECONDS, Consent, Person
 from edge.access.rules import Moment, authorise
 from edge.errors import FacelatchError, StoreError, UnknownPersonError
 from edge.names import clean_name
@@ -29,10 +29,18 @@ class Listed:
     name: str
     revision: int
     badges: tuple[str, ...]
-    method: str  # face, PIN or nothing yet
+    method: str  # "face", "PIN", "face or PIN" or "nothing yet"
     state: str  # active, locked out, or why the rules refuse them
     until: float | None
     consent: Consent | None
+    head_turn: bool
+    unlock_seconds: int | None
+
+    @property
+    def needs(self) -> list[str]:
+        """What the door does differently for them, in words."""
+        needs = [] if self.head_turn else ["no head turn"]
+        return [*needs, f"unlock {self.unlock_seconds} s"] if self.unlock_seconds else needs
 
 
 class Roster:
@@ -62,7 +70,18 @@ class Roster:
     def listed(self, containing: str = "", limit: int = -1, offset: int = 0) -> list[Listed]:
         now = self._clock.now()
         return [
-            Listed(p.id, p.name, p.revision, p.badges, p.method, self.state(p, now), p.until, p.consent)
+            Listed(
+                p.id,
+                p.name,
+                p.revision,
+                p.badges,
+                p.method,
+                self.state(p, now),
+                p.until,
+                p.consent,
+                p.head_turn,
+                p.unlock_seconds,
+            )
             for p in self._people.everyone(containing, limit, offset)
         ]
 
@@ -124,8 +143,18 @@ class Roster:
             self._clock.vouch()
             return self._set(who, "expiry set", detail, until=until)
 
-    def set_pin(self, who: str, pin: str | None) -> Person:
-        """A person with a PIN comes in by badge and PIN, and their face is erased."""
+    def set_head_turn(self, who: str, asked: bool) -> Person:
+        return self._set(who, "head turn set", "asked" if asked else "not asked", head_turn=asked)
+
+    def set_unlock_seconds(self, who: str, seconds: int | None) -> Person:
+        """It never makes the door's own time shorter."""
+        if seconds is not None and not 1 <= seconds <= MAX_UNLOCK_SECONDS:
+            raise FacelatchError(f"an unlock lasts 1 to {MAX_UNLOCK_SECONDS} seconds, not {seconds}")
+        detail = f"{seconds} seconds" if seconds else "the door's own"
+        return self._set(who, "unlock time set", detail, unlock_seconds=seconds)
+
+    def set_pin(self, who: str, pin: str | None, *, keep_face: bool = False) -> Person:
+        """A person with a PIN comes in by badge and PIN. Their face is erased, or with `keep_face` does as well."""
         from edge.store.hashing import hash_secret  # slow to import, and `verify` has no use for it
 
         if pin is None:
@@ -137,10 +166,14 @@ class Roster:
         def by_pin(person: Person) -> Person:
             if not person.badges:
                 raise FacelatchError(f"a PIN goes with a badge: give {person.name!r} one first")
+            if keep_face and not person.face:
+                raise FacelatchError(f"{person.name!r} has no face to keep: enrol them first")
+            if keep_face:
+                return replace(person, pin=hashed)
             self._store.faces.forget(person.id)
             return replace(person, pin=hashed, face=None)
 
-        return self._change(who, "PIN set", by_pin)
+        return self._change(who, "PIN set", by_pin, "beside the face" if keep_face else None)
 
     def set_consent(self, who: str, note: str, training: bool) -> Person:
         if not 0 < len(note.strip()) <= MAX_NOTE or not note.isprintable():

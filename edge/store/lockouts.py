@@ -11,9 +11,12 @@ class Lockouts:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def locked(self, claim: str, uptime: float | None = None) -> bool:
-        until = self._db.value("SELECT until FROM lockouts WHERE claim = ?", claim_key(self._db, claim))
-        return bool(until and until > ((self._db.get("uptime") or 0) if uptime is None else uptime))
+    def locked(self, claim: str) -> bool:
+        return self.seconds_left(claim, self._db.get("uptime") or 0) > 0
+
+    def seconds_left(self, claim: str, uptime: float) -> float:
+        until: float | None = self._db.value("SELECT until FROM lockouts WHERE claim = ?", claim_key(self._db, claim))
+        return max((until or 0) - uptime, 0)
 
     def charge(self, claim: str, uptime: float, allowed: int, seconds: float) -> None:
         """An attempt counts as failed from its start, so that walking away or a power cut is no free try.
@@ -35,8 +38,26 @@ class Lockouts:
             )
             self._db.set("uptime", uptime)
 
+    def refund(self, claim: str) -> None:
+        """Takes back the last charge, and any lockout that it began."""
+        self._db.query(
+            "UPDATE lockouts SET failures = max(failures - 1, 0), until = 0 WHERE claim = ?", claim_key(self._db, claim)
+        )
+
+    def count_interruption(self, claim: str, uptime: float) -> int:
+        """How many there have now been. They are forgiven and forgotten as failures are."""
+        key = self._interruptions_key(claim)
+        count: int = 1 + (self._db.value("SELECT failures FROM lockouts WHERE claim = ?", key) or 0)
+        self._db.query("INSERT OR REPLACE INTO lockouts VALUES (?, ?, 0, ?)", key, count, uptime)
+        return count
+
     def forgive(self, claim: str) -> None:
-        self._db.query("DELETE FROM lockouts WHERE claim = ?", claim_key(self._db, claim))
+        self._db.query(
+            "DELETE FROM lockouts WHERE claim IN (?, ?)", claim_key(self._db, claim), self._interruptions_key(claim)
+        )
+
+    def _interruptions_key(self, claim: str) -> bytes:
+        return self._db.keys.sign(f"interruptions {claim}")
 
 
 def claim_key(db: Database, claim: str) -> bytes:

@@ -10,7 +10,8 @@ from starlette.staticfiles import StaticFiles
 from edge.dates import day_of
 
 _FOLDER = Path(__file__).parent
-_TEMPLATES = Environment(loader=FileSystemLoader(_FOLDER / "templates"), autoescape=True, undefined=StrictUndefined)
+_LOADER = FileSystemLoader([_FOLDER / "templates", _FOLDER / "static"])
+_TEMPLATES = Environment(loader=_LOADER, autoescape=True, undefined=StrictUndefined)
 
 
 def _percent(share: float, digits: int = 1) -> str:

@@ -1,15 +1,17 @@
 import time
 
 import cv2
+import numpy as np
 import pytest
 
 from edge import load_photo
-from edge.access.credentials import Typed
+from edge.access.credentials import BadgeRead, Cancel, Pin, Typed
 from edge.bundle.reader import STARTER
 from edge.door import kiosk
-from edge.door.machine import Phase, State
+from edge.door.machine import PIN_GUARD_SECONDS, Phase, State
 from edge.store.audit import DAY, Filter
 from edge.store.bundle_table import BundleTable
+from edge.web.kiosk.prompts import read_language, view_of
 
 
 def attempts(office):
@@ -17,6 +19,15 @@ def attempts(office):
         (e.entry.person, e.entry.outcome, e.entry.detail)
         for e in reversed(office.store.log.read(Filter(kind="attempt")))
     ]
+
+
+def views(door):
+    """What the screen has shown, without repeats."""
+    language, shown = read_language("en"), []
+    for state in (each for each in door.notices if isinstance(each, State)):
+        if (view := view_of(state, shown[-1] if shown else None, language)) not in shown[-1:]:
+            shown.append(view)
+    return shown
 
 
 def test_recorded_visits_give_the_locks_whole_history(start, office, photo):
@@ -171,7 +182,8 @@ def test_badge_and_pin(start, office):
         door.until(Phase.IDLE)
         return end
 
-    assert [enter("246810"), enter("246810", badge=False), enter("1"), enter("2")] == [Phase.OPEN, *[Phase.DENIED] * 3]
+    assert [enter("246810"), enter("246810", badge=False), enter("1")] == [Phase.OPEN, Phase.DENIED, Phase.DENIED]
+    assert enter("2") == Phase.LOCKED_OUT
     assert enter("246810") == Phase.LOCKED_OUT
     assert (
         not office.store.faces.regions(office.roster.need("ada").id)
@@ -278,3 +290,188 @@ def test_the_door_opens_only_for_the_turn_that_it_asked_for(start, office, share
     assert attempts(office) == [("ed", "reject" if detail else "accept", detail)] and len(door.history) == 2 * (
         not detail
     )
+
+
+def break_the_camera(door):
+    door.feed.fault = lambda: "camera: it has stopped sending frames"
+    door.until(Phase.OUT_OF_SERVICE)
+    del door.feed.fault
+    door.until(Phase.IDLE)
+
+
+def change_after_the_right_pin(door, office):
+    door.kiosk.inbox.put(Pin("246810"))
+    door.until(Phase.GRANTING)
+    office.roster.set_unlock_seconds("ada", 9)
+
+
+PIN_ENDINGS = {
+    "wrong PIN": ("wrong-pin", lambda door, office: door.kiosk.inbox.put(Typed("111111"))),
+    "no PIN in time": ("pin-timeout", lambda door, office: door.wait(20)),
+    "cancelled": ("cancelled", lambda door, office: door.kiosk.inbox.put(Cancel())),
+    "interrupted": ("out-of-service", lambda door, office: break_the_camera(door)),
+    "changed during the attempt": ("denied", change_after_the_right_pin),
+}
+
+
+@pytest.mark.parametrize("detail", PIN_ENDINGS)
+def test_a_pin_typed_after_its_prompt_is_neither_shown_nor_a_claim(start, office, photo, detail):
+    office.roster.set_pin("ada", "246810")
+    door, (key, end) = start(), PIN_ENDINGS[detail]
+    door.show("1001", badge=True)
+    end(door, office)
+    for late in ("246810", "810", "246810"):  # each renews the guard
+        door.wait(0.5)
+        door.kiosk.inbox.put(Typed(late))
+        door.wait(PIN_GUARD_SECONDS - 2)
+    assert attempts(office) == [("ada", "reject", detail)]
+    shown = views(door)[1:]
+    assert [(each.key, each.keypad, each.secret) for each in shown] == [
+        ("pin", True, True),
+        (key, False, False),
+        ("badge-only", False, False),
+    ]
+    door.wait(3)
+    assert views(door)[-1].keypad and door.visit("1002", photo(12, 1)) == Phase.OPEN
+
+
+def test_a_pin_from_the_screen_is_no_claim_however_late(start, office, photo):
+    door = start()
+    door.scene = iter([photo(5, 1)] * 9)
+    door.kiosk.inbox.put(Pin("1001"))
+    door.wait(1)
+    assert door.kiosk.state.phase == Phase.IDLE and not attempts(office)
+
+
+def test_a_locked_out_pin_holder_who_types_on_makes_no_claim(start, office):
+    office.roster.set_pin("ada", "246810")
+    office.store.lockouts.charge(office.roster.need("ada").id, 0, 1, 300)
+    door = start()
+    door.show("1001", badge=True)
+    door.kiosk.inbox.put(Typed("246810"))
+    door.wait(4)
+    assert door.kiosk.state.phase == Phase.IDLE and attempts(office) == [("ada", "locked out", None)]
+
+
+def test_a_badge_at_the_pin_prompt_is_no_wrong_pin_and_nothing_repeated_in_welcome_is_a_claim(start, office):
+    office.roster.set_pin("ada", "246810")
+    door = start()
+    for given in (BadgeRead("1001"), BadgeRead("1001"), BadgeRead("1002"), Pin("246810"), Typed("246810")):
+        door.kiosk.inbox.put(given)
+    door.wait(5)
+    assert views(door)[-1].key == "idle" and attempts(office) == [("ada", "accept", None)]
+
+
+def test_a_badge_read_again_in_welcome_starts_nothing_and_the_next_persons_waits(start, office, photo):
+    door = start()
+    door.show("1001", photo(5, 1), badge=True)
+    door.until(Phase.OPEN)
+    door.show("0001001", badge=True)
+    door.show("1002", photo(12, 1), badge=True)
+    door.wait(10)
+    assert attempts(office) == [("ada", "accept", None), ("bo", "accept", None)]
+
+
+def test_the_refusal_that_locks_says_so_and_for_how_long_whoever_is_claimed(start, office, photo):
+    office.roster.set_disabled("cy", True)
+    for claim in ("1002", "4711", "1003"):
+        door = start(attempts={"lockout_attempts": 2})
+        for pause in (0, 130, 200, 0):
+            door.visit(claim, photo(9, 1))
+            door.wait(pause)
+        assert [each.line for each in views(door) if each.key in ("denied", "locked-out")] == [
+            "Try again or ask for help",
+            *(f"Too many tries. Wait {minutes} minutes or ask for help" for minutes in (5, 3, 10)),
+        ]
+
+
+def test_a_camera_fault_costs_no_try(start, photo):
+    door = start(attempts={"lockout_attempts": 2})
+    for _ in range(7):
+        door.show("1001")
+        break_the_camera(door)
+    assert (door.visit("1001", photo(9, 1)), door.visit("1001", photo(5, 1))) == (Phase.DENIED, Phase.OPEN)
+
+
+def test_covering_the_camera_after_a_face_was_judged_gives_no_endless_tries(start, photo):
+    door = start(attempts={"lockout_attempts": 2})
+    for _ in range(4):
+        door.show("1001", photo(9, 1))
+        door.until(Phase.ADVISING)
+        break_the_camera(door)
+    assert door.visit("1001", photo(5, 1)) == Phase.LOCKED_OUT
+
+
+def test_a_failed_turn_is_named_and_whoever_cannot_turn_is_not_asked(start, office, photo):
+    door = start(attempts={"liveness": True, "turn_seconds": 1})
+    assert door.visit("1001", photo(5, 1)) == Phase.DENIED and views(door)[-2].key == "turn-failed"
+    office.roster.set_head_turn("ada", False)
+    door.show("1001")
+    assert door.kiosk.state.phase == Phase.LOOKING and door.kiosk.state.claim.side is None
+
+
+@pytest.mark.parametrize(("seconds", "lasts"), [(12, 12), (2, 4)])
+def test_a_persons_unlock_is_only_ever_longer_and_only_theirs(start, office, photo, seconds, lasts):
+    office.roster.set_unlock_seconds("ada", seconds)
+    door = start()
+    door.visit("1001", photo(5, 1))
+    door.visit("1002", photo(12, 1))
+    assert np.diff([time for time, _ in door.history])[::2] == pytest.approx([lasts, 4], abs=0.21)
+
+
+def test_with_a_pin_beside_the_face_either_opens_and_the_prompt_gives_nothing_away(start, office, photo):
+    office.roster.set_pin("ada", "246810", keep_face=True)
+    office.roster.set_pin("bo", "246810")
+    seen = []
+    for badge in ("1001", "1002"):
+        door = start()
+        door.show(badge, *[photo(9, 1) // 20] * 5, photo(9, 1), badge=True)
+        door.wait(8)
+        door.kiosk.inbox.put(Pin("246810"))
+        door.until(Phase.OPEN)
+        seen.append(views(door))
+    assert seen[0] == seen[1]
+    assert [each.entry.score for each in office.store.log.read(Filter(outcome="accept"))] == [None, None]
+    door = start()
+    assert door.visit("1001", photo(5, 1)) == door.visit("1001", photo(5, 1), badge=True) == Phase.OPEN
+    door.kiosk.inbox.put(Typed("246810"))  # the face was quicker than the fingers
+    door.wait(1)
+    assert door.kiosk.state.phase == Phase.IDLE
+
+
+def test_a_pin_beside_the_face_needs_the_badge_and_outlives_a_damaged_face(start, office):
+    person = office.roster.set_pin("ada", "246810", keep_face=True)
+    door = start()
+    door.show("1001")
+    door.kiosk.inbox.put(Pin("246810"))
+    assert door.until(Phase.OPEN, Phase.DENIED) == Phase.DENIED
+    for table in ("templates", "photos"):
+        office.store.db.query(f"UPDATE {table} SET sealed = zeroblob(length(sealed)) WHERE person = ?", person.id)
+    door = start()
+    door.show("1001", badge=True)
+    door.kiosk.inbox.put(Pin("246810"))
+    assert door.until(Phase.OPEN, Phase.DENIED) == Phase.OPEN
+
+
+def test_a_porch_too_dark_for_any_face_is_lit_at_once_and_to_the_end(start, photo):
+    door, night = start(), np.random.default_rng(0).integers(0, 4, (112, 92, 3), np.uint8)
+    assert door.visit("1001", *[night] * 3, photo(5, 1)) == Phase.OPEN
+    assert [(each.key, each.light) for each in views(door)[1:4]] == [
+        ("looking", False),
+        ("looking", True),
+        ("open", False),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("across", "down", "key"), [(-1, 0, "move-left"), (1, 0, "move-right"), (0, -1, "move-down"), (0, 1, "move-up")]
+)
+def test_somebody_at_the_edge_is_told_which_way_to_move(start, photo, across, down, key):
+    """The camera faces them, so at the frame's left edge they stand too far to their own right."""
+    door, face = start(attempts={"look_seconds": 0}), cv2.resize(photo(12, 1), None, fx=2, fy=2)
+    shifts = (np.array([[1, 0, 68 + across * far], [0, 1, 8 + down * far]], float) for far in range(60, 160, 3))
+    frames = (cv2.warpAffine(face, shift, (320, 240), borderValue=(45, 45, 45)) for shift in shifts)
+    samples = ((frame, door.kiosk.connection.verifier.analyze(frame)) for frame in frames)
+    door.show("1001", next(frame for frame, sample in samples if sample.hint == "off centre" and not sample.usable))
+    door.until(Phase.ADVISING)
+    assert views(door)[-1].key == key

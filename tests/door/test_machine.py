@@ -5,12 +5,35 @@ from hypothesis import strategies as st
 from edge import Decision, Outcome
 from edge.config import Config
 from edge.devices.feeds import STARTING
-from edge.door.machine import Checked, Claimed, Enrolling, Faults, Judged, Logged, Phase, State, Tick, step
+from edge.door.machine import (
+    Cancelled,
+    Checked,
+    Claimed,
+    Dark,
+    Enrolling,
+    Failure,
+    Faults,
+    Judged,
+    Logged,
+    Phase,
+    PinChecked,
+    State,
+    StrayDigits,
+    Tick,
+    step,
+)
 from edge.matching.head_turn import Side
 
 CONFIG = Config()
 ACCEPT, REJECT, AGAIN = (Judged(Decision(outcome, 0, 1, None, 1)) for outcome in Outcome)
-CLAIMS = [Claimed(), Claimed(side=Side.LEFT), Claimed(by_pin=True), Claimed(locked_out=True), Claimed(delay=2)]
+CLAIMS = [
+    Claimed(),
+    Claimed(side=Side.LEFT),
+    Claimed(by_pin=True),
+    Claimed(locked_for=9),
+    Claimed(delay=2),
+    Claimed(by_pin=True, face_beside_pin=True, side=Side.LEFT),
+]
 EVENTS = [
     *CLAIMS,
     ACCEPT,
@@ -18,6 +41,11 @@ EVENTS = [
     AGAIN,
     Checked(True),
     Checked(False),
+    PinChecked(True),
+    PinChecked(False),
+    Cancelled(),
+    StrayDigits(),
+    Dark(),
     Logged(),
     Enrolling(),
     Enrolling(done=True),
@@ -66,12 +94,37 @@ def test_no_run_of_events_opens_without_the_proof_or_for_longer_than_the_pulse(e
         if state.unlocked:
             assert now < state.since + CONFIG.lock.seconds
         if state.unlocked and not before.unlocked:
-            assert state.claim.by_pin or ACCEPT in proofs
-            assert not (state.claim.by_pin or state.claim.side) or Checked(True) in proofs
+            by_face = ACCEPT in proofs and (not state.claim.side or Checked(True) in proofs)
+            if state.claim.by_pin:
+                assert PinChecked(True) in proofs or (state.claim.face_beside_pin and by_face)
+            else:
+                assert by_face
 
 
 def test_a_head_turn_that_never_comes_is_denied():
     state = State(Phase.IDLE, faults=())
     for event, now in ((Claimed(side=Side.LEFT), 0), (ACCEPT, 1), (Tick(), 6.9), (Checked(True), 7)):
         state = step(state, event, now, CONFIG)
-    assert state.phase == Phase.DENYING
+    assert (state.phase, state.failure) == (Phase.DENYING, Failure.TURN)
+
+
+def after(*events):
+    state = State(Phase.IDLE, faults=())
+    for event in events:
+        state = step(state, event, 0, CONFIG)
+    return state
+
+
+def test_behind_the_pin_prompt_a_face_has_one_attempt_and_the_pin_stays_open():
+    either = Claimed(by_pin=True, face_beside_pin=True, side=Side.LEFT)
+    assert after(either, AGAIN, ACCEPT, Checked(True)).phase == Phase.GRANTING
+    assert after(either, ACCEPT, PinChecked(True)).phase == Phase.GRANTING
+    for spent in ([REJECT], [ACCEPT, Checked(False)]):
+        assert after(either, *spent, ACCEPT, Checked(True)).phase == Phase.PIN
+        assert after(either, *spent, PinChecked(True)).phase == Phase.GRANTING
+    assert step(after(either, ACCEPT), PinChecked(False), 99, CONFIG).phase == Phase.DENYING
+
+
+def test_neither_proof_stands_in_for_the_other():
+    assert after(Claimed(by_pin=True), ACCEPT, Checked(True)).phase == Phase.PIN
+    assert after(Claimed(side=Side.LEFT), ACCEPT, PinChecked(True)).phase == Phase.TURNING

@@ -7,6 +7,7 @@ import pytest
 
 from edge import EnrolmentError, EnrolmentWarning, FacelatchError, Site, UnknownPersonError
 from edge.site.checkup import check_people
+from edge.site.enrolment import Request
 from edge.store.audit import DAY
 
 
@@ -145,3 +146,26 @@ def test_one_flipped_bit_is_found_and_touches_nobody_else(office, photo, table, 
     office.enroll("ada", photo(5, 1))
     assert office.verify("ada", photo(5, 1)).outcome == "accept"
     assert not any(each.grave for each in check_people(office.store))
+
+
+def test_a_persons_needs_are_set_listed_and_held_back_from_a_restore(cli, office, tmp_path):
+    cli("people", "backup", tmp_path / "backup")
+    for options in ([], ["--no-head-turn", "--unlock-seconds", "31"], ["--unlock-seconds", "-1"]):
+        assert cli("people", "set", "ada", *options).status != 0
+    assert "needs" not in cli("people", "list").out
+    assert cli("people", "set", "ada", "--no-head-turn", "--unlock-seconds", "12").status == 0
+    assert "in the head turn, the unlock time" in cli("people", "restore", tmp_path / "backup").out
+    assert "no head turn, unlock 12 s" in cli("people", "list").out
+    assert cli("people", "set", "ada", "--head-turn", "--unlock-seconds", "0").status == 0
+    assert not office.people()[0].needs
+
+
+def test_a_pin_beside_the_face_stays_with_that_face_alone(cli, office, photo, monkeypatch):
+    monkeypatch.setattr("edge.cli.people.ask_secret", lambda kind: "246810")
+    office.roster.add("ed", "7")
+    assert "no face to keep" in cli("people", "pin", "ed", "--keep-face").err
+    assert cli("people", "pin", "ada", "--keep-face").status == 0
+    office.enroll("ada", photo(5, 1))
+    assert office.roster.need("ada").method == "face or PIN"
+    office.enrolment.enroll(Request("ada", force=True), [office.models.verifier().analyze(photo(9, 1))])
+    assert office.roster.need("ada").method == "face"

@@ -1,12 +1,14 @@
 """In real Chromium."""
 
 import shutil
+import threading
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from edge.access.credentials import Typed
+from edge.access.credentials import BadgeRead, Typed
 from edge.store.audit import Filter
+from edge.web.kiosk.prompts import FOLDER, read_language
 
 MARKUP = "<img src=x onerror=alert(1)>\"'&</title>=Zoë 李"
 
@@ -115,7 +117,7 @@ def test_a_dark_face_is_lit_asked_for_again_and_let_in(site, tab):
 def test_failures_lock_out_until_the_administrator_clears_it(site, tab):
     admin, screen = tab(f"{site.url}/admin"), tab(site.url)
     site.look(12)
-    for shown in ("Access denied", "Access denied", "Locked out"):
+    for shown in ("Access denied", "Locked out"):
         claim(screen, "1001")
         expect(screen.locator("h1")).to_have_text(shown)
     sign_in(admin, site.password)
@@ -126,13 +128,19 @@ def test_failures_lock_out_until_the_administrator_clears_it(site, tab):
     expect(screen.locator("h1")).to_have_text("Welcome")
 
 
-def test_the_screen_reconnects_and_the_door_outlives_it(open_site, tab, office, eventually):
+def test_the_screen_reconnects_in_the_doors_language_and_the_door_outlives_it(
+    open_site, tab, office, eventually, free_port
+):
     with open_site() as site:
         screen = tab(site.url)
         expect(screen.locator("h1")).to_have_text("Hello")
     expect(screen.locator("h1")).to_have_text("Reconnecting")
+    assert screen.evaluate("icon.getBBox().width") > 0
+    with open_site(screen={"port": free_port, "language": "es"}) as site:
+        expect(screen.locator("h1")).to_have_text("Hola")
+        expect(screen.locator("[value=Enter]")).to_have_text("Aceptar")
+    expect(screen.locator("h1")).to_have_text("Reconectando")
     with open_site() as site:
-        expect(screen.locator("h1")).to_have_text("Hello")
         screen.close()
         site.kiosk.inbox.put(Typed("1001"))
         eventually(lambda: office.store.log.read(Filter(outcome="accept")))
@@ -140,3 +148,77 @@ def test_the_screen_reconnects_and_the_door_outlives_it(open_site, tab, office, 
 
 def test_the_doors_own_browser_gets_no_admin_page(site, tab):
     assert tab(f"{site.url}/admin/sign-in", user_agent="facelatch-kiosk").url == f"{site.url}/"
+
+
+def test_a_pin_is_never_shown_and_can_be_cancelled(open_site, tab, office):
+    office.roster.set_pin("ada", "246810")
+    with open_site(attempts={"liveness": False}) as site:
+        screen = tab(site.url)
+
+        def type_at_the_prompt(pin):
+            site.kiosk.inbox.put(BadgeRead("1001"))
+            expect(screen.locator("h1")).to_have_text("Type your PIN")
+            screen.keyboard.type(pin)
+            expect(screen.locator("#typed")).to_have_text("•" * len(pin))
+
+        type_at_the_prompt("111111")
+        screen.keyboard.press("Enter")
+        for headline in ("Wrong PIN", "Show your badge"):
+            expect(screen.locator("h1")).to_have_text(headline)
+            screen.keyboard.type("246810")
+            assert screen.locator("#typed").text_content() == ""
+            screen.keyboard.press("Enter")
+        type_at_the_prompt("246")
+        expect(screen.get_by_role("timer")).not_to_have_text(screen.get_by_role("timer").text_content())
+        screen.get_by_role("button", name="Cancel").click()
+        expect(screen.locator("h1")).to_have_text("Cancelled")
+        type_at_the_prompt("246810")
+        screen.keyboard.press("Enter")
+        expect(screen.locator("h1")).to_have_text("Welcome")
+    details = [each.entry.detail for each in office.store.log.read(Filter(kind="attempt"))]
+    assert details == [None, "cancelled", "wrong PIN"]
+
+
+def test_a_door_that_hangs_leaves_neither_welcome_nor_a_face_on_the_screen(site, tab):
+    screen, thaw = tab(site.url), threading.Event()
+    site.kiosk.listeners.append(
+        lambda notice: getattr(notice, "outcome", None) and site.kiosk.state.unlocked and thaw.wait(30)
+    )
+    try:
+        claim(screen, "1001")
+        expect(screen.locator("h1")).to_have_text("Welcome")
+        expect(screen.locator("h1")).to_have_text("Reconnecting")
+        assert screen.evaluate("preview.src") == "data:,"
+    finally:
+        thaw.set()
+    expect(screen.locator("h1")).to_have_text("Hello")
+
+
+def test_the_keys_stay_put_and_all_that_is_typed_or_filmed_is_shown(site, tab):
+    screen = tab(site.url)
+    expect(screen.locator("h1")).to_have_text("Hello")
+    expect(screen.locator("#preview")).to_have_css("object-fit", "contain")
+    measure = """([key, headline, line, secret]) => {
+        show({ key, headline, line, secret, count: "", countdown: secret ? "20 s" : "", keypad: true });
+        for (let n = 0; n < 30; n++) press("8");
+        const [entry, words, room] = ["#typed", "#prompt div", "#prompt"].map((each) => document.querySelector(each));
+        const fits = entry.scrollWidth <= entry.clientWidth && words.offsetHeight <= room.offsetHeight;
+        return [fits, JSON.stringify(document.querySelector("[value='5']").getBoundingClientRect())];
+    }"""
+    with_keypad = {
+        "idle": False,
+        "denied": False,
+        "turn-failed": False,
+        "pin": True,
+        "turn-left": True,
+        "turn-right": True,
+    }
+    for width, height in ((800, 480), (480, 800)):
+        screen.set_viewport_size({"width": width, "height": height})
+        measured = {
+            (path.stem, key): screen.evaluate(measure, [key, *read_language(path.stem).prompts[key], secret])
+            for path in FOLDER.iterdir()
+            for key, secret in with_keypad.items()
+        }
+        assert [each for each, (fits, _) in measured.items() if not fits] == []
+        assert len({place for _, place in measured.values()}) == 1

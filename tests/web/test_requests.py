@@ -10,7 +10,8 @@ from websockets.sync.client import connect
 
 from edge import Hint
 from edge.access.credentials import Typed
-from edge.door.machine import Claimed, Phase, State
+from edge.door.framing import Move
+from edge.door.machine import Claimed, Failure, Phase, State
 from edge.matching.head_turn import Side
 from edge.store.audit import Filter
 from edge.web.admin.routes import SIGN_IN, admin_routes
@@ -110,6 +111,21 @@ def test_the_log_is_filtered_and_exported(admin):
     assert len(admin.get("/admin/log.csv", params={"outcome": "enrolled"}).text.splitlines()) == 5
 
 
+def test_one_form_sets_a_persons_needs_wholly_or_not_at_all(admin, office):
+    def save(**fields):
+        status = admin.post("/admin/person", data={"csrf": admin.csrf, "name": "ada", "action": "needs", **fields})
+        person = office.roster.need("ada")
+        return status.status_code, person.head_turn, person.unlock_seconds, person.method
+
+    for seconds in ("31", "0", "soon"):
+        assert save(no_head_turn="on", unlock_seconds=seconds, pin="246810") == (400, True, None, "face")
+    assert save(no_head_turn="on", unlock_seconds="12", pin="246810") == (303, False, 12, "face or PIN")
+    assert "no head turn, unlock 12 s" in admin.get("/admin").text
+    assert 'value="12"' in admin.get("/admin/person", params={"name": "ada"}).text
+    assert save() == (303, True, None, "face or PIN")
+    assert save(remove_pin="on") == (303, True, None, "face")
+
+
 def test_t_r_reaches_the_running_door(site, admin, eventually):
     assert admin.post("/admin/reliability", data={"csrf": admin.csrf, "t_r": "nan"}).status_code == 400
     assert admin.post("/admin/reliability", data={"csrf": admin.csrf, "t_r": "0.7"}).status_code == 303
@@ -158,8 +174,13 @@ def test_another_address_without_tls_is_refused(refuses, tmp_path):
 def test_every_state_has_its_words_and_its_icon(code):
     language, icons = read_language(code), (FOLDER.parents[1] / "static/icons.svg").read_text()
     states = [State(phase, claim=Claimed(side=side)) for phase in Phase for side in Side if phase != Phase.ADVISING]
-    views = [
-        view_of(state, None, language) for state in [*states, *(State(Phase.ADVISING, hint=hint) for hint in Hint)]
-    ]
+    states += [State(Phase.ADVISING, hint=hint, move=move) for hint in [*Hint, "not live"] for move in [None, *Move]]
+    states += [State(Phase.IDLE, pin_guard=1), *(State(Phase.DENIED, failure=failure) for failure in Failure)]
+    views = [view_of(state, None, language) for state in states]
     assert {view.key for view in views} | {"offline"} == set(language.prompts) == set(re.findall(r'id="(.+?)"', icons))
     assert set(language.words) == set(read_language("en").words)
+
+
+@pytest.mark.parametrize(("seconds", "words"), [(1, "a minute"), (61, "2 minutes"), (7201, "3 hours")])
+def test_a_lockouts_time_is_rounded_up(seconds, words):
+    assert words in view_of(State(Phase.LOCKED_OUT, claim=Claimed(seconds)), None, read_language("en")).line

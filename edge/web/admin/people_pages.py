@@ -8,6 +8,7 @@ from urllib.parse import urlencode
 from starlette.datastructures import UploadFile
 from starlette.responses import PlainTextResponse, Response
 
+from edge.access.person import MAX_UNLOCK_SECONDS, Person
 from edge.dates import day_end
 from edge.door.guided import PHOTOS, GuidedCapture, TakePhotos
 from edge.door.machine import ENROL_SECONDS, Phase
@@ -34,7 +35,15 @@ def listing(call: Call) -> Response:
 def details(call: Call, problem: str = "") -> Response:
     person = call.site.roster.need(call.field("name"))
     standing, locked = call.site.roster.state(person), call.site.store.lockouts.locked(person.id)
-    return call.page("person.html", 400 if problem else 200, problem, person=person, standing=standing, locked=locked)
+    return call.page(
+        "person.html",
+        400 if problem else 200,
+        problem,
+        person=person,
+        standing=standing,
+        locked=locked,
+        longest_unlock=MAX_UNLOCK_SECONDS,
+    )
 
 
 def change(call: Call) -> Response:
@@ -48,6 +57,7 @@ def change(call: Call) -> Response:
         "badge": lambda: roster.set_badges(person.id, value.split(",") if value else []),
         "expire": lambda: roster.set_expiry(person.id, day_end(value) if value else None),
         "pin": lambda: roster.set_pin(person.id, value),
+        "needs": lambda: _set_needs(call, person),
         "consent": lambda: roster.set_consent(person.id, value, bool(call.field("training"))),
         "erase": lambda: roster.erase(person.id),
     }
@@ -60,6 +70,22 @@ def change(call: Call) -> Response:
     if call.field("action") == "erase":
         return call.done("/admin", f"{name} and their face data are erased.")
     return call.done(f"/admin/person?{urlencode({'name': name})}", "Saved.")
+
+
+def _set_needs(call: Call, person: Person) -> None:
+    """All of the form or none of it, and only what it changes."""
+    roster, head_turn, seconds = call.site.roster, not call.field("no_head_turn"), call.number("unlock_seconds")
+    if seconds is None and call.field("unlock_seconds"):
+        raise FacelatchError("give the unlock in whole seconds, or leave it empty")
+    if call.field("pin") and call.field("remove_pin"):
+        raise FacelatchError("give a new PIN or remove it, not both")
+    with call.site.store.db.transaction():
+        if call.field("pin") or call.field("remove_pin"):
+            roster.set_pin(person.id, call.field("pin") or None, keep_face=True)
+        if head_turn != person.head_turn:
+            roster.set_head_turn(person.id, head_turn)
+        if seconds != person.unlock_seconds:
+            roster.set_unlock_seconds(person.id, seconds)
 
 
 def enrolment_form(call: Call, problem: str = "", doubt: bool = False) -> Response:

@@ -1,5 +1,6 @@
 """What the screen shows in each state, in the door's language. It never shows a score or a name."""
 
+import math
 from pathlib import Path
 
 from msgspec import Struct
@@ -28,6 +29,8 @@ class View(Struct, frozen=True):
     count: str  # which try, or which photo
     keypad: bool
     light: bool  # a white screen, to light the face
+    secret: bool = False  # the keypad takes a PIN
+    deadline: float | None = None  # that the screen counts down to, by the door's clock
 
 
 def read_language(code: str) -> Language:
@@ -38,15 +41,43 @@ def read_language(code: str) -> Language:
 
 
 def view_of(state: State, before: View | None, language: Language) -> View:
-    phase, key, count = state.phase, str(state.phase), ""
+    phase, count = state.phase, ""
     if phase in (Phase.GRANTING, Phase.DENYING):  # nothing is announced before it is in the log
         return before or view_of(State(), None, language)
-    if phase == Phase.TURNING:
-        key = f"turn-{state.claim.side}"
-    elif phase in _IN_VIEW:
-        key = state.hint.replace(" ", "-") if state.hint else key
+    key = _key_of(state)
+    headline, line = language.prompts[key]
+    if phase == Phase.LOCKED_OUT:
+        line = line.format(_duration(state.claim.locked_for, language))
+    elif phase in _IN_VIEW and phase != Phase.TURNING:
         word, total = ("photo", PHOTOS) if phase == Phase.ENROLLING else ("try", MAX_CAPTURES)
         count = language.words[word].format(min(state.captures + 1, total), total)
     # Once lit, the face stays lit until the attempt ends, or the next frame would be dark again.
-    light = phase in _IN_VIEW and (state.hint == Hint.TOO_DARK or bool(before and before.light))
-    return View(key, *language.prompts[key], count, phase in (Phase.IDLE, Phase.DENIED, Phase.PIN), light)
+    light = phase in _IN_VIEW and (state.dark or state.hint == Hint.TOO_DARK or bool(before and before.light))
+    keypad = state.takes_pin or (phase in (Phase.IDLE, Phase.DENIED) and state.pin_guard is None)
+    return View(
+        key, headline, line, count, keypad, light, state.takes_pin, state.deadline if phase == Phase.PIN else None
+    )
+
+
+def _key_of(state: State) -> str:
+    if state.phase == Phase.TURNING:
+        return f"turn-{state.claim.side}"
+    if state.phase in _IN_VIEW and state.hint == Hint.OFF_CENTRE and state.move:
+        return f"move-{state.move}"
+    if state.phase in _IN_VIEW and state.hint:
+        return state.hint.replace(" ", "-")
+    if state.phase == Phase.DENIED and state.failure:
+        return str(state.failure)
+    if state.phase == Phase.IDLE and state.pin_guard is not None:
+        return "badge-only"
+    return str(state.phase)
+
+
+def _duration(seconds: float, language: Language) -> str:
+    """Rounded up, so that whoever waits that long can try again."""
+    minutes = math.ceil(seconds / 60)
+    if minutes <= 1:
+        return language.words["minute"]
+    if minutes < 120:
+        return language.words["minutes"].format(minutes)
+    return language.words["hours"].format(math.ceil(minutes / 60))

@@ -1,6 +1,8 @@
 """The kiosk page, and the one WebSocket that carries its prompts and preview out and its keypad in."""
 
 import asyncio
+import math
+import re
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -11,16 +13,18 @@ from starlette.responses import Response
 from starlette.routing import BaseRoute, Route, WebSocketRoute
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from edge.access.credentials import Typed
+from edge.access.credentials import Cancel, Given, Pin, Typed
 from edge.arrays import Array
 from edge.door.kiosk import Kiosk, Notice
 from edge.door.machine import State
-from edge.web.kiosk.prompts import read_language, view_of
+from edge.web.kiosk.prompts import View, read_language, view_of
 from edge.web.pages import page
 
 _PREVIEW_PIXELS, _PREVIEW_QUALITY = 360, 65
 _BUSY_SECONDS, _IDLE_SECONDS = 1 / 12, 1 / 4  # between previews
 _MAX_SCREENS = 4
+_REPEAT_SECONDS = 0.5  # the page takes a silence for an outage
+_HUNG_SECONDS = 1.5  # without a turn of the door's loop
 
 
 class LiveScreen:
@@ -51,22 +55,25 @@ class LiveScreen:
         sender = asyncio.create_task(self._show(socket))
         try:
             while (message := await socket.receive())["type"] == "websocket.receive":
-                if (typed := message.get("text") or "").isascii() and typed.isdecimal():
-                    self._kiosk.inbox.put(Typed(typed))
+                if given := _given(message.get("text") or ""):
+                    self._kiosk.inbox.put(given)
         finally:
             sender.cancel()
 
     async def _show(self, socket: WebSocket) -> None:
         changed, loop = asyncio.Event(), asyncio.get_running_loop()
         self._wakers.append(wake := lambda: loop.call_soon_threadsafe(changed.set))
-        view = frame = None
+        view, frame, sent_at = None, None, -math.inf
         try:
             while True:
                 changed.clear()
-                if view != self._view:
-                    await socket.send_text(msgspec.json.encode(view := self._view).decode())
-                elif frame is not self._kiosk.feed.latest and (frame := self._kiosk.feed.latest):
-                    await socket.send_bytes(preview(frame.pixels))
+                now = self._kiosk.feed.now()
+                if now - self._kiosk.stepped_at <= _HUNG_SECONDS:  # or else the view may no longer be true
+                    if view != self._view or now - sent_at >= _REPEAT_SECONDS:
+                        view, sent_at = self._view, now
+                        await socket.send_text(self._message(view, now))
+                    if frame is not self._kiosk.feed.latest and (frame := self._kiosk.feed.latest):
+                        await socket.send_bytes(preview(frame.pixels))
                 timer = loop.call_later(_IDLE_SECONDS if self._view.keypad else _BUSY_SECONDS, changed.set)
                 await changed.wait()
                 timer.cancel()
@@ -74,6 +81,22 @@ class LiveScreen:
             pass
         finally:
             self._wakers.remove(wake)
+
+    def _message(self, view: View, now: float) -> str:
+        words, countdown = self._language.words, ""
+        if view.deadline is not None:
+            countdown = words["seconds"].format(max(math.ceil(view.deadline - now), 0))
+        code, offline = self._kiosk.config.screen.language, self._language.prompts["offline"]
+        wording = {"code": code, "words": words, "offline": offline}
+        return msgspec.json.encode(msgspec.structs.asdict(view) | {"countdown": countdown, "wording": wording}).decode()
+
+
+def _given(message: str) -> Given | None:
+    if re.fullmatch(r"[0-9]+", message):
+        return Typed(message)
+    if re.fullmatch(r"pin [0-9]+", message):
+        return Pin(message.removeprefix("pin "))
+    return Cancel() if message == "cancel" else None
 
 
 def preview(pixels: Array) -> bytes:

@@ -1,56 +1,94 @@
 "use strict";
 const part = (id) => document.getElementById(id);
 const body = document.body;
-const offline = { key: "offline", headline: body.dataset.headline, line: body.dataset.line, count: "" };
-const FORGET_MS = 15000, RECONNECT_MS = 1000, MAX_DIGITS = 20;
-let socket, typed = "", forget;
+const offline = { key: "offline", headline: body.dataset.headline, line: body.dataset.line, count: "", countdown: "" };
+const FORGET_MS = 15000, RECONNECT_MS = 1000, SILENCE_MS = 2000;
+const MAX_DIGITS = 20, MAX_PIN_DIGITS = 12, ROOMY_DIGITS = 12, ROOMY_PIN_DIGITS = 6;
+let socket, shown = offline, typed = "", forget, silence;
+
+function write(element, text) {
+  if (element.textContent !== text) element.textContent = text; // or a screen reader says it again
+}
 
 function type(text) {
   typed = text;
-  part("typed").textContent = body.dataset.key === "pin" ? "•".repeat(text.length) : text;
+  write(part("typed"), shown.secret ? "•".repeat(text.length) : text);
+  part("typed").classList.toggle("long", text.length > (shown.secret ? ROOMY_PIN_DIGITS : ROOMY_DIGITS));
   clearTimeout(forget);
-  if (text) forget = setTimeout(type, FORGET_MS, "");
+  if (text && !shown.secret) forget = setTimeout(type, FORGET_MS, "");
 }
 
 function show(view) {
-  // A number begun while the last denial is still on show is kept. Half a PIN never is.
-  const keep = view.key === "idle" && body.dataset.key !== "pin";
+  // A number or a PIN is kept for as long as the keypad goes on taking the same.
+  const keep = view.keypad && shown.keypad && view.secret === shown.secret;
+  shown = view;
+  if (!keep) type("");
   body.dataset.key = view.key;
   body.classList.toggle("light", Boolean(view.light));
   body.classList.toggle("keypad", Boolean(view.keypad));
   part("keypad").hidden = !view.keypad;
-  for (const name of ["headline", "line", "count"]) part(name).textContent = view[name];
-  part("icon").firstElementChild.setAttribute("href", `/static/icons.svg#${view.key}`);
-  type(keep ? typed : "");
+  part("cancel").hidden = part("countdown").hidden = !view.secret;
+  for (const name of ["headline", "line", "count", "countdown"]) write(part(name), view[name]);
+  part("icon").firstElementChild.setAttribute("href", `#${view.key}`);
+}
+
+function showPicture(address) {
+  URL.revokeObjectURL(part("preview").src);
+  part("preview").src = address;
+}
+
+function goOffline() {
+  show(offline);
+  showPicture("data:,");
+}
+
+// The service may have started again in another language since this page was loaded.
+function translate({ code, words, offline: [headline, line] }) {
+  document.documentElement.lang = code;
+  Object.assign(offline, { headline, line });
+  part("preview").alt = words.camera;
+  for (const key of document.querySelectorAll("[data-word]")) write(key, words[key.dataset.word]);
 }
 
 function press(key) {
-  if (part("keypad").hidden) return;
+  if (!shown.keypad) return;
   if (key === "Enter") {
-    if (typed) socket.send(typed);
+    if (typed) socket.send(shown.secret ? `pin ${typed}` : typed);
+    type("");
+  } else if (key === "Escape") {
+    if (shown.secret) socket.send("cancel");
     type("");
   } else if (key === "Backspace") type(typed.slice(0, -1));
-  else if (/^[0-9]$/.test(key) && typed.length < MAX_DIGITS) type(typed + key);
+  else if (/^[0-9]$/.test(key) && typed.length < (shown.secret ? MAX_PIN_DIGITS : MAX_DIGITS)) type(typed + key);
 }
 
 function connect() {
   socket = new WebSocket(`ws://${location.host}/live`);
   socket.onmessage = ({ data }) => {
-    if (typeof data === "string") return show(JSON.parse(data));
-    URL.revokeObjectURL(part("preview").src);
-    part("preview").src = URL.createObjectURL(data);
+    if (typeof data !== "string") return showPicture(URL.createObjectURL(data));
+    const view = JSON.parse(data);
+    translate(view.wording);
+    show(view);
+    // A service that hangs keeps its socket open. One that works repeats its view.
+    clearTimeout(silence);
+    silence = setTimeout(goOffline, SILENCE_MS);
   };
   socket.onclose = () => {
-    show(offline);
+    goOffline();
     setTimeout(connect, RECONNECT_MS);
   };
 }
 
+// The oval is drawn on the picture's shorter side, whatever the camera's shape.
+part("preview").addEventListener("load", ({ target: { naturalWidth, naturalHeight } }) => {
+  const unit = 100 / Math.min(naturalWidth, naturalHeight), width = naturalWidth * unit, height = naturalHeight * unit;
+  part("guide").setAttribute("viewBox", `${50 - width / 2} ${50 - height / 2} ${width} ${height}`);
+});
 part("keypad").addEventListener("click", ({ target }) => target.matches("button") && press(target.value));
 addEventListener("keydown", (event) => {
   if (event.key === "Enter") event.preventDefault(); // or the key that was touched last is pressed again
   press(event.key);
 });
 addEventListener("contextmenu", (event) => event.preventDefault());
-show(offline);
+goOffline();
 connect();
