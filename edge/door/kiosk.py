@@ -38,7 +38,7 @@ _RETRY_SECONDS = 3
 _TIME_TO_FACE_THE_CAMERA = 2
 _FREE_FAILURES, _FAILURE_SECONDS, _LONGEST_DELAY = 5, 300, 5.0  # across all claims
 _WELL_EXPOSED, _STEER_SECONDS = 0.42, 0.4
-_PIN_FAILURES = {Failure.WRONG_PIN: "wrong PIN", Failure.PIN_TIMEOUT: "no PIN in time", Failure.CANCELLED: "cancelled"}
+_WITHOUT_A_PIN = {Failure.PIN_TIMEOUT: "no PIN in time", Failure.CANCELLED: "cancelled"}
 
 
 @dataclass(frozen=True)
@@ -187,7 +187,7 @@ class Kiosk:
                 if passed := self.connection.site.attempts.pin_matches(visit.claim, text):
                     visit.decision = visit.detail = None  # the face had no part in it
                 else:
-                    visit.detail = _PIN_FAILURES[Failure.WRONG_PIN]
+                    _add_detail(visit, "wrong PIN")
                 self._send(machine.PinChecked(passed))
             case Cancel():
                 self._send(machine.Cancelled())
@@ -234,8 +234,8 @@ class Kiosk:
 
     def _conclude(self, visit: Visit) -> None:
         outcome = Outcome.ACCEPT if self.state.phase == Phase.GRANTING else Outcome.REJECT
-        if self.state.failure in _PIN_FAILURES:
-            visit.detail = _PIN_FAILURES[self.state.failure]
+        if self.state.failure in _WITHOUT_A_PIN:
+            _add_detail(visit, _WITHOUT_A_PIN[self.state.failure])
         self.connection.site.follow_restore()
         attempts = self.connection.site.attempts
         entry = attempts.conclude(visit.claim, visit.entry(outcome), visit.measures)
@@ -285,3 +285,8 @@ class Kiosk:
 
 def _is_digits(given: Given | None) -> bool:
     return isinstance(given, Typed) and given.text.isdecimal()
+
+
+def _add_detail(visit: Visit, detail: str) -> None:
+    """The log keeps why a face failed behind the PIN prompt."""
+    visit.detail = f"{visit.detail}; {detail}" if visit.detail else detail

@@ -439,6 +439,17 @@ def test_with_a_pin_beside_the_face_either_opens_and_the_prompt_gives_nothing_aw
     assert door.kiosk.state.phase == Phase.IDLE
 
 
+def test_a_failed_turn_falls_back_on_the_pin_and_the_log_keeps_both_causes(start, office, photo):
+    office.roster.set_pin("ada", "246810", keep_face=True)
+    door = start(attempts={"liveness": True, "turn_seconds": 1})
+    door.show("1001", photo(5, 1), badge=True)
+    door.wait(3)
+    door.kiosk.inbox.put(Pin("111111"))
+    door.until(Phase.DENIED)
+    assert [each.secret for each in views(door)[1:]] == [True, True, True, False]
+    assert attempts(office) == [("ada", "reject", "no head turn; wrong PIN")]
+
+
 def test_a_pin_beside_the_face_needs_the_badge_and_outlives_a_damaged_face(start, office):
     person = office.roster.set_pin("ada", "246810", keep_face=True)
     door = start()

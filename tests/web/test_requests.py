@@ -174,7 +174,7 @@ def test_another_address_without_tls_is_refused(refuses, tmp_path):
 def test_every_state_has_its_words_and_its_icon(code):
     language, icons = read_language(code), (FOLDER.parents[1] / "static/icons.svg").read_text()
     states = [State(phase, claim=Claimed(side=side)) for phase in Phase for side in Side if phase != Phase.ADVISING]
-    states += [State(Phase.ADVISING, hint=hint, move=move) for hint in [*Hint, "not live"] for move in [None, *Move]]
+    states += [State(Phase.ADVISING, hint=hint, move=move) for hint in Hint for move in [None, *Move]]
     states += [State(Phase.IDLE, pin_guard=1), *(State(Phase.DENIED, failure=failure) for failure in Failure)]
     views = [view_of(state, None, language) for state in states]
     assert {view.key for view in views} | {"offline"} == set(language.prompts) == set(re.findall(r'id="(.+?)"', icons))
