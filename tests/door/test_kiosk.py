@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
+from benchmarks.simulated_turns import morphed_turn
 from edge import load_photo
 from edge.access.credentials import BadgeRead, Cancel, Pin, Typed
 from edge.bundle.reader import STARTER
@@ -271,25 +272,31 @@ def test_exposure_is_steered_toward_the_face(start, photo):
 
 
 @pytest.mark.parametrize(
-    ("side", "visit", "detail"),
+    ("side", "visit", "morphed", "detail"),
     [
-        ("left", ["001/ra", "001/rb", "001/rc"], None),
-        ("right", ["001/ra", "001/rb", "001/rc"], "turned to the wrong side"),
-        ("left", ["001/ra"], "no head turn"),
-        ("left", ["001/ra", "001/rc"], "no head turn"),
-        ("left", ["001/ra", "other/rb", "other/rc"], "the face changed or left during the head turn"),
+        ("left", ["001/ra", "001/rb", "001/rc"], True, None),
+        ("right", ["001/ra", "001/rb", "001/rc"], True, "turned to the wrong side"),
+        ("left", ["001/ra"], False, "no head turn"),
+        ("left", ["001/ra", "001/rb", "001/rc"], False, "the head jumped, and did not turn"),
+        ("left", ["001/ra", "other/rb", "other/rc"], False, "the face changed or left during the head turn"),
     ],
 )
-def test_the_door_opens_only_for_the_turn_that_it_asked_for(start, office, shared, monkeypatch, side, visit, detail):
+def test_the_door_opens_only_for_the_turn_that_it_asked_for(
+    start, office, shared, monkeypatch, side, visit, morphed, detail
+):
+    """The turns are simulated."""
     dev = shared / "data/door/dev"
     other = sorted(dev.glob("*/rc-controlled.jpg"))[1].parent.name
     office.enroll("ed", dev.glob("001/q?-controlled.jpg"))
     monkeypatch.setattr(kiosk.secrets, "choice", lambda sides: next(each for each in sides if each == side))
     door = start(attempts={"liveness": True})
-    door.visit("ed", *(load_photo(dev / f"{each.replace('other', other)}-controlled.jpg") for each in visit))
-    assert attempts(office) == [("ed", "reject" if detail else "accept", detail)] and len(door.history) == 2 * (
-        not detail
-    )
+    frames = [load_photo(dev / f"{each.replace('other', other)}-controlled.jpg") for each in visit]
+    if morphed:
+        landmarks = [door.kiosk.connection.verifier.analyze(each).face.landmarks for each in frames]
+        frames = list(morphed_turn(frames, landmarks, 6, np.random.default_rng(0)))
+    door.visit("ed", *frames)
+    assert attempts(office) == [("ed", "reject" if detail else "accept", detail)]
+    assert len(door.history) == (0 if detail else 2)
 
 
 def break_the_camera(door):
