@@ -1,16 +1,19 @@
 """The Pi's camera and USB cameras. Opening and reading raise whatever their libraries raise."""
 
 import time
+from functools import lru_cache
 from typing import Protocol
 
 import cv2
+import numpy as np
 
 from edge.arrays import Array
 from edge.config import CameraSettings
 from edge.errors import DeviceError
 
 TIMEOUT_SECONDS = 2.0
-_MOST_STOPS = 3.0
+MOST_STOPS = 3.0
+_NOISE_PATTERNS = 1000
 
 
 class Camera(Protocol):
@@ -62,7 +65,7 @@ class PiCamera:
 
     def steer(self, stops: float) -> None:
         if "ExposureValue" in self._camera.camera_controls:
-            self._stops = min(max(self._stops + stops, -_MOST_STOPS), _MOST_STOPS)
+            self._stops = min(max(self._stops + stops, -MOST_STOPS), MOST_STOPS)
             self._camera.set_controls({"ExposureValue": self._stops})
 
     def close(self) -> None:
@@ -105,14 +108,16 @@ class UsbCamera:
 
 
 class StillCamera:
-    """Shows a picture at 30 frames a second, for the demo, the benchmarks and the tests."""
+    """Shows a picture at 30 frames a second with a sensor's noise, for the demo, the benchmarks and the tests."""
 
     def __init__(self, picture: Array) -> None:
-        self.picture = picture
+        self.picture, self._frames = picture, 0
 
     def read(self) -> Array:
         self.skip()
-        return self.picture.copy()
+        self._frames += 1
+        picture, start = self.picture, self._frames % _NOISE_PATTERNS
+        return picture ^ _noise(picture.size)[start : start + picture.size].reshape(picture.shape)
 
     def skip(self) -> None:
         time.sleep(1 / 30)
@@ -122,3 +127,9 @@ class StillCamera:
 
     def close(self) -> None:
         pass
+
+
+@lru_cache(maxsize=2)
+def _noise(size: int) -> Array:
+    """Of one grey level. It is drawn once and slid along, so that it costs the benchmarks no more than a copy."""
+    return np.random.default_rng(0).integers(0, 2, size + _NOISE_PATTERNS, np.uint8)

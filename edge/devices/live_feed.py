@@ -2,21 +2,31 @@
 
 import threading
 import time
+import zlib
+from collections import deque
 from collections.abc import Callable
 from contextlib import closing
 
+import numpy as np
+
+from edge.arrays import Array
 from edge.config import CameraSettings
-from edge.devices.cameras import Camera
+from edge.devices.cameras import MOST_STOPS, Camera
 from edge.devices.feeds import STARTING, Frame, oriented
+from edge.errors import DeviceError
 
 _START_SECONDS = 10
 _LATENCY = 0.15  # a frame's exposure began no earlier than this before its read did
 _IDLE_SECONDS = 0.2  # between the frames that are decoded while nobody is being judged
-_BLACK = 8  # a dark room still gives the sensor's noise
+_VISIT_GAP_SECONDS = 3  # in which nobody has asked for a frame
+_REMEMBERED_FRAMES = 32  # a stuck driver may go round all its buffers, and V4L2 has at most this many
 
 
 class LiveFeed:
-    """Reads on a thread of its own, and opens the camera again whenever it fails."""
+    """Reads on a thread of its own, and opens the camera again whenever it fails.
+
+    A frame that is blank or has been seen before is never handed on.
+    """
 
     def __init__(
         self, opener: Callable[[CameraSettings], Camera], settings: CameraSettings, patience: float = 3
@@ -24,7 +34,9 @@ class LiveFeed:
         self._opener, self._settings, self._patience = opener, settings, patience
         self._arrived, self._stop = threading.Condition(), threading.Event()
         self._error: str | None = STARTING
-        self._wanted_at = self._lit_at = self._read_at = self.now()
+        self._wanted_at = self._fresh_at = self._read_at = self.now()
+        self._flaw: str | None = None  # of the last frame
+        self._checksums: deque[int] = deque(maxlen=_REMEMBERED_FRAMES)
         self._stops = 0.0
         self.count = 0
         self.latest: Frame | None = None
@@ -45,9 +57,9 @@ class LiveFeed:
             return "camera: it does not start"
         if self._error:
             return self._error
-        if self.now() - self._read_at > self._patience:
-            return "camera: it has stopped sending frames"
-        return "camera: it sends only black" if self._read_at - self._lit_at > self._patience else None
+        if self.now() - self._fresh_at > self._patience:
+            return f"camera: {self._flaw or 'it has stopped sending frames'}"
+        return None
 
     def steer(self, stops: float) -> None:
         self._stops = stops
@@ -66,19 +78,42 @@ class LiveFeed:
                 self._stop.wait(self._patience / 3)
 
     def _read(self, camera: Camera) -> None:
+        self._flaw_of(camera.read())  # only the next frame can show that the picture moves
+        opened_at, bias = self.now(), 0.0
         while not self._stop.is_set():
             began = self.now()
             if began - self._wanted_at > 1 and began - self._read_at < _IDLE_SECONDS:
                 camera.skip()
                 continue
             pixels = camera.read()
-            if stops := self._stops:
-                self._stops = 0
-                camera.steer(stops)
-            if pixels[::16, ::16].max() > _BLACK:
-                self._lit_at = self.now()
-            self._read_at, self._error = self.now(), None
-            with self._arrived:
-                self.latest = Frame(oriented(pixels, self._settings), began - _LATENCY)
-                self.count += 1
-                self._arrived.notify_all()
+            self._read_at, self._flaw = self.now(), self._flaw_of(pixels)
+            self.count += 1
+            if self._flaw is None:
+                bias = self._expose(camera, bias)
+                self._hand_on(Frame(oriented(pixels, self._settings), began - _LATENCY))
+            elif self.now() - max(self._fresh_at, opened_at) > self._patience:
+                raise DeviceError(self._flaw)
+
+    def _flaw_of(self, pixels: Array) -> str | None:
+        """A working sensor's noise makes every frame uneven and new, however dark or still the scene."""
+        if all((part == pixels[0, 0]).all() for part in (pixels[::16, ::16], pixels)):  # the cheap look first
+            return "it sends only black, or one flat colour"
+        checksum = zlib.crc32(np.ascontiguousarray(pixels).data)
+        if checksum in self._checksums:
+            return "it repeats the same picture"
+        self._checksums.append(checksum)
+        return None
+
+    def _expose(self, camera: Camera, bias: float) -> float:
+        """Gives the new bias in stops. One visitor's is undone before the next comes."""
+        stops, self._stops = self._stops, 0.0
+        visit_is_over = self.now() - self._wanted_at > _VISIT_GAP_SECONDS
+        wanted = 0.0 if visit_is_over else min(max(bias + stops, -MOST_STOPS), MOST_STOPS)
+        if wanted != bias:
+            camera.steer(wanted - bias)
+        return wanted
+
+    def _hand_on(self, frame: Frame) -> None:
+        with self._arrived:
+            self.latest, self._fresh_at, self._error = frame, self.now(), None
+            self._arrived.notify_all()

@@ -8,5 +8,5 @@ from edge.devices.replay import replay
 
 
 def open_feed(settings: CameraSettings, patience: float = 3) -> Feed:
-    """A camera is at fault when it has sent nothing, or only black, for `patience` seconds."""
+    """A camera is at fault when it has sent nothing, or only blank or repeated frames, for `patience` seconds."""
     return LiveFeed(open_camera, settings, patience) if is_camera(settings.source) else replay(settings)

@@ -23,11 +23,13 @@ from edge.door.machine import Phase
 from edge.door.service import assemble, serve
 from edge.errors import DeviceError
 from edge.store.audit import Filter
+from edge.web.kiosk.prompts import read_language, view_of
 
 
 class MoodyCamera:
     def __init__(self, picture):
         self.picture, self.mood = picture, "well"
+        self.random, self.reads, self.closes, self.bias = np.random.default_rng(0), 0, 0, 0
 
     def open(self, settings):
         if self.mood == "gone":
@@ -39,15 +41,23 @@ class MoodyCamera:
             time.sleep(0.01)
         time.sleep(0.01)
         self.open(None)
-        return self.picture * (self.mood != "black")
+        self.reads += 1
+        noise = self.random.integers(0, 2, self.picture.shape, np.uint8)
+        return {
+            "black": self.picture * 0,
+            "green": np.full_like(self.picture, (0, 135 + self.reads % 99, 0)),
+            "frozen": self.picture,
+            "looping": self.picture ^ self.reads % 4,
+            "dark": noise,
+        }.get(self.mood, self.picture ^ noise)
 
     skip = read
 
     def steer(self, stops):
-        pass
+        self.bias += stops
 
     def close(self):
-        pass
+        self.closes += 1
 
 
 @contextmanager
@@ -63,7 +73,15 @@ def running(office, camera):
 
 
 @pytest.mark.parametrize(
-    ("mood", "report"), [("hung", "stopped sending"), ("gone", "no camera"), ("black", "only black")]
+    ("mood", "report"),
+    [
+        ("hung", "stopped sending"),
+        ("gone", "no camera"),
+        ("black", "only black"),
+        ("green", "flat colour"),
+        ("frozen", "repeats"),
+        ("looping", "repeats"),
+    ],
 )
 def test_a_failing_camera_is_locked_reported_and_recovered(office, photo, eventually, mood, report):
     camera = MoodyCamera(photo(5, 1))
@@ -80,6 +98,41 @@ def test_a_failing_camera_is_locked_reported_and_recovered(office, photo, eventu
         kiosk.inbox.put(Typed("1001"))
         eventually(lambda: pins.unlocked)
     assert not pins.unlocked
+
+
+def test_a_frozen_face_is_never_judged_and_the_camera_is_reopened(office, photo, eventually):
+    camera = MoodyCamera(photo(5, 1))
+    with running(office, camera) as kiosk:
+        eventually(lambda: kiosk.state.phase == Phase.IDLE)
+        camera.mood = "frozen"
+        eventually(lambda: kiosk.feed.next(0) and np.array_equal(kiosk.feed.latest.pixels, camera.picture))
+        kiosk.inbox.put(Typed("1001"))
+        eventually(lambda: camera.closes >= 2)
+        assert kiosk.state.phase == Phase.OUT_OF_SERVICE and not kiosk.doorway._pins.history
+        assert [each.entry.outcome for each in office.store.log.read(Filter(kind="door"))].count("in service") == 1
+
+
+def test_a_very_dark_porch_is_no_fault_and_a_claim_gets_the_white_screen(office, photo, eventually):
+    camera, notices = MoodyCamera(photo(5, 1)), []
+    camera.mood = "dark"
+    with running(office, camera) as kiosk:
+        eventually(lambda: kiosk.state.phase == Phase.IDLE)
+        kiosk.listeners.append(notices.append)
+        kiosk.inbox.put(Typed("1001"))
+        state = eventually(lambda: kiosk.state.hint and kiosk.state)
+        assert view_of(state, None, read_language("en")).light and not camera.closes
+        assert not any(getattr(each, "faults", ()) for each in notices)
+
+
+def test_the_exposure_bias_lasts_for_one_visit(photo, eventually, monkeypatch):
+    monkeypatch.setattr("edge.devices.live_feed._VISIT_GAP_SECONDS", 0.3)
+    camera = MoodyCamera(photo(5, 1))
+    with closing(LiveFeed(camera.open, CameraSettings())) as feed:
+        for bias in (2, 3):
+            feed.next(0)
+            feed.steer(2)
+            eventually(lambda bias=bias: feed.next(0) and camera.bias == bias)
+        eventually(lambda: camera.bias == 0)
 
 
 def test_a_camera_that_never_starts_is_reported(eventually, monkeypatch):

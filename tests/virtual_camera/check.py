@@ -1,7 +1,7 @@
 """Run by `run`, inside its chroot.
 
-The virtual camera has no DMA heap, no raw stream, no exposure controls and only NV12, so those are shimmed.
-Opening, requests, timeouts, stopping and reopening are picamera2's and libcamera's own.
+The virtual camera has no DMA heap, no raw stream, no exposure controls, no noise and only NV12, so those are
+shimmed. Opening, requests, timeouts, stopping and reopening are picamera2's and libcamera's own.
 """
 
 import mmap
@@ -53,7 +53,8 @@ class MemoryAllocator(Allocator):
 
 def as_bgr(request, name):
     memory = request.picam2.allocator.memory[request.request.buffers[request.picam2.stream_map[name]]]
-    return cv2.cvtColor(np.frombuffer(bytes(memory), np.uint8).reshape(720, 640), cv2.COLOR_YUV2BGR_NV12)
+    pixels = cv2.cvtColor(np.frombuffer(bytes(memory), np.uint8).reshape(720, 640), cv2.COLOR_YUV2BGR_NV12)
+    return pixels ^ np.random.default_rng().integers(0, 2, pixels.shape, np.uint8)
 
 
 picamera2.picamera2.DmaAllocator = MemoryAllocator
