@@ -31,9 +31,12 @@ done
 grep -Eq '^VERSION_CODENAME=(bookworm|trixie)$' "$root/etc/os-release" || fail "it needs Bookworm or Trixie"
 [ -f "$boot/config.txt" ] || fail "$boot/config.txt is missing: this is not Raspberry Pi OS"
 
+# cage exits without Xwayland, which its package does not depend on.
+screen_packages=(cage xwayland chromium)
 apt-get update
 apt-get install --yes --no-install-recommends \
-    python3-venv python3-numpy python3-picamera2 python3-gpiozero python3-lgpio python3-evdev ${screen:+cage chromium}
+    python3-venv python3-numpy python3-picamera2 python3-gpiozero python3-lgpio python3-evdev \
+    ${screen:+"${screen_packages[@]}"}
 
 # picamera2 and libcamera are the system's, and were built for the system's numpy, so that one must stay.
 "${PYTHON:-/usr/bin/python3}" -m venv --system-site-packages "$venv"
@@ -57,6 +60,12 @@ chown -R facelatch: "$state"
 
 install -m 644 "$here/config.txt" "$boot/facelatch.txt"
 grep -qx 'include facelatch.txt' "$boot/config.txt" || printf '\n[all]\ninclude facelatch.txt\n' >>"$boot/config.txt"
+# A Pi boots with the memory cgroup off, and MemorySwapMax=0 then does nothing. Only the file's first line counts.
+if [ ! -s "$boot/cmdline.txt" ]; then
+    echo "install.sh: there is no $boot/cmdline.txt, so add cgroup_enable=memory to the kernel's options yourself" >&2
+elif ! head -n 1 "$boot/cmdline.txt" | grep -qw cgroup_enable=memory; then
+    sed -i '1s/[[:space:]]*$/ cgroup_enable=memory/' "$boot/cmdline.txt"
+fi
 install -d "$root/etc/modules-load.d" "$root/etc/systemd/system.conf.d"
 # systemd can allow the service a kind of device only if its driver is loaded by then.
 echo videodev >"$root/etc/modules-load.d/facelatch.conf"
@@ -65,6 +74,10 @@ install -D -m 644 "$here/facelatch.service" "$root/etc/systemd/system/facelatch.
 
 if [ -n "$screen" ]; then
     id facelatch-screen >/dev/null 2>&1 || useradd --system --create-home --groups video,render facelatch-screen
+    # The browser holds the preview. Logging in moves it from its unit to its user's slice, so the limit goes there.
+    slice=$root/etc/systemd/system/user-$(id -u facelatch-screen).slice.d
+    install -d "$slice"
+    printf '[Slice]\nMemorySwapMax=0\n' >"$slice/facelatch.conf"
     port=$("$venv/bin/python" -c 'import sys, tomllib; print(tomllib.load(open(sys.argv[1], "rb")).get("screen", {}).get("port", 8080))' "$config")
     install -d "$root/etc/chromium/policies/managed"
     sed "s/@PORT@/$port/g" "$here/chromium-policy.json" >"$root/etc/chromium/policies/managed/facelatch.json"

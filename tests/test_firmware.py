@@ -3,6 +3,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import msgspec
@@ -72,10 +73,26 @@ def test_systemd_accepts_the_units(tmp_path, unit):
     assert (result.returncode, result.stderr) == (0, b"")
 
 
+def test_cage_starts_its_program_with_the_packages_that_the_installer_names():
+    if not (shutil.which("cage") and shutil.which("Xwayland")):
+        pytest.skip("needs Debian's cage and xwayland")
+    packages = re.search(r"screen_packages=\((.*)\)", (FIRMWARE / "install.sh").read_text())[1].split()
+    with tempfile.TemporaryDirectory() as runtime:
+        user = {"user": 65534, "group": 65534} if os.getuid() == 0 else {}  # cage will not run as root
+        if user:
+            shutil.chown(runtime, **user)
+        environment = {"XDG_RUNTIME_DIR": runtime, "WLR_BACKENDS": "headless", "WLR_RENDERER": "pixman"}
+        environment["WLR_XWAYLAND"] = shutil.which("Xwayland") if "xwayland" in packages else f"{runtime}/absent"
+        command = [shutil.which("cage"), "--", shutil.which("printenv"), "WAYLAND_DISPLAY"]
+        result = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=20, **user)
+    assert result.stdout.startswith("wayland-"), result.stderr
+
+
 def test_the_installer_can_run_twice(facelatch, tmp_path):
     """Into a staging folder, with stand-ins for the programs that change the machine."""
     root, programs = tmp_path / "root", tmp_path / "programs"
-    scripts = dict.fromkeys(["apt-get", "useradd", "chown", "systemctl", "python3"], "") | {
+    scripts = dict.fromkeys(["useradd", "chown", "systemctl", "python3"], "") | {
+        "apt-get": f'echo "$@" >>{tmp_path}/apt.log',
         "id": "echo 0",
         "dpkg": "echo arm64",
     }
@@ -88,6 +105,7 @@ def test_the_installer_can_run_twice(facelatch, tmp_path):
         root / "opt/facelatch/bin/pip": f'#!/bin/sh\necho "$@" >>{tmp_path}/pip.log\n',
         root / "etc/os-release": "VERSION_CODENAME=trixie\n",
         root / "boot/firmware/config.txt": "[pi5]\n",
+        root / "boot/firmware/cmdline.txt": "console=tty1 rootwait\r\n\n",
     }
     for path, text in files.items():
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -115,6 +133,9 @@ def test_the_installer_can_run_twice(facelatch, tmp_path):
     status, written = install()
     assert (status, written) == install() and status == 0
     assert written[root / "boot/firmware/config.txt"].count(b"include facelatch.txt") == 1
+    assert written[root / "boot/firmware/cmdline.txt"] == b"console=tty1 rootwait cgroup_enable=memory\n\n"
+    assert b"MemorySwapMax=0" in written[root / "etc/systemd/system/user-0.slice.d/facelatch.conf"]
+    assert {"cage", "xwayland", "chromium"} <= set((tmp_path / "apt.log").read_text().split())
     assert b":9000/admin" in written[root / "etc/chromium/policies/managed/facelatch.json"]
 
 

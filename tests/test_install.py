@@ -1,9 +1,24 @@
 import os
 import subprocess
 import sys
+import sysconfig
+import tomllib
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parents[1]
+# Bookworm's numpy, and the lowest of the other two that pyproject.toml allows.
+OLDEST = {"numpy": "1.24", "opencv-python-headless": "4.11", "onnxruntime": "1.24"}
+QUICK_TESTS = "usb or frozen or looping or rotation or dead_broker"  # cameras, and whole visits
+SELF_TEST = """
+import sys, cv2, numpy, onnxruntime
+from pathlib import Path
+from edge.bundle.reader import Bundle
+from edge.matching.selftest import self_test
+self_test(Bundle.read(Path(sys.argv[1])))
+print(numpy.__version__, cv2.__version__, onnxruntime.__version__)
+"""
 
 
 def test_the_base_install_enrols_and_verifies_outside_the_checkout(orl, tmp_path):
@@ -21,3 +36,22 @@ def test_the_base_install_enrols_and_verifies_outside_the_checkout(orl, tmp_path
         assert result.returncode == 0, result.stderr
     result = run(programs / "facelatch", "train", orl, "--out", "run")
     assert result.returncode == 2 and "pip install" in result.stderr and "Traceback" not in result.stderr
+
+
+def test_the_door_works_on_the_oldest_versions_that_the_installer_can_pick(recommended, tmp_path):
+    if not os.environ.get("CI"):
+        pytest.skip("downloads old wheels: set CI=true")
+    required = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    assert {f"{name}>={version}" for name, version in OLDEST.items()} <= {each.split(",")[0] for each in required}
+    python = tmp_path / "bin/python"
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path], check=True)
+    wheels = ["numpy==1.24.2", "opencv-python-headless==4.11.0.86", "onnxruntime==1.24.1"]
+    install = ["install", "--quiet", "--no-deps", "--no-compile", *wheels]
+    subprocess.run([sys.executable, "-m", "pip", "--python", python, *install], check=True)
+    (packages,) = tmp_path.glob("lib/*/site-packages")
+    (packages / "the-rest.pth").write_text(sysconfig.get_path("purelib"))
+
+    versions = subprocess.check_output([python, "-c", SELF_TEST, recommended], cwd=ROOT, text=True).split()
+    assert [each.rsplit(".", 1)[0] for each in versions] == list(OLDEST.values())
+    tests = ["tests/door/test_devices.py", "tests/door/test_mqtt.py", "-k", QUICK_TESTS]
+    subprocess.run([python, "-m", "pytest", "-q", f"--basetemp={tmp_path / 'tests'}", *tests], cwd=ROOT, check=True)

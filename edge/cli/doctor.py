@@ -15,6 +15,7 @@ from edge.cli.log import describe_check
 from edge.cli.options import add_state_options, config_of, state_of
 from edge.config import Config
 from edge.devices.feeds import STARTING
+from edge.devices.gpio_chip import find_header_chip
 from edge.devices.live_feed import LiveFeed
 from edge.devices.pins import GpioPins
 from edge.devices.sources import open_feed
@@ -28,7 +29,7 @@ from edge.web.kiosk.prompts import read_language
 
 _MOST_FINDINGS = 20
 _LEAST_FREE = 200 * 2**20
-_PERSISTING = "/sys/module/pinctrl_{}/parameters/persist_gpio_outputs"
+_SWAPS, _CONTROLLERS = Path("/proc/swaps"), Path("/sys/fs/cgroup/cgroup.controllers")
 
 
 class Advice(Exception):
@@ -56,6 +57,7 @@ def run(args: argparse.Namespace) -> int:
         ("log", _log, "export it, find out who could write to the state folder, then facelatch log mark-breaks"),
         ("bundle", _bundle, "facelatch bundle rollback, or facelatch setup"),
         ("clock", _clock, "connect the door to a time server; until then people with an end date are refused"),
+        ("swap", _swap, "run firmware_config/install.sh again and reboot, or turn the swap off"),
         ("camera", _camera, "check its cable and its lens cap, and camera.source in the config"),
         ("lock", _lock, "run firmware_config/install.sh again and reboot; check the pins in the config"),
         ("readers", _readers, "plug it in, and take its path from /dev/input/by-id"),
@@ -131,6 +133,17 @@ def _clock(config: Config, state: Path) -> str:
     return time.strftime("%Y-%m-%d %H:%M")
 
 
+def _swap(config: Config, state: Path) -> str:
+    if not _SWAPS.exists() or len(_SWAPS.read_text().splitlines()) <= 1:  # its first line is a heading
+        return "none"
+    if _CONTROLLERS.exists() and "memory" in _CONTROLLERS.read_text().split():
+        return "the memory cgroup is on, so the service can keep faces out of it"
+    cause = "faces can reach the swap, because the memory cgroup is off"
+    if drives_relay(config):
+        raise DeviceError(f"{cause}: cgroup_enable=memory is not in effect")
+    raise Advice(cause)
+
+
 def _unless_running(state: Path) -> None:
     try:
         with suppress(FileNotFoundError), only_kiosk(state):
@@ -155,9 +168,8 @@ def _camera(config: Config, state: Path) -> str:
 def _lock(config: Config, state: Path) -> str:
     if config.lock.relay is None:
         raise Advice("simulated: set lock.relay in the config to drive a real one")
-    for path in (Path(_PERSISTING.format(chip)) for chip in ("rp1", "bcm2835")):
-        if path.exists() and path.read_text().strip() != "N":
-            raise DeviceError("a crash would leave the relay on: dtparam=strict_gpiod is not in effect")
+    if find_header_chip().keeps_outputs():
+        raise DeviceError("a crash would leave the relay on: dtparam=strict_gpiod is not in effect")
     _unless_running(state)
     with closing(GpioPins(config.lock)) as pins:
         if pins.exit_pressed():

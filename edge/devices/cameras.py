@@ -2,7 +2,7 @@
 
 import time
 from functools import lru_cache
-from typing import Protocol
+from typing import Any, Protocol
 
 import cv2
 import numpy as np
@@ -14,6 +14,8 @@ from edge.errors import DeviceError
 TIMEOUT_SECONDS = 2.0
 MOST_STOPS = 3.0
 _NOISE_PATTERNS = 1000
+_CONTINUOUS_FOCUS = 2  # libcamera's AfModeContinuous
+_SILENT = 0  # OpenCV's LOG_LEVEL_SILENT
 
 
 class Camera(Protocol):
@@ -50,6 +52,8 @@ class PiCamera:
             given = self._camera.camera_configuration()["main"]["format"]
             if given != "RGB888":
                 raise DeviceError(f"it gives {given} where RGB888 was asked for")
+            if "AfMode" in self._camera.camera_controls:  # or Camera Module 3 stays focused at one metre
+                self._camera.set_controls({"AfMode": _CONTINUOUS_FOCUS})
             self._camera.start()
         except BaseException:
             self._camera.close()
@@ -81,10 +85,12 @@ class UsbCamera:
 
     def __init__(self, settings: CameraSettings) -> None:
         source = str(settings.source)
-        cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)  # or each retry prints its own warnings
+        _silence_opencv()  # or each retry prints its own warnings
         self._video = cv2.VideoCapture(int(source)) if source.isdecimal() else cv2.VideoCapture(source, cv2.CAP_V4L2)
         if not self._video.isOpened():
             raise DeviceError(f"there is no camera {source}, or it is in use")
+        # Uncompressed, USB 2 carries few large frames a second. A camera without MJPG keeps its own format.
+        self._video.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))
         self._video.set(cv2.CAP_PROP_FRAME_WIDTH, settings.size[0])
         self._video.set(cv2.CAP_PROP_FRAME_HEIGHT, settings.size[1])
         self._video.set(cv2.CAP_PROP_BUFFERSIZE, 1)
@@ -105,6 +111,12 @@ class UsbCamera:
 
     def close(self) -> None:
         self._video.release()
+
+
+def _silence_opencv() -> None:
+    """OpenCV 4.11, which Bookworm's numpy selects, has the function at the top of the package."""
+    home: Any = getattr(cv2.utils, "logging", cv2)
+    home.setLogLevel(_SILENT)
 
 
 class StillCamera:

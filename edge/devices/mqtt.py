@@ -1,12 +1,15 @@
 """Reports to Home Assistant. It takes no commands: the one topic that it hears only makes it announce itself."""
 
 import json
+import logging
 import ssl
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import CallbackAPIVersion
+from paho.mqtt.reasoncodes import ReasonCode
 
 from edge.config import MqttSettings
 from edge.errors import DeviceError
@@ -22,12 +25,17 @@ _SENSORS = (
 )
 
 
-def make_client(settings: MqttSettings) -> Client:
-    client = Client(CallbackAPIVersion.VERSION2, clean_session=True)
+def make_client(settings: MqttSettings, client_id: str = "") -> Client:
+    """Without an id the broker gives one, so that a check never displaces the running door."""
+    client = Client(CallbackAPIVersion.VERSION2, client_id, clean_session=True)
     try:
-        client.tls_set_context(ssl.create_default_context(cafile=settings.ca_file))
+        context = ssl.create_default_context(cafile=settings.ca_file)
     except OSError as error:
         raise DeviceError(f"cannot use the MQTT ca_file {settings.ca_file}: {error.strerror}") from error
+    if settings.ca_file:
+        # Python 3.13 turns this on, and so refuses an authority without a key usage, as mosquitto-tls(7) makes it.
+        context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    client.tls_set_context(context)
     client.username_pw_set(settings.username, Path(settings.password_file).read_text(errors="replace").strip())
     return client
 
@@ -38,9 +46,12 @@ class HomeAssistant:
     def __init__(self, settings: MqttSettings) -> None:
         self._name, self._root = settings.name, f"facelatch/{settings.name}"
         self._states: dict[str, str] = {}
-        self._client = client = make_client(settings)
+        self._host, self._complaint = settings.host, ""
+        # With the same id the broker ends the session from before a power cut at once, and its will comes first.
+        self._client = client = make_client(settings, f"facelatch-{settings.name}")
         client.will_set(f"{self._root}/status", "offline", retain=True)
-        client.on_connect = lambda *_: self._connected()
+        client.on_connect = lambda _client, _data, _flags, reason, _properties: self._answered(reason)
+        client.on_connect_fail = lambda *_: self._complain(str(sys.exception()))  # paho calls it in its except clause
         client.on_message = lambda _client, _data, message: self._heard(message)
         client.reconnect_delay_set(1, 30)
         client.connect_async(settings.host, settings.port)
@@ -73,9 +84,19 @@ class HomeAssistant:
             if self._client.is_connected():
                 self._client.publish(f"{self._root}/{topic}", payload, retain=True)
 
-    def _connected(self) -> None:
+    def _answered(self, reason: ReasonCode) -> None:
+        if reason.is_failure:
+            self._complain(str(reason))
+            return
+        self._complaint = ""
         self._client.subscribe(_BIRTH)
         self._announce()
+
+    def _complain(self, cause: str) -> None:
+        """Once for each cause, however often paho tries again."""
+        if cause != self._complaint:
+            self._complaint = cause
+            logging.warning("cannot connect to the MQTT broker %s: %s", self._host, cause)
 
     def _heard(self, message: MQTTMessage) -> None:
         if message.payload == b"online":

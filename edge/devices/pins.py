@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from typing import Any, Protocol
 
 from edge.config import LockSettings
+from edge.devices.gpio_chip import find_header_chip
 from edge.errors import DeviceError
 
 
@@ -72,14 +73,21 @@ class GpioPins:
 
 
 def _lgpio_factory() -> Any:
-    """gpiozero claims an output low and sets its level afterwards, which pulses an active-low relay."""
     import lgpio
     from gpiozero.pins.lgpio import LGPIOFactory, LGPIOPin
+    from gpiozero.pins.local import LocalPiFactory
 
     class QuietPin(LGPIOPin):  # type: ignore[misc]
+        """gpiozero claims an output low and sets its level afterwards, which pulses an active-low relay."""
+
         def output_with_state(self, state: bool) -> None:
             lgpio.gpio_claim_output(self.factory._handle, self._number, int(state))
 
-    factory = LGPIOFactory()
-    factory.pin_class = QuietPin
-    return factory
+    class HeaderFactory(LGPIOFactory):  # type: ignore[misc]
+        """In gpiozero 2.0 and 2.0.1, LGPIOFactory ignores the chip that it is given, and opens 0 or 4."""
+
+        def __init__(self, chip: int) -> None:
+            LocalPiFactory.__init__(self)
+            self._handle, self._chip, self.pin_class = lgpio.gpiochip_open(chip), chip, QuietPin
+
+    return HeaderFactory(find_header_chip().number)

@@ -5,13 +5,15 @@ import re
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, suppress
 
 from edge.access.credentials import Cancel, Credential, Given, Typed
 from edge.names import MAX_NAME
 
-_KEY_DOWN = 1
+_KEY_UP, _KEY_DOWN = 0, 1
+_SHIFT_KEYS = ("KEY_LEFTSHIFT", "KEY_RIGHTSHIFT")
+_SHIFTED = {"KEY_3": "KEY_NUMERIC_POUND", "KEY_8": "KEY_NUMERIC_STAR"}  # as on a US keyboard
 _PAUSE_SECONDS = 5  # after which half a number is forgotten
 _STALE_SECONDS = 5
 
@@ -43,6 +45,16 @@ class Inbox:
             given, time = self._given.get(timeout=wait)
             return given if self._clock() - time <= _STALE_SECONDS else self.take()
         return None
+
+
+def presses_of(events: Iterable[tuple[str, int]], shifted: Mapping[str, str]) -> Iterator[str]:
+    """The names of the keys that go down, with `shifted`'s in their place while Shift is held."""
+    held: set[str] = set()
+    for name, value in events:
+        if name in _SHIFT_KEYS:
+            held = held - {name} if value == _KEY_UP else held | {name}
+        elif value == _KEY_DOWN:
+            yield shifted.get(name, name) if held else name
 
 
 def lines_of(keys: Iterable[tuple[str, float]]) -> Iterator[str]:
@@ -78,13 +90,15 @@ class UsbReader:
 
     def _keep_reading(self) -> None:
         codes = self._evdev.ecodes
+        shifted = _SHIFTED if self._kind is Typed else {}  # a badge reader with a French layout shifts every digit
         while not self._stop.is_set():
             try:
                 with closing(self._evdev.InputDevice(self.path)) as device:
                     device.grab()
                     self.problem = None
-                    presses = (e for e in device.read_loop() if e.type == codes.EV_KEY and e.value == _KEY_DOWN)
-                    for line in lines_of((str(codes.KEY.get(e.code)), time.monotonic()) for e in presses):
+                    keys = (event for event in device.read_loop() if event.type == codes.EV_KEY)
+                    presses = presses_of(((str(codes.KEY.get(key.code)), key.value) for key in keys), shifted)
+                    for line in lines_of((name, time.monotonic()) for name in presses):
                         self._inbox.put(self._kind(line))
             except OSError as error:
                 self.problem = f"reader {self.path}: {error.strerror}"

@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 from types import SimpleNamespace
 from unittest.mock import MagicMock
 
+import cv2
 import evdev
 import numpy as np
 import pytest
@@ -13,7 +14,7 @@ from gpiozero.pins.mock import MockFactory
 
 from edge.access.credentials import BadgeRead, Typed
 from edge.config import AttemptSettings, CameraSettings, Config, LockSettings
-from edge.devices.cameras import PiCamera, StillCamera
+from edge.devices.cameras import PiCamera, StillCamera, UsbCamera
 from edge.devices.feeds import oriented
 from edge.devices.live_feed import LiveFeed
 from edge.devices.pins import GpioPins
@@ -211,14 +212,109 @@ def test_rotation_is_clockwise():
     assert oriented(np.array([[1, 2], [3, 4]]), CameraSettings(rotate=90)).tolist() == [[3, 1], [4, 2]]
 
 
+def test_a_pi_camera_with_a_motor_keeps_focusing(monkeypatch):
+    monkeypatch.setitem(sys.modules, "picamera2", library := MagicMock())
+    device = library.Picamera2.return_value
+    device.camera_configuration.return_value = {"main": {"format": "RGB888"}}
+    device.camera_controls = {"AfMode": (0, 2, 0)}
+    PiCamera(CameraSettings())
+    device.set_controls.assert_called_once_with({"AfMode": 2})
+
+
+def test_a_usb_camera_is_asked_for_mjpg_before_its_size(monkeypatch):
+    monkeypatch.setattr(cv2, "VideoCapture", capture := MagicMock())
+    UsbCamera(CameraSettings(0, size=(1280, 720)))
+    assert [call.args for call in capture.return_value.set.call_args_list[:2]] == [
+        (cv2.CAP_PROP_FOURCC, int.from_bytes(b"MJPG", "little")),
+        (cv2.CAP_PROP_FRAME_WIDTH, 1280),
+    ]
+
+
+def test_a_missing_usb_camera_is_named_without_opencvs_warnings(tmp_path, capfd):
+    with pytest.raises(DeviceError, match="there is no camera"):
+        UsbCamera(CameraSettings(str(tmp_path / "video0")))
+    assert capfd.readouterr().err == ""
+
+
+@pytest.fixture
+def pi(monkeypatch, tmp_path):
+    """Gives a recording lgpio over chips with these numbers and labels. One without a label cannot be opened."""
+
+    def boot(labels):
+        def open_chip(number):
+            if not labels.get(number):
+                raise OSError("can not open gpiochip")
+            return 100 + number
+
+        lgpio = MagicMock(error=OSError, gpiochip_open=open_chip)
+        lgpio.gpio_get_chip_info = lambda handle: [0, 54, f"gpiochip{handle - 100}", labels[handle - 100]]
+        lgpio.gpio_get_mode.return_value = 2
+        for number in labels:
+            (tmp_path / f"gpiochip{number}").touch()
+        monkeypatch.setitem(sys.modules, "lgpio", lgpio)
+        monkeypatch.delitem(sys.modules, "gpiozero.pins.lgpio", raising=False)
+        monkeypatch.setattr("gpiozero.pins.local.get_pi_revision", lambda: 0xC03114)
+        monkeypatch.setattr("edge.devices.gpio_chip.DEVICES", tmp_path)
+        monkeypatch.setattr("edge.devices.gpio_chip.MODULES", tmp_path)
+        return lgpio
+
+    return boot
+
+
+@pytest.mark.parametrize(
+    ("labels", "header"),
+    [
+        ({0: "pinctrl-bcm2711", 1: "raspberrypi-exp-gpio"}, 0),
+        ({0: "gpio-brcmstb@107d508500", 4: "pinctrl-rp1"}, 4),
+        ({10: None, 11: "gpio-brcmstb@107d508500", 15: "pinctrl-rp1"}, 15),
+    ],
+)
+def test_the_relay_is_on_the_chip_that_owns_the_header(pi, labels, header):
+    lgpio = pi(labels)
+    GpioPins(LockSettings(relay=17)).close()
+    lgpio.gpio_claim_output.assert_called_once_with(100 + header, 17, 0)
+
+
+def test_no_other_chip_is_driven_in_the_headers_place(pi):
+    lgpio = pi({0: "ftdi-cbus"})
+    with pytest.raises(DeviceError, match="pinctrl-rp1"):
+        GpioPins(LockSettings(relay=17))
+    lgpio.gpio_claim_output.assert_not_called()
+
+
+@pytest.fixture
+def doctor(facelatch, tmp_path, monkeypatch):
+    """What doctor says of a door with a relay."""
+    monkeypatch.setattr("edge.cli.doctor._camera", lambda *_: "")
+    (tmp_path / "kiosk.toml").write_text("lock.relay = 17")
+    return lambda: facelatch("doctor", "--config", tmp_path / "kiosk.toml", "--state", tmp_path / "state").out
+
+
+@pytest.mark.parametrize(("label", "driver"), [("pinctrl-rp1", "rp1"), ("pinctrl-bcm2711", "bcm2835")])
+def test_doctor_asks_only_the_headers_driver_to_let_go_of_outputs(pi, doctor, tmp_path, label, driver):
+    pi({0: label})
+    for strict in ("rp1", "bcm2835"):
+        for each in ("rp1", "bcm2835"):
+            (folder := tmp_path / f"pinctrl_{each}/parameters").mkdir(parents=True, exist_ok=True)
+            (folder / "persist_gpio_outputs").write_text("N\n" if each == strict else "Y\n")
+        assert ("ok    lock" if strict == driver else "FAIL  lock    a crash") in doctor()
+
+
+@pytest.mark.parametrize(
+    ("swaps", "controllers", "verdict"),
+    [("", "cpu io", "ok  "), ("/var/swap file\n", "cpu memory io", "ok  "), ("/var/swap file\n", "cpu io", "FAIL")],
+)
+def test_doctor_says_when_faces_can_reach_the_swap(doctor, tmp_path, monkeypatch, swaps, controllers, verdict):
+    for name, text in {"_SWAPS": f"Filename Type\n{swaps}", "_CONTROLLERS": controllers}.items():
+        (tmp_path / name).write_text(text)
+        monkeypatch.setattr(f"edge.cli.doctor.{name}", tmp_path / name)
+    assert f"{verdict}  swap" in doctor()
+
+
 @pytest.mark.parametrize("active_high", [True, False])
-def test_lgpio_never_sees_the_unlock_level_at_start_or_stop(monkeypatch, active_high):
-    levels, lgpio = [], MagicMock(error=OSError)
+def test_lgpio_never_sees_the_unlock_level_at_start_or_stop(pi, active_high):
+    levels, lgpio = [], pi({0: "pinctrl-bcm2711"})
     lgpio.gpio_claim_output = lgpio.gpio_write = lambda handle, pin, level=0: levels.append(bool(level))
-    lgpio.gpio_get_mode.return_value = 2
-    monkeypatch.setitem(sys.modules, "lgpio", lgpio)
-    monkeypatch.delitem(sys.modules, "gpiozero.pins.lgpio", raising=False)
-    monkeypatch.setattr("gpiozero.pins.local.get_pi_revision", lambda: 0xC03114)
     settings = LockSettings(relay=17, active_high=active_high)
     with closing(Doorway(GpioPins(settings), settings, time.monotonic)) as doorway:
         doorway.poll()
@@ -265,3 +361,20 @@ def test_a_reader_is_grabbed_and_found_again_after_it_was_unplugged(monkeypatch,
     with closing(UsbReader("/dev/input/reader", BadgeRead, inbox)):
         assert eventually(inbox.take) == BadgeRead("42")
     device.grab.assert_called_once()
+
+
+@pytest.mark.parametrize(
+    ("kind", "typed", "line"),
+    [(Typed, "9 LEFTSHIFT+8 3 8 RIGHTSHIFT+3", "38"), (BadgeRead, "LEFTSHIFT+3 LEFTSHIFT+8 ENTER", "38")],
+)
+def test_shift_makes_hash_and_star_on_a_keypad_and_keeps_a_badges_digits(monkeypatch, eventually, kind, typed, line):
+    def events():
+        for chord in typed.split():
+            codes = [evdev.ecodes.ecodes[f"KEY_{key}"] for key in chord.split("+")]
+            for value in (1, 2, 0):  # down, held, up
+                yield from (evdev.InputEvent(0, 0, evdev.ecodes.EV_KEY, code, value) for code in codes)
+
+    monkeypatch.setattr(evdev, "InputDevice", lambda _: MagicMock(read_loop=events))
+    inbox = Inbox(time.monotonic)
+    with closing(UsbReader("/dev/input/keypad", kind, inbox)):
+        assert eventually(inbox.take) == kind(line)

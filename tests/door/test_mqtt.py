@@ -1,10 +1,13 @@
+import gc
 import json
 import os
 import shutil
 import socket
+import ssl
 import subprocess
 from contextlib import closing
 from functools import partial
+from types import SimpleNamespace
 
 import msgspec
 import pytest
@@ -17,19 +20,35 @@ from edge.door.reporting import report
 from edge.store.audit import Entry
 
 
+@pytest.fixture(scope="module")
+def issued(tmp_path_factory):
+    """An authority and a broker's certificate, by the recipe in mosquitto-tls(7)."""
+    if not shutil.which("openssl"):
+        pytest.skip("needs Debian's openssl")
+    folder = tmp_path_factory.mktemp("authority")
+    for command in (
+        "req -new -x509 -days 2 -extensions v3_ca -keyout ca.key -out ca.crt -nodes -subj /CN=authority",
+        "genrsa -out server.key 2048",
+        "req -out server.csr -key server.key -new -subj /CN=localhost",
+        "x509 -req -in server.csr -CA ca.crt -CAkey ca.key -CAcreateserial -out server.crt -days 2",
+    ):
+        subprocess.run(["openssl", *command.split()], cwd=folder, check=True, capture_output=True)
+    return SimpleNamespace(ca=folder / "ca.crt", crt=folder / "server.crt", key=folder / "server.key")
+
+
 @pytest.fixture
-def settings(tmp_path, certificate, free_port):
+def settings(tmp_path, issued, free_port):
     (tmp_path / "password").write_text("open sesame\n")
-    return MqttSettings("localhost", "door", str(tmp_path / "password"), free_port, str(certificate.crt))
+    return MqttSettings("localhost", "door", str(tmp_path / "password"), free_port, str(issued.ca))
 
 
 @pytest.fixture
-def broker(settings, certificate, tmp_path, eventually):
+def broker(settings, issued, tmp_path, eventually):
     program = shutil.which("mosquitto", path=os.environ["PATH"] + ":/usr/sbin")
     if not program:
         pytest.skip("needs Debian's mosquitto")
     subprocess.run(["mosquitto_passwd", "-b", "-c", tmp_path / "users", "door", "open sesame"], check=True)
-    lines = [f"listener {settings.port} 127.0.0.1", f"certfile {certificate.crt}", f"keyfile {certificate.key}"]
+    lines = [f"listener {settings.port} 127.0.0.1", f"certfile {issued.crt}", f"keyfile {issued.key}"]
     (tmp_path / "conf").write_text("\n".join([*lines, f"password_file {tmp_path / 'users'}", "user root"]))
 
     def listening():
@@ -85,6 +104,45 @@ def test_home_assistant_learns_of_the_door_and_no_event_is_kept(settings, listen
         client.publish("homeassistant/status", "online")
         eventually(lambda: "homeassistant/event/facelatch_door/event/config" in heard)
     eventually(lambda: heard["facelatch/door/status"] == "offline")
+
+
+def test_the_will_from_before_a_power_cut_does_not_mark_the_door_offline(settings, listen, eventually):
+    client, heard = listen()
+    before = HomeAssistant(settings)
+    eventually(lambda: heard.get("facelatch/door/status") == "online")
+    before._client.loop_stop()  # the broker still thinks that it is there
+    heard.clear()
+    with closing(HomeAssistant(settings)):
+        eventually(lambda: heard.get("facelatch/door/status") == "online")
+        before._client.socket().close()  # and now it would find out
+        for echo in ("one", "two"):
+            client.publish(echo, "yes")
+            eventually(lambda echo=echo: echo in heard)
+        assert heard["facelatch/door/status"] == "online"
+
+
+def test_mosquittos_own_authority_is_trusted_under_the_defaults_of_python_3_13(
+    settings, listen, eventually, monkeypatch
+):
+    def strict_context(create=ssl.create_default_context, **options):
+        context = create(**options)
+        context.verify_flags |= ssl.VERIFY_X509_STRICT | ssl.VERIFY_X509_PARTIAL_CHAIN
+        return context
+
+    _, heard = listen()
+    monkeypatch.setattr(ssl, "create_default_context", strict_context)
+    with closing(HomeAssistant(settings)):
+        eventually(lambda: heard.get("facelatch/door/status") == "online")
+
+
+# paho leaves the socket of a failed handshake to the garbage collector.
+@pytest.mark.filterwarnings("ignore:unclosed <ssl.SSLSocket:ResourceWarning")
+@pytest.mark.parametrize("cause", ["certificate verify failed", "Not authorized"])
+def test_the_service_says_why_it_cannot_connect(settings, broker, certificate, eventually, caplog, cause):
+    mistake = {"username": "other"} if cause == "Not authorized" else {"ca_file": str(certificate.crt)}
+    with closing(HomeAssistant(msgspec.structs.replace(settings, **mistake))):
+        eventually(lambda: cause in caplog.text)
+    gc.collect()
 
 
 def test_a_dead_broker_does_not_hold_the_door_up(start, settings, photo):

@@ -1,0 +1,40 @@
+"""Finds the GPIO chip that owns a Pi's header. Its number changes with the model and the kernel."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from edge.errors import DeviceError
+
+DEVICES, MODULES = Path("/dev"), Path("/sys/module")
+# The chip's label on a Pi 5, a Pi 4 and the older ones, and the kernel module that drives it.
+_DRIVERS = {"pinctrl-rp1": "pinctrl_rp1", "pinctrl-bcm2711": "pinctrl_bcm2835", "pinctrl-bcm2835": "pinctrl_bcm2835"}
+
+
+class HeaderChip(NamedTuple):
+    number: int
+    driver: str
+
+    def keeps_outputs(self) -> bool:
+        """Whether a dead process's output stays at its level. dtparam=strict_gpiod changes this driver alone."""
+        setting = MODULES / self.driver / "parameters/persist_gpio_outputs"
+        return setting.exists() and setting.read_text().strip() != "N"
+
+
+def find_header_chip() -> HeaderChip:
+    try:
+        import lgpio
+    except ImportError as error:
+        raise DeviceError(f"the GPIO library is missing: {error}") from error
+
+    for path in sorted(DEVICES.glob("gpiochip[0-9]*")):
+        number = int(path.name.removeprefix("gpiochip"))
+        with suppress(lgpio.error):  # another chip may be closed to this user
+            handle = lgpio.gpiochip_open(number)
+            try:
+                _status, _lines, _name, label = lgpio.gpio_get_chip_info(handle)
+            finally:
+                lgpio.gpiochip_close(handle)
+            if label in _DRIVERS:
+                return HeaderChip(number, _DRIVERS[label])
+    raise DeviceError(f"no GPIO chip that this user can open is labelled {' or '.join(_DRIVERS)}")
