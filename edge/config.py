@@ -70,6 +70,14 @@ class ScreenSettings(Record, frozen=True):
     language: Annotated[str, Meta(pattern=r"^[A-Za-z]{2,3}\Z")] = "en"
 
 
+class SoundSettings(Record, frozen=True):
+    enabled: bool = False
+    device: Annotated[str, Meta(pattern=r"^[ -~]{1,200}\Z")] = "default"
+    volume: Annotated[int, Meta(ge=1, le=100)] = 100
+    words_per_minute: Annotated[int, Meta(ge=80, le=450)] = 175
+    voice: Annotated[str, Meta(pattern=r"^[A-Za-z][A-Za-z0-9_+-]{0,39}\Z")] | None = None  # by default the language's
+
+
 class RemoteSettings(Record, frozen=True):
     """The admin pages on another address than loopback, which takes TLS."""
 
@@ -90,6 +98,7 @@ class Config(Record, frozen=True):
     lock: LockSettings = field(default_factory=LockSettings)
     attempts: AttemptSettings = field(default_factory=AttemptSettings)
     screen: ScreenSettings = field(default_factory=ScreenSettings)
+    sound: SoundSettings = field(default_factory=SoundSettings)
     remote_admin: RemoteSettings | None = None
     mqtt: MqttSettings | None = None
 

@@ -36,7 +36,7 @@ screen_packages=(cage xwayland chromium)
 apt-get update
 apt-get install --yes --no-install-recommends \
     python3-venv python3-numpy python3-picamera2 python3-gpiozero python3-lgpio python3-evdev \
-    ${screen:+"${screen_packages[@]}"}
+    espeak-ng alsa-utils ${screen:+"${screen_packages[@]}"}
 
 # picamera2 and libcamera are the system's, and were built for the system's numpy, so that one must stay.
 "${PYTHON:-/usr/bin/python3}" -m venv --system-site-packages "$venv"
@@ -68,7 +68,7 @@ elif ! head -n 1 "$boot/cmdline.txt" | grep -qw cgroup_enable=memory; then
 fi
 install -d "$root/etc/modules-load.d" "$root/etc/systemd/system.conf.d"
 # systemd can allow the service a kind of device only if its driver is loaded by then.
-echo videodev >"$root/etc/modules-load.d/facelatch.conf"
+printf '%s\n' videodev snd >"$root/etc/modules-load.d/facelatch.conf"
 printf '[Manager]\nRuntimeWatchdogSec=14\n' >"$root/etc/systemd/system.conf.d/facelatch.conf"
 install -D -m 644 "$here/facelatch.service" "$root/etc/systemd/system/facelatch.service"
 

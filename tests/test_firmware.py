@@ -135,7 +135,9 @@ def test_the_installer_can_run_twice(facelatch, tmp_path):
     assert written[root / "boot/firmware/config.txt"].count(b"include facelatch.txt") == 1
     assert written[root / "boot/firmware/cmdline.txt"] == b"console=tty1 rootwait cgroup_enable=memory\n\n"
     assert b"MemorySwapMax=0" in written[root / "etc/systemd/system/user-0.slice.d/facelatch.conf"]
-    assert {"cage", "xwayland", "chromium"} <= set((tmp_path / "apt.log").read_text().split())
+    assert {"cage", "xwayland", "chromium", "espeak-ng", "alsa-utils"} <= set(
+        (tmp_path / "apt.log").read_text().split()
+    )
     assert b":9000/admin" in written[root / "etc/chromium/policies/managed/facelatch.json"]
 
 

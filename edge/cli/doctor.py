@@ -19,6 +19,9 @@ from edge.devices.gpio_chip import find_header_chip
 from edge.devices.live_feed import LiveFeed
 from edge.devices.pins import GpioPins
 from edge.devices.sources import open_feed
+from edge.devices.speaker import play
+from edge.devices.speech import Utterance, render
+from edge.devices.tones import Tone
 from edge.door.service import drives_relay, only_kiosk
 from edge.errors import DeviceError, FacelatchError, NoStoreError
 from edge.matching.selftest import self_test
@@ -62,6 +65,7 @@ def run(args: argparse.Namespace) -> int:
         ("lock", _lock, "run firmware_config/install.sh again and reboot; check the pins in the config"),
         ("readers", _readers, "plug it in, and take its path from /dev/input/by-id"),
         ("screen", _screen, "mend screen.language, or the certificate and key of remote_admin"),
+        ("sound", _sound, "install espeak-ng and alsa-utils; take sound.device from aplay -L, and check sound.voice"),
         ("mqtt", _mqtt, "check the broker's address, certificate and password"),
     )
     failed = False
@@ -192,6 +196,14 @@ def _screen(config: Config, state: Path) -> str:
         if config.screen.enabled and not site.preferences.has_password:
             raise Advice("nobody can sign in to the admin pages until you run facelatch password")
     return f"http://127.0.0.1:{config.screen.port}/" if config.screen.enabled else "off"
+
+
+def _sound(config: Config, state: Path) -> str:
+    if not config.sound.enabled:
+        return "off; a blind visitor needs sound.enabled"
+    greeting, _ = read_language(config.screen.language).prompts["idle"]
+    play(render(Utterance(Tone.TRY_AGAIN, greeting), config.screen.language, config.sound), config.sound.device)
+    return f'played two beeps and "{greeting}" on the device {config.sound.device}'
 
 
 def _mqtt(config: Config, state: Path) -> str:

@@ -42,6 +42,13 @@ def run(args: argparse.Namespace) -> int:
         kiosk.listeners.append(console := Console(quiet="NOTIFY_SOCKET" in os.environ))
         if not drives_relay(config):
             print("the lock is simulated", flush=True)
+        if config.sound.enabled and live:
+            from edge.web.kiosk.voice import speak_prompts
+
+            try:
+                stack.enter_context(speak_prompts(kiosk))
+            except FacelatchError as error:
+                print(f"the sound is off: {error}", file=sys.stderr, flush=True)
         if args.claim or not live:
             play(kiosk, args.claim or (line for line in sys.stdin if line.strip()), stop)
             return EXIT_STATUS[console.outcome]
