@@ -73,17 +73,18 @@ def test_systemd_accepts_the_units(tmp_path, unit):
     assert (result.returncode, result.stderr) == (0, b"")
 
 
-def test_cage_starts_its_program_with_the_packages_that_the_installer_names():
+def test_cage_starts_its_program_as_the_unit_asks():
     if not (shutil.which("cage") and shutil.which("Xwayland")):
         pytest.skip("needs Debian's cage and xwayland")
-    packages = re.search(r"screen_packages=\((.*)\)", (FIRMWARE / "install.sh").read_text())[1].split()
+    cage = re.search(r"^ExecStart=(.* --) ", (FIRMWARE / "facelatch-screen.service").read_text(), re.MULTILINE)[
+        1
+    ].split()
     with tempfile.TemporaryDirectory() as runtime:
         user = {"user": 65534, "group": 65534} if os.getuid() == 0 else {}  # cage will not run as root
         if user:
             shutil.chown(runtime, **user)
         environment = {"XDG_RUNTIME_DIR": runtime, "WLR_BACKENDS": "headless", "WLR_RENDERER": "pixman"}
-        environment["WLR_XWAYLAND"] = shutil.which("Xwayland") if "xwayland" in packages else f"{runtime}/absent"
-        command = [shutil.which("cage"), "--", shutil.which("printenv"), "WAYLAND_DISPLAY"]
+        command = [*cage, shutil.which("printenv"), "WAYLAND_DISPLAY"]
         result = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=20, **user)
     assert result.stdout.startswith("wayland-"), result.stderr
 
