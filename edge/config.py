@@ -14,6 +14,7 @@ INSTALLED = Path("/etc/facelatch/kiosk.toml")
 Gpio = Annotated[int, Meta(ge=2, le=27)]
 Port = Annotated[int, Meta(ge=0, le=65535)]
 Pixels = Annotated[int, Meta(ge=120, le=4096)]
+Liveness = bool | Literal["passive", "turn"] | None
 
 
 class CameraSettings(Record, frozen=True):
@@ -46,7 +47,7 @@ class LockSettings(Record, frozen=True):
 
 
 class AttemptSettings(Record, frozen=True):
-    liveness: bool | None = None  # by default on for a camera, and off for a recording
+    liveness: Liveness = None  # by default on for a camera, and off for a recording
     t_r: Share | None = None
     look_seconds: Annotated[float, Meta(ge=0, le=20)] = 2.5
     hint_seconds: Annotated[float, Meta(ge=0, le=20)] = 1.5

@@ -1,5 +1,7 @@
 """Reads a TOML file of settings, in which a misspelt key is an error."""
 
+from contextlib import suppress
+from functools import reduce
 from pathlib import Path
 from typing import TypeVar
 
@@ -34,6 +36,10 @@ def _respelt(value: object, kind: inspect.Type) -> object:
     match value, kind:
         case str(word), inspect.LiteralType(values=choices):
             return next((each for each in choices if str(each).casefold() == word.casefold()), word)
+        case str(word), inspect.UnionType(types=members) if inspect.BoolType() in members:
+            with suppress(msgspec.ValidationError):
+                return msgspec.convert(word, bool, strict=False)
+            return reduce(_respelt, members, value)
         case list(items), inspect.VarTupleType(item_type=item):
             return [_respelt(each, item) for each in items]
         case dict(table), inspect.StructType(fields=fields):

@@ -22,6 +22,7 @@ from edge.devices.sources import open_feed
 from edge.devices.speaker import play
 from edge.devices.speech import Utterance, render
 from edge.devices.tones import Tone
+from edge.door.liveness import ADD_PASSIVE_MODELS, missing_models
 from edge.door.service import drives_relay, only_kiosk
 from edge.errors import DeviceError, FacelatchError, NoStoreError
 from edge.matching.selftest import self_test
@@ -120,6 +121,8 @@ def _bundle(config: Config, state: Path) -> str:
     if not installed and drives_relay(config):
         raise Failure("none is installed, so this door with a relay stays out of service", "facelatch setup")
     self_test(bundle)
+    if missing := missing_models(config.attempts.liveness, bundle):
+        raise Failure(missing, ADD_PASSIVE_MODELS)
     if not installed:
         raise Advice("the starter models pass their self-test, and are weak: facelatch setup installs better ones")
     if bundle.manifest.format < FORMAT:
@@ -127,6 +130,8 @@ def _bundle(config: Config, state: Path) -> str:
             f"{bundle.name} passes its self-test, and is a format-{bundle.manifest.format} bundle, which turns many "
             "people away on another day: facelatch setup installs the recommended one"
         )
+    if bundle.manifest.liveness is None:
+        raise Advice(f"{bundle.name} passes its self-test, and lacks the passive check: {ADD_PASSIVE_MODELS}")
     return f"{bundle.name} passes its self-test"
 
 

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from concurrent.futures import InvalidStateError
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 from edge.access.credentials import BadgeRead, Cancel, Credential, Given, Pin, Typed
 from edge.access.rules import Refusal
@@ -22,6 +23,7 @@ from edge.door.connection import Connection
 from edge.door.doorway import DoorStatus, Doorway
 from edge.door.framing import way_to_middle
 from edge.door.guided import GuidedCapture, TakePhotos
+from edge.door.liveness import checks_for, missing_models
 from edge.door.machine import Failure, Phase, State
 from edge.door.visit import Visit
 from edge.errors import FacelatchError
@@ -97,8 +99,9 @@ class Kiosk:
         if self._trouble and self.feed.now() >= self._retry_at:
             self.connection.reopen()
             self._trouble = None
-        was = self.state.faults
-        self._send(machine.Faults(tuple(filter(None, (self._trouble, self.feed.fault(), self.doorway.fault)))))
+        was, verifier = self.state.faults, self.connection.verifier
+        missing = missing_models(self.config.attempts.liveness, verifier.bundle) if verifier else None
+        self._send(machine.Faults(tuple(filter(None, (self._trouble, self.feed.fault(), self.doorway.fault, missing)))))
         if self._trouble:
             return
         if self._visit and self.state.phase in (Phase.OUT_OF_SERVICE, Phase.IDLE):
@@ -157,18 +160,18 @@ class Kiosk:
 
     def _claim(self, credential: Credential) -> None:
         verifier, attempts = self.connection.refresh(), self.connection.site.attempts
-        visit = Visit(attempts.claim(verifier, credential), verifier)
-        if (
-            visit.claim.refusal == Refusal.EXPIRED
-        ):  # the date is noted at the next idle moment, so that this takes no longer
-            self.connection.upkeep.hasten()
+        claim = attempts.claim(verifier, credential)
+        checks = checks_for(self.config.attempts.liveness, verifier.bundle, can_turn=claim.head_turn)
+        visit = Visit(claim, verifier, checks.passive)
+        if claim.refusal == Refusal.EXPIRED:
+            self.connection.upkeep.hasten()  # the date is noted at the next idle moment, so that this takes no longer
         if locked_for := attempts.locked_for(visit.claim, self.connection.upkeep.uptime):
             self._log(visit.entry("locked out"))
             self._send(machine.Claimed(locked_for, visit.claim.by_pin))
             return
         attempts.charge(visit.claim, self.connection.upkeep.uptime)
         recent = sum(self.feed.now() - each < _FAILURE_SECONDS for each in self._failures)
-        side = secrets.choice(list(Side)) if self.config.attempts.liveness and visit.claim.head_turn else None
+        side = secrets.choice(list(Side)) if checks.turn else None
         self._visit = visit
         self._send(
             machine.Claimed(
@@ -210,18 +213,18 @@ class Kiosk:
             self._send(machine.Dark())
         if state.phase == Phase.TURNING:
             assert state.claim.side
-            visit.detail = "no head turn"
             if (passed := visit.follow_turn(sample, frame.time, state.claim.side)) is not None:
                 self._send(machine.Checked(passed))
-        elif sample.usable or (
-            state.phase == Phase.LOOKING and frame.time >= state.since + self.config.attempts.look_seconds
-        ):
-            visit.samples.append(sample)
-            visit.decision = self.connection.site.attempts.judge(verifier, visit.claim, visit.samples)
+            return
+        patient = state.phase == Phase.PIN or frame.time < state.since + self.config.attempts.look_seconds
+        if patient and not sample.usable:
+            return
+        match = partial(self.connection.site.attempts.judge, verifier, visit.claim)
+        if (decision := visit.judge(sample, match, patient=patient)) is not None:
             self.decision_seconds = time.perf_counter() - began
-            visit.note_capture(sample, visit.decision, self.decision_seconds)
-            self._tell(visit.decision)
-            self._send(machine.Judged(visit.decision, way_to_middle(sample, frame.pixels)))
+            visit.note_capture(sample, decision, self.decision_seconds)
+            self._tell(decision)
+            self._send(machine.Judged(decision, way_to_middle(sample, frame.pixels)))
 
     def _steer(self, sample: Sample, now: float) -> None:
         """Toward the face, in half steps, since the camera answers some frames late."""

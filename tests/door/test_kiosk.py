@@ -409,12 +409,11 @@ def test_covering_the_camera_after_a_face_was_judged_gives_no_endless_tries(star
     assert door.visit("1001", photo(5, 1)) == Phase.LOCKED_OUT
 
 
-def test_a_failed_turn_is_named_and_whoever_cannot_turn_is_not_asked(start, office, photo):
+def test_a_failed_turn_is_named_and_without_a_passive_check_nobody_is_spared_it(start, office, photo):
     door = start(attempts={"liveness": True, "turn_seconds": 1})
     assert door.visit("1001", photo(5, 1)) == Phase.DENIED and views(door)[-2].key == "turn-failed"
     office.roster.set_head_turn("ada", False)
-    door.show("1001")
-    assert door.kiosk.state.phase == Phase.LOOKING and door.kiosk.state.claim.side is None
+    assert door.visit("1001", photo(5, 1)) == Phase.DENIED and views(door)[-2].key == "turn-failed"
 
 
 @pytest.mark.parametrize(("seconds", "lasts"), [(12, 12), (2, 4)])

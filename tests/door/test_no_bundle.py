@@ -70,7 +70,8 @@ def test_doctor_names_setup_for_no_bundle_and_for_an_old_format(facelatch, offic
     office.installer.install_built(STARTER.read_bytes())
     installed = Bundle.read().manifest.format
     monkeypatch.setattr("edge.cli.doctor.FORMAT", installed)
-    assert doctor("lock.relay = 17")[1].startswith("ok")
+    status, said = doctor("lock.relay = 17")
+    assert status == 0 and said.startswith("note") and "lacks the passive check" in said and "format" not in said
     monkeypatch.setattr("edge.cli.doctor.FORMAT", installed + 1)
     status, said = doctor("lock.relay = 17")
     assert status == 0 and f"format-{installed} bundle" in said and "facelatch setup" in said

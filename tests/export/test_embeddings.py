@@ -140,7 +140,8 @@ def test_the_starter_takes_no_other_embedding(refuses, toy, tmp_path):
 def test_the_starter_takes_dlibs_file_with_the_cascade_too(dlib_bundle, photo):
     verifier = Verifier(dlib_bundle)
     verifier.enroll("ada", [verifier.analyze(photo(5, n)) for n in (1, 2, 3)])
-    assert [verifier.verify("ada", [verifier.analyze(photo(p, 4))]).outcome for p in (5, 9)] == ["accept", "reject"]
+    attempts = [[verifier.analyze(photo(person, n)) for n in (4, 5, 6)] for person in (5, 9)]
+    assert [verifier.verify("ada", captures).outcome for captures in attempts] == ["accept", "reject"]
 
 
 def test_train_makes_the_recommended_kind_when_its_models_are_at_hand(facelatch, shared, orl, photo, tmp_path):

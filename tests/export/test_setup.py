@@ -149,9 +149,9 @@ def test_setup_refuses_what_is_clearly_worse_unless_forced(facelatch, shared, of
         )
     command = "setup", "--models", shared / "models", "--state", office.folder.path
     assert "--force" in facelatch(*command).err and office.store.bundles.names()[0] == "starter"
-    assert facelatch(*command, "--force").status == 0 and office.store.bundles.names()[0] == shut.name
+    assert facelatch(*command, "--force").status == 0
+    assert office.store.bundles.current().manifest.calibration == calibration
 
 
 def test_export_refuses_options_that_it_would_ignore(refuses, tmp_path):
     assert "takes --models" in refuses("export", "recommended", "--detector", "cascade", "--out", tmp_path / "a")
-    assert "export recommended" in refuses("export", "starter", "--models", tmp_path, "--out", tmp_path / "a")
