@@ -33,13 +33,13 @@ Film = Callable[[], Iterator[Array]]
 Tally = Counter[tuple[str, bool]]
 
 
-def opens(state: Path, bundle: Bundle, film: Film) -> bool:
+def opens(state: Path, bundle: Bundle, film: Film, side: Side) -> bool:
     """Its first frame stays until the door asks for a turn, and its last a second. It is mirrored for the right."""
     config = Config(camera=CameraSettings("film"), attempts=AttemptSettings(liveness=True, lockout_attempts=100))
     phases: list[object] = []
 
     def frames() -> Iterator[Array]:
-        shown = (frame[:, ::-1].copy() if kiosk.state.claim.side == Side.RIGHT else frame for frame in film())
+        shown = (frame[:, ::-1].copy() if side == Side.RIGHT else frame for frame in film())
         last = next(shown)
         while kiosk.state.phase != Phase.TURNING:
             yield last
@@ -48,6 +48,7 @@ def opens(state: Path, bundle: Bundle, film: Film) -> bool:
         yield from itertools.repeat(last, 10)
 
     with assemble(config, state, bundle, Replay(frames(), FRAME_SECONDS)) as kiosk, until_terminated() as stop:
+        kiosk.choose_side = lambda: side
         kiosk.listeners.append(lambda notice: phases.append(getattr(notice, "phase", None)))
         play(kiosk, ["1"], stop)
     return Phase.OPEN in phases
@@ -76,7 +77,8 @@ def _try(visits: Sequence[tuple[Visit, Sequence[Path]]], bundle: Bundle) -> Tall
             except EnrolmentError:
                 continue
             films = _films(photos, [face.landmarks for face in faces], rng) if len(faces) == len(photos) else {}
-            passed.update((name, opens(Path(state), bundle, film)) for name, film in films.items())
+            side = Side.LEFT if rng.random() < 0.5 else Side.RIGHT
+            passed.update((name, opens(Path(state), bundle, film, side)) for name, film in films.items())
     return passed
 
 

@@ -1,6 +1,7 @@
 import contextlib
 import io
 import socket
+import shutil
 import subprocess
 import sys
 import time
@@ -96,6 +97,12 @@ def empty_model_cache(tmp_path_factory):
         for name in ("HF_HUB_CACHE", "HF_ASSETS_CACHE"):
             patch.setattr(huggingface_hub.constants, name, str(folder / name))
         yield
+
+
+@pytest.fixture(autouse=True)
+def model_cache_emptied(empty_model_cache):
+    """Nor must what an earlier test's `setup` kept."""
+    shutil.rmtree(huggingface_hub.constants.HF_ASSETS_CACHE, ignore_errors=True)
 
 
 @pytest.fixture(scope="session")

@@ -62,6 +62,7 @@ class Kiosk:
         self.requests: queue.SimpleQueue[TakePhotos] = queue.SimpleQueue()
         self.listeners: list[Listener] = []
         self.readers: list[UsbReader] = []
+        self.choose_side: Callable[[], Side] = partial(secrets.choice, list(Side))
         self.state = State()
         self.decision_seconds = 0.0  # that the last capture took, from its frame
         self.stepped_at = -math.inf  # when the loop last came round
@@ -171,7 +172,7 @@ class Kiosk:
             return
         attempts.charge(visit.claim, self.connection.upkeep.uptime)
         recent = sum(self.feed.now() - each < _FAILURE_SECONDS for each in self._failures)
-        side = secrets.choice(list(Side)) if checks.turn else None
+        side = self.choose_side() if checks.turn else None
         self._visit = visit
         self._send(
             machine.Claimed(
