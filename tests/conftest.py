@@ -1,7 +1,7 @@
 import contextlib
 import io
-import socket
 import shutil
+import socket
 import subprocess
 import sys
 import time
