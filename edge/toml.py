@@ -1,7 +1,6 @@
 """Reads a TOML file of settings, in which a misspelt key is an error."""
 
 from contextlib import suppress
-from functools import reduce
 from pathlib import Path
 from typing import TypeVar
 
@@ -39,7 +38,8 @@ def _respelt(value: object, kind: inspect.Type) -> object:
         case str(word), inspect.UnionType(types=members) if inspect.BoolType() in members:
             with suppress(msgspec.ValidationError):
                 return msgspec.convert(word, bool, strict=False)
-            return reduce(_respelt, members, value)
+            for member in members:
+                value = _respelt(value, member)
         case list(items), inspect.VarTupleType(item_type=item):
             return [_respelt(each, item) for each in items]
         case dict(table), inspect.StructType(fields=fields):
