@@ -29,6 +29,7 @@ R = TypeVar("R")
 L = TypeVar("L", bound=Locator)
 
 _WORN = 0.3  # of the simulated captures
+_IDLE_SECONDS = 7 * 86_400  # workers stay: jobs that come just as they time out can wait forever
 _worker = threading.local()  # a cascade cannot be shared between threads
 
 
@@ -44,7 +45,8 @@ def in_parallel(work: Callable[..., R], chunks: Sequence[T], doing: str, *shared
 def run_jobs(work: Callable[..., R], chunks: Sequence[T], *shared: object, prefer: str = "processes") -> Iterator[R]:
     # Bound, not passed: Dask keeps a large argument on one worker, and loses it if that worker dies.
     jobs = (delayed(partial(work, chunk, *shared))() for chunk in chunks)
-    results: Iterator[R] = Parallel(n_jobs=-1, prefer=prefer, return_as="generator")(jobs)
+    parallel = Parallel(n_jobs=-1, prefer=prefer, return_as="generator", idle_worker_timeout=_IDLE_SECONDS)
+    results: Iterator[R] = parallel(jobs)
     return results
 
 
