@@ -22,8 +22,7 @@ def test_nothing_but_tensors_is_unpickled():
         read_tensors(pickle.dumps(print))
 
 
-def test_a_bundle_without_them_says_so_and_cannot_tell(facelatch, refuses, shared, tmp_path, monkeypatch):
-    monkeypatch.setattr("huggingface_hub.constants.HF_ASSETS_CACHE", str(tmp_path / "cache"))
+def test_a_bundle_without_them_says_so_and_cannot_tell(facelatch, refuses, shared, tmp_path):
     for each in (YUNET, SFACE):
         shutil.copy(shared / "models" / each.filename, tmp_path)
     command = "export", "recommended", "--models", tmp_path, "--out", tmp_path / "door.bundle"
