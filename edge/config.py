@@ -14,6 +14,7 @@ INSTALLED = Path("/etc/facelatch/kiosk.toml")
 Gpio = Annotated[int, Meta(ge=2, le=27)]
 Port = Annotated[int, Meta(ge=0, le=65535)]
 Pixels = Annotated[int, Meta(ge=120, le=4096)]
+Radix = Literal["decimal", "hex"]
 Liveness = bool | Literal["passive", "turn"] | None
 
 
@@ -25,9 +26,25 @@ class CameraSettings(Record, frozen=True):
     mirrored: bool = False
 
 
+class ReaderSettings(Record, frozen=True):
+    path: str
+    notation: Literal["decimal", "hex", "facility:card"] | None = None  # by default, what it types is the badge
+    reversed: bool = False  # it gives the last byte first
+    bytes: Annotated[int, Meta(ge=1, le=16)] = 4  # the least that a card has, for a reversal
+
+    def __post_init__(self) -> None:
+        if self.reversed and self.notation not in ("decimal", "hex"):
+            raise ValueError('reversed needs the notation "decimal" or "hex"')
+
+
 class ClaimSettings(Record, frozen=True):
-    badge_readers: tuple[str, ...] = ()
+    badge_readers: tuple[str | ReaderSettings, ...] = ()
     keypads: tuple[str, ...] = ()
+    roster_notation: Radix = "hex"  # into which a reader's decimal or hex is turned
+
+    @property
+    def readers(self) -> list[ReaderSettings]:
+        return [ReaderSettings(each) if isinstance(each, str) else each for each in self.badge_readers]
 
 
 class LockSettings(Record, frozen=True):

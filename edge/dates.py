@@ -8,8 +8,9 @@ from typing import NamedTuple
 from edge.errors import FacelatchError
 
 _LONGEST = 64
+_MARGIN = 2 * 86_400
 _ISO_8601 = re.compile(r"\d{4}-?\d\d-?\d\d(?P<time>T\d.*)?")
-_DASHES = re.compile("[\u2010-\u2015\u2212]")
+DASHES = re.compile("[\u2010-\u2015\u2212]")
 # dateutil fills what is missing from a default, so a field that follows these two was not typed.
 _DEFAULTS = datetime(2000, 1, 1, 0), datetime(2004, 3, 15, 1)
 
@@ -37,10 +38,42 @@ def day_of(moment: float) -> str:
     return date.fromtimestamp(moment).isoformat()
 
 
+def read_day(text: str) -> date:
+    if day_end(text) == day_start(text):
+        raise FacelatchError(f"{text[:40]!r} has a time of day, and a whole day is needed")
+    return date.fromtimestamp(day_start(text))
+
+
+def iso_text(moment: float) -> str:
+    """Local time with its offset."""
+    return datetime.fromtimestamp(moment).astimezone().isoformat(timespec="seconds")
+
+
+def start_text(moment: float) -> str:
+    """The shortest text of which `day_start` gives the moment."""
+    local = datetime.fromtimestamp(moment)
+    return local.date().isoformat() if local.time() == time() and not local.fold else _exact_text(moment)
+
+
+def end_text(moment: float) -> str:
+    """The same for `day_end`: access that ends at midnight is told by its last day."""
+    local = datetime.fromtimestamp(moment)
+    return str(local.date() - timedelta(days=1)) if local.time() == time() and not local.fold else _exact_text(moment)
+
+
+def _exact_text(moment: float) -> str:
+    local = datetime.fromtimestamp(moment)
+    if local.fold or local.microsecond:  # the first is the hour that comes twice when summer time ends
+        return local.astimezone().isoformat()
+    return local.isoformat(" ", "seconds" if local.second else "minutes")
+
+
 def _timestamp(text: str, without_time: timedelta) -> float:
     try:
         moment, has_time = _read(text)
-        return (moment if has_time else moment + without_time).timestamp()
+        stamp = (moment if has_time else moment + without_time).timestamp()
+        iso_text(stamp - _MARGIN), iso_text(stamp + _MARGIN)  # these fail where the calendar ends
+        return stamp
     except _UnclearError as error:
         cause = str(error)
     except (ValueError, ArithmeticError, OSError):
@@ -49,7 +82,7 @@ def _timestamp(text: str, without_time: timedelta) -> float:
 
 
 def _read(text: str) -> _Typed:
-    text = _DASHES.sub("-", unicodedata.normalize("NFKC", text)).strip()
+    text = DASHES.sub("-", unicodedata.normalize("NFKC", text)).strip()
     if len(text) > _LONGEST:
         raise _UnclearError("is too long for a date")
     if iso := _ISO_8601.fullmatch(text):

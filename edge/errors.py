@@ -29,6 +29,18 @@ class UnknownPersonError(FacelatchError):
     """Nobody is enrolled under the claimed name."""
 
 
+class UnknownScheduleError(FacelatchError):
+    """No schedule has that name."""
+
+
+class TakenError(FacelatchError):
+    """A name, a badge or an id is somebody else's, or a schedule is in use."""
+
+
+class StaleError(FacelatchError):
+    """An edit was made on a revision that is no longer the latest."""
+
+
 class StoreError(FacelatchError):
     """The people's database cannot be used."""
 

@@ -40,6 +40,9 @@ def _respelt(value: object, kind: inspect.Type) -> object:
                 return msgspec.convert(word, bool, strict=False)
             for member in members:
                 value = _respelt(value, member)
+        case dict(), inspect.UnionType(types=members):
+            for member in members:
+                value = _respelt(value, member)
         case list(items), inspect.VarTupleType(item_type=item):
             return [_respelt(each, item) for each in items]
         case dict(table), inspect.StructType(fields=fields):

@@ -1,11 +1,16 @@
 """What a visitor gives the door. A badge that was read proves more than its number typed by a hand."""
 
 import re
+import unicodedata
 from dataclasses import dataclass, field
 
 from edge.errors import FacelatchError
 
 MAX_BADGES = 8
+
+_IN_BYTES = re.compile(r"[0-9A-F]{2}(?:[-: ][0-9A-F]{2}){2,}|0X[0-9A-F]+")
+_FACILITY_AND_CARD = re.compile(r"([0-9]{1,10}) ?: ?([0-9]{1,12})")
+_CARD_BITS = 16
 
 
 @dataclass(frozen=True)
@@ -37,11 +42,26 @@ Given = Credential | Pin | Cancel
 
 
 def as_badge(text: str) -> str:
-    """Readers differ in letter case and in the zeros that they pad with."""
-    return text.upper().lstrip("0") or "0"
+    """Readers and people differ in letter case, in the zeros that they pad with, and in how they set bytes apart."""
+    text = " ".join(unicodedata.normalize("NFKC", text).upper().split())
+    if parts := _FACILITY_AND_CARD.fullmatch(text):
+        return f"{int(parts[1])}:{int(parts[2])}"
+    if _IN_BYTES.fullmatch(text):
+        text = re.sub(r"0X|[-: ]", "", text)
+    return text.lstrip("0") or "0"
+
+
+def badge_key(text: str) -> str:
+    """The same for all spellings of a badge. The card `123:45678` is the one that a decimal reader types as 8106606."""
+    facility, colon, card = (badge := as_badge(text)).partition(":")
+    if colon and _FACILITY_AND_CARD.fullmatch(badge) and int(card) < 2**_CARD_BITS:
+        return str(int(facility) << _CARD_BITS | int(card))
+    return badge
 
 
 def clean_badge(badge: str) -> str:
-    if not re.fullmatch(r"[0-9A-Za-z]{1,64}", badge.strip()):
-        raise FacelatchError(f"a badge is 1 to 64 digits or letters, not {badge[:70]!r}")
-    return as_badge(badge.strip())
+    if not badge.strip() or not re.fullmatch(r"[0-9A-Z]{1,64}|[0-9]{1,10}:[0-9]{1,12}", number := as_badge(badge)):
+        raise FacelatchError(
+            f"a badge is 1 to 64 digits or letters, bytes such as 04:A1:B2:C3, or facility:card, not {badge[:70]!r}"
+        )
+    return number

@@ -20,9 +20,14 @@ class Person(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     name: str  # a label
     revision: int = 0  # every change raises it
     badges: tuple[str, ...] = ()
+    revoked: tuple[str, ...] = ()  # badges that they once had
+    external_id: str | None = None  # the membership system's own key
     face: str | None = None  # names the enrolment; new photos get a new one
+    photos_digest: str | None = None  # of the files that an import last enrolled
     pin: str | None = None  # its hash
     disabled: bool = False
+    schedule: str | None = None  # its id; without one, any hour will do
+    since: float | None = None  # the first moment with access
     until: float | None = None  # the first moment without access
     consent: Consent | None = None
     head_turn: bool = True  # False for somebody who cannot make one

@@ -1,23 +1,39 @@
 """The one function that says who may come in."""
 
+from collections.abc import Mapping
+from datetime import datetime, tzinfo
 from enum import StrEnum
 from typing import NamedTuple
 
-from edge.access.credentials import BadgeRead, Credential, as_badge
+from edge.access.credentials import BadgeRead, Credential, badge_key
 from edge.access.person import Person, name_key
+from edge.access.schedule import Schedule
 
 
 class Refusal(StrEnum):
     UNKNOWN = "unknown claim"
     DAMAGED = "damaged record"
+    REVOKED = "revoked badge"
     DISABLED = "disabled"
     EXPIRED = "expired"
     CLOCK = "the clock is wrong"
     NOT_THEIRS = "not their badge"
     PIN_NEEDS_BADGE = "a PIN needs the badge"
     NO_FACE = "no face is enrolled"
+    SCHEDULE_LOST = "damaged schedule"
+    NOT_YET = "not started"
+    OUTSIDE_HOURS = "outside their hours"
     ERASED = "erased"
     CHANGED = "changed during the attempt"
+
+
+ONLY_THE_HOUR = (Refusal.NOT_YET, Refusal.OUTSIDE_HOURS)
+"""Given only when all else is in order. They are told to the person, once the face or the PIN has proved who it is."""
+
+
+class Door(NamedTuple):
+    schedules: Mapping[str, Schedule]  # by id
+    zone: tzinfo | None = None  # by default the machine's
 
 
 class Moment(NamedTuple):
@@ -25,20 +41,43 @@ class Moment(NamedTuple):
     trusted: bool
 
 
-def authorise(person: Person | None, credential: Credential | None, now: Moment) -> Refusal | None:
+def authorise(person: Person | None, credential: Credential | None, door: Door, now: Moment) -> Refusal | None:
     """Why the person may not come in, even with the right face or PIN. With no credential: by any that they hold."""
     if person is None:
         return Refusal.UNKNOWN
     if person.damaged:
         return Refusal.DAMAGED
+    if credential is not None and not _holds(person, credential):
+        return Refusal.REVOKED if _among(credential, person.revoked) else Refusal.NOT_THEIRS
     if person.disabled:
         return Refusal.DISABLED
     if person.until is not None and now.time >= person.until:
         return Refusal.EXPIRED
-    if person.until is not None and not now.trusted:
+    if not now.trusted and (person.since, person.until, person.schedule) != (None, None, None):
         return Refusal.CLOCK
-    if credential is not None and not _holds(person, credential):
-        return Refusal.NOT_THEIRS
+    return _lacks_proof(person, credential) or _at_this_hour(person, door, now.time)
+
+
+def authorise_again(
+    before: Person, person: Person | None, credential: Credential | None, door: Door, now: Moment
+) -> Refusal | None:
+    """At the end of an attempt. What was checked in it holds only for the revision that it began with."""
+    if person is None:
+        return Refusal.ERASED
+    refusal = authorise(person, credential, door, now)
+    return Refusal.CHANGED if person.revision != before.revision and refusal in (None, *ONLY_THE_HOUR) else refusal
+
+
+def _holds(person: Person, credential: Credential) -> bool:
+    by_name = not isinstance(credential, BadgeRead) and name_key(credential.text) == name_key(person.name)
+    return by_name or _among(credential, person.badges)
+
+
+def _among(credential: Credential, badges: tuple[str, ...]) -> bool:
+    return badge_key(credential.text) in map(badge_key, badges)
+
+
+def _lacks_proof(person: Person, credential: Credential | None) -> Refusal | None:
     if person.face:
         return None
     if person.pin:
@@ -47,15 +86,11 @@ def authorise(person: Person | None, credential: Credential | None, now: Moment)
     return Refusal.NO_FACE
 
 
-def authorise_again(
-    before: Person, person: Person | None, credential: Credential | None, now: Moment
-) -> Refusal | None:
-    """At the end of an attempt. What was checked in it holds only for the revision that it began with."""
-    if person is None:
-        return Refusal.ERASED
-    return authorise(person, credential, now) or (Refusal.CHANGED if person.revision != before.revision else None)
-
-
-def _holds(person: Person, credential: Credential) -> bool:
-    by_name = not isinstance(credential, BadgeRead) and name_key(credential.text) == name_key(person.name)
-    return by_name or as_badge(credential.text) in person.badges
+def _at_this_hour(person: Person, door: Door, time: float) -> Refusal | None:
+    if person.schedule is not None and person.schedule not in door.schedules:
+        return Refusal.SCHEDULE_LOST
+    if person.since is not None and time < person.since:
+        return Refusal.NOT_YET
+    if person.schedule is None or door.schedules[person.schedule].covers(datetime.fromtimestamp(time, door.zone)):
+        return None
+    return Refusal.OUTSIDE_HOURS

@@ -21,6 +21,7 @@ _FAILURES = {
     Failure.WRONG_PIN: "denied: wrong PIN; show the badge again",
     Failure.PIN_TIMEOUT: "denied: no PIN in time; show the badge again",
     Failure.CANCELLED: "cancelled",
+    Failure.OUTSIDE_HOURS: "denied: outside your hours",
 }
 
 

@@ -187,7 +187,7 @@ def _lock(config: Config, state: Path) -> str:
 
 
 def _readers(config: Config, state: Path) -> str:
-    paths = *config.claims.badge_readers, *config.claims.keypads
+    paths = *(each.path for each in config.claims.readers), *config.claims.keypads
     if missing := [path for path in paths if not os.access(path, os.R_OK)]:
         raise DeviceError(f"cannot read {missing[0]}")
     return f"{len(paths)} found" if paths else "none; claims are typed"

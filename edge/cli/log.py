@@ -11,6 +11,7 @@ from edge.cli.options import Actions, site_of
 from edge.dates import day_end, day_start
 from edge.files import write_atomically
 from edge.store.audit import Checked, Filter, Logged
+from edge.store.log_export import as_csv
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -44,10 +45,10 @@ def run(args: argparse.Namespace) -> int:
             for each in reversed(log.read(_filter(args), limit=args.last)):
                 print(_line(each))
         elif args.out:
-            lines = (each.encode() for each in log.as_csv(_filter(args)))
+            lines = (each.encode() for each in as_csv(log.matching(_filter(args))))
             write_private(args.out, chain([codecs.BOM_UTF8], lines))
         else:
-            sys.stdout.writelines(log.as_csv(_filter(args)))
+            sys.stdout.writelines(as_csv(log.matching(_filter(args))))
     return 0
 
 
@@ -79,5 +80,6 @@ def _line(logged: Logged) -> str:
         if isinstance(entry.score, float) and isinstance(entry.reliability, float)
         else None
     )
-    cells = logged.when, entry.kind, entry.person, entry.outcome, entry.hint, figures, entry.detail
+    badge, actor = entry.badge and f"badge {entry.badge}", entry.actor and f"by {entry.actor}"
+    cells = logged.when, entry.kind, entry.person, entry.outcome, entry.hint, figures, entry.detail, badge, actor
     return "  ".join(str(cell) for cell in cells if cell)

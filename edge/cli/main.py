@@ -18,6 +18,7 @@ _COMMANDS = {
     "verify": "judge one attempt's photos against a claimed person",
     "run": "run the door, on a camera or a recording",
     "people": "list, change, erase, back up and export people",
+    "schedule": "set opening hours and holidays",
     "log": "show, verify and export the audit log",
     "bundle": "install, roll back and sign model bundles",
     "password": "set the password of the admin pages",

@@ -1,23 +1,39 @@
 """facelatch people"""
 
 import argparse
+from collections.abc import Callable
 from pathlib import Path
 
+import msgspec
+from msgspec import UNSET, UnsetType
+
 from edge.access.person import MAX_UNLOCK_SECONDS
+from edge.cli.log import write_private
 from edge.cli.options import Actions, ask_secret, site_of, state_of
-from edge.dates import day_end, day_of
+from edge.dates import day_end, day_start, end_text, start_text
 from edge.errors import FacelatchError
 from edge.site.backup import back_up
+from edge.site.changes import Changes
+from edge.site.data_request import export_person
+from edge.site.explanation import explain
+from edge.site.listing import Listed, as_json
 from edge.site.restore import Restored, restore
-from edge.site.roster import Listed
+from edge.site.schedules import NO_SCHEDULE
 from edge.site.site import Site
 from edge.site.training_set import export_people
 from edge.store.keys import Keys
 
+_NO_LIMIT = ("none", "never")
+_SHOWN_IF_USED = ("schedule", "from", "needs")
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "A PERSON is a name, a badge or an id. A TIME is local: 2027-03-31 18:00, or a day alone."
     actions = Actions(parser)
-    actions.add("list", "everybody, with their badge, state and consent")
+    listing = actions.add("list", "everybody, with their badges, rules, state and consent")
+    listing.add_mutually_exclusive_group().add_argument("--json", action="store_true")
+    check = actions.add("check", "whether the rules would let a person or a badge in, and why; exit 1 if not", "person")
+    check.add_argument("--at", metavar="TIME", help="default: now")
     actions.add("add", "add a person without a face, for a badge and a PIN", "person").add_argument("--badge")
     actions.add("disable", "keep a person out", "person")
     actions.add("enable", "let them in again", "person")
@@ -30,7 +46,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     one_of = pin.add_mutually_exclusive_group()
     one_of.add_argument("--keep-face", action="store_true", help="after the badge, the face or the PIN lets them in")
     one_of.add_argument("--remove", action="store_true")
-    setting = actions.add("set", "fit the door to a person's needs", "person")
+    setting = actions.add("set", "change a person's name, rules or needs", "person")
+    setting.add_argument("--name")
+    setting.add_argument("--id", help="the membership system's key, or none")
+    setting.add_argument("--schedule", metavar="NAME", help="or none, for any hour")
+    setting.add_argument("--from", dest="since", metavar="TIME", help="the first day or moment of access, or none")
+    setting.add_argument("--until", metavar="TIME", help="the last day of access or the moment when it ends, or none")
     setting.add_argument(
         "--head-turn", action=argparse.BooleanOptionalAction, help="whether the door asks them for one"
     )
@@ -43,7 +64,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     consent = actions.add("consent", "record how a person agreed", "person", "how")
     consent.add_argument("--training", action="store_true", help="they also agree to be exported for training")
     actions.add("clear-lockout", "let a locked-out person try again", "person")
-    actions.add("erase", "remove a person and all their face data", "person")
+    actions.add("erase", "remove a person and their face data, and make their log entries anonymous", "person")
+    actions.add("data", "write all that is held about a person as a zip", "person", "file")
     actions.add("export", "write those who agreed to training as a data set", "dir")
     actions.add("backup", "copy the people, log and bundles, still encrypted", "file")
     restoring = actions.add("restore", "bring back what was lost, and no access that was taken away", "file")
@@ -57,6 +79,10 @@ def run(args: argparse.Namespace) -> int:
         _print_restored(args.file, restore(args.file, state_of(args), args.key, wholly=args.wholly, force=args.force))
         return 0
     with site_of(args, create=args.action == "add") as site:
+        if args.action == "check":
+            explanation = explain(site.store, site.roster, args.person, day_start(args.at) if args.at else None)
+            print(explanation.text)
+            return 1 if explanation.refusal else 0
         print(_act(site, args))
     return 0
 
@@ -83,32 +109,39 @@ def _print_restored(path: Path, restored: Restored) -> None:
 def _act(site: Site, args: argparse.Namespace) -> str:
     roster = site.roster
     match args.action:
+        case "list" if args.json:
+            return msgspec.json.format(msgspec.json.encode([as_json(each) for each in site.people()])).decode()
         case "list":
             return _listing(site.people())
         case "export":
             return f"wrote {export_people(site.store, args.dir)} people to {args.dir}, unencrypted"
+        case "data":
+            if args.file.is_file():
+                raise FacelatchError(f"{args.file} exists already: choose another name")
+            write_private(args.file, [export_person(site.store, roster, args.person)])
+            return f"wrote {args.file}, unencrypted"
         case "backup":
             back_up(site.store, Keys.read(site.folder.key), args.file)
             return f"wrote {args.file}; it opens only with {site.folder.key}, so keep a copy of that elsewhere"
         case "add":
-            roster.add(args.person, args.badge)
+            roster.add(args.person, Changes(badges=[args.badge] if args.badge else []))
         case "disable" | "enable":
             roster.set_disabled(args.person, args.action == "disable")
         case "expire":
-            roster.set_expiry(args.person, None if args.date.lower() == "never" else day_end(args.date))
+            return _update(site, args.person, Changes(until=_moment(args.date, day_end)))
         case "badge" if args.add:
             roster.add_badge(args.person, args.badge)
         case "badge" if args.revoke:
             roster.revoke_badge(args.person, args.badge)
         case "badge":
-            roster.set_badges(args.person, [] if args.badge.lower() == "none" else [args.badge])
+            roster.update(args.person, Changes(badges=[] if args.badge.lower() == "none" else [args.badge]))
         case "pin":
             person = roster.need(args.person)
             roster.set_pin(person.id, None if args.remove else ask_secret("PIN"), keep_face=args.keep_face)
         case "set":
-            _set(site, args)
+            return _update(site, args.person, _changes(args))
         case "consent":
-            roster.set_consent(args.person, args.how, args.training)
+            roster.update(args.person, Changes(consent=args.how, training=args.training))
         case "clear-lockout":
             roster.clear_lockout(args.person)
         case "erase":
@@ -118,26 +151,60 @@ def _act(site: Site, args: argparse.Namespace) -> str:
     return f"{args.action} {args.person}: done"
 
 
-def _set(site: Site, args: argparse.Namespace) -> None:
-    if args.head_turn is None and args.unlock_seconds is None:
-        raise FacelatchError("say what to set: --head-turn, --no-head-turn or --unlock-seconds N")
-    with site.store.db.transaction():
-        if args.head_turn is not None:
-            site.roster.set_head_turn(args.person, args.head_turn)
-        if args.unlock_seconds is not None:
-            site.roster.set_unlock_seconds(args.person, args.unlock_seconds or None)
+def _changes(args: argparse.Namespace) -> Changes:
+    changes = Changes(
+        name=UNSET if args.name is None else args.name,
+        external_id=_unless(args.id, _NO_LIMIT),
+        schedule=_unless(args.schedule, NO_SCHEDULE),
+        since=_moment(args.since, day_start),
+        until=_moment(args.until, day_end),
+        head_turn=UNSET if args.head_turn is None else args.head_turn,
+        unlock_seconds=UNSET if args.unlock_seconds is None else args.unlock_seconds or None,
+    )
+    if changes == Changes():
+        raise FacelatchError("say what to set, such as --schedule NAME or --until TIME: --help lists all")
+    return changes
+
+
+def _unless(text: str | None, clearing: tuple[str, ...]) -> str | UnsetType | None:
+    if text is None:
+        return UNSET
+    return None if text.strip().lower() in clearing else text
+
+
+def _moment(text: str | None, read: Callable[[str], float]) -> float | UnsetType | None:
+    given = _unless(text, _NO_LIMIT)
+    return read(given) if isinstance(given, str) else given
+
+
+def _update(site: Site, who: str, changes: Changes) -> str:
+    with site.roster.unchanged(who, None) as before:
+        after = site.roster.update(before.id, changes)
+        if changes.since is not UNSET or changes.until is not UNSET:
+            site.clock.vouch()
+    return f"{before.name}: {'; '.join(site.roster.differences(before, after)) or 'nothing had to change'}"
+
+
+def _cells(person: Listed) -> dict[str, str]:
+    consent = person.consent
+    return {
+        "name": person.name,
+        "badge": ",".join(person.badges),
+        "by": person.method,
+        "state": person.state,
+        "schedule": person.schedule or "",
+        "from": "" if person.since is None else start_text(person.since),
+        "last day": "" if person.until is None else end_text(person.until),
+        "needs": ", ".join(person.needs),
+        "consent": consent.note + (" (and training)" if consent.training else "") if consent else "not recorded",
+    }
 
 
 def _listing(people: list[Listed]) -> str:
-    rows: list[tuple[str, ...]] = [("name", "badge", "by", "state", "last day", "needs", "consent")]
-    for person in people:
-        last_day, consent = day_of(person.until - 1) if person.until else "-", "not recorded"
-        if person.consent:
-            consent = f"{person.consent.note} (and training)" if person.consent.training else person.consent.note
-        badges, needs = ",".join(person.badges) or "-", ", ".join(person.needs) or "-"
-        rows.append((person.name, badges, person.method, person.state, last_day, needs, consent))
-    if not any(person.needs for person in people):
-        column = rows[0].index("needs")
-        rows = [row[:column] + row[column + 1 :] for row in rows]
+    table = [_cells(person) for person in people]
+    if not table:
+        return "nobody is enrolled"
+    names = [name for name in table[0] if name not in _SHOWN_IF_USED or any(each[name] for each in table)]
+    rows = [names, *([each[name] or "-" for name in names] for each in table)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

@@ -9,11 +9,14 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, suppress
 
 from edge.access.credentials import Cancel, Credential, Given, Typed
+from edge.access.notation import respelt
+from edge.config import Radix, ReaderSettings
 from edge.names import MAX_NAME
 
 _KEY_UP, _KEY_DOWN = 0, 1
 _SHIFT_KEYS = ("KEY_LEFTSHIFT", "KEY_RIGHTSHIFT")
 _SHIFTED = {"KEY_3": "KEY_NUMERIC_POUND", "KEY_8": "KEY_NUMERIC_STAR"}  # as on a US keyboard
+_SEPARATORS = ("SEMICOLON", "COMMA", "DOT", "MINUS", "SLASH", "SPACE")  # each becomes a space
 _PAUSE_SECONDS = 5  # after which half a number is forgotten
 _STALE_SECONDS = 5
 
@@ -70,17 +73,18 @@ def lines_of(keys: Iterable[tuple[str, float]]) -> Iterator[str]:
             line = ""
         elif key == "BACKSPACE":
             line = line[:-1]
-        elif len(key) == 1 and len(line) <= MAX_NAME:
-            line += key
+        elif (len(key) == 1 or key in _SEPARATORS) and len(line) <= MAX_NAME:
+            line += key if len(key) == 1 else " "
 
 
 class UsbReader:
     """Holds the device for itself, so that no badge number reaches a console, and waits for it if it is unplugged."""
 
-    def __init__(self, path: str, kind: type[Credential], inbox: Inbox) -> None:
+    def __init__(self, settings: ReaderSettings, kind: type[Credential], inbox: Inbox, roster: Radix = "hex") -> None:
         import evdev
 
-        self._evdev, self.path, self._kind, self._inbox = evdev, path, kind, inbox
+        self._evdev, self.path, self._kind, self._inbox = evdev, settings.path, kind, inbox
+        self._settings, self._roster = settings, roster
         self.problem: str | None = None
         self._stop = threading.Event()
         threading.Thread(target=self._keep_reading, name="reader", daemon=True).start()
@@ -99,10 +103,17 @@ class UsbReader:
                     keys = (event for event in device.read_loop() if event.type == codes.EV_KEY)
                     presses = presses_of(((str(codes.KEY.get(key.code)), key.value) for key in keys), shifted)
                     for line in lines_of((name, time.monotonic()) for name in presses):
-                        self._inbox.put(self._kind(line))
+                        self._pass_on(line.strip())
             except OSError as error:
                 self.problem = f"reader {self.path}: {error.strerror}"
             self._stop.wait(1)
+
+    def _pass_on(self, line: str) -> None:
+        if (text := respelt(line, self._settings, self._roster)) is not None:
+            self.problem = None
+            self._inbox.put(self._kind(text))
+        elif line:
+            self.problem = f"reader {self.path}: what it types is not {self._settings.notation}"
 
 
 def read_terminal(inbox: Inbox) -> None:

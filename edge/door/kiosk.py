@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from edge.access.credentials import BadgeRead, Cancel, Credential, Given, Pin, Typed
-from edge.access.rules import Refusal
+from edge.access.rules import ONLY_THE_HOUR, Refusal
 from edge.bundle.reader import Bundle
 from edge.config import Config
 from edge.devices.feeds import STARTING, Feed, Frame
@@ -246,6 +246,9 @@ class Kiosk:
         self._visit = None
         if entry.outcome == Outcome.ACCEPT:
             self._admitted = entry.person_id
+            self._send(machine.Logged())
+        elif entry.detail in ONLY_THE_HOUR:
+            self._send(machine.Checked(False, Failure.OUTSIDE_HOURS))
             self._send(machine.Logged())
         else:
             self._send(machine.Checked(False))

@@ -38,6 +38,7 @@ class Failure(StrEnum):
     WRONG_PIN = "wrong-pin"
     PIN_TIMEOUT = "pin-timeout"
     CANCELLED = "cancelled"
+    OUTSIDE_HOURS = "outside-hours"  # only after the face or the PIN has passed
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,7 @@ class Checked:
     """The head turn, or a last look at whether the person may still come in."""
 
     passed: bool
+    failure: Failure | None = None
 
 
 @dataclass(frozen=True)
@@ -215,8 +217,8 @@ def _advance(state: State, event: Event, now: float, config: Config) -> State:
             return deny(Failure.CANCELLED)
         case Phase.TURNING, Checked(passed):
             return enter(Phase.GRANTING) if passed else after_failed_turn()
-        case Phase.GRANTING, Checked(False):
-            return deny()
+        case Phase.GRANTING, Checked(False, failure):
+            return deny(failure)
         case Phase.GRANTING, Logged():
             return enter(Phase.OPEN, max(config.lock.seconds, state.claim.unlock_seconds or 0))
         case Phase.DENYING, Logged(locked_for):

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from edge.access.credentials import BadgeRead, Typed
 from edge.bundle.reader import Bundle
-from edge.config import Config
+from edge.config import Config, ReaderSettings
 from edge.devices.cameras import is_camera
 from edge.devices.feeds import Feed
 from edge.devices.pins import GpioPins, SimulatedPins
@@ -61,9 +61,13 @@ def assemble(config: Config, state: Path, bundle: Bundle | None = None, feed: Fe
             from edge.door.reporting import report
 
             kiosk.listeners.append(partial(report, stack.enter_context(closing(HomeAssistant(config.mqtt)))))
-        for paths, kind in ((config.claims.badge_readers, BadgeRead), (config.claims.keypads, Typed)) if live else ():
-            for path in paths:
-                kiosk.readers.append(stack.enter_context(closing(UsbReader(path, kind, kiosk.inbox))))
+        claims = config.claims
+        for devices, kind in (
+            ((claims.readers, BadgeRead), (map(ReaderSettings, claims.keypads), Typed)) if live else ()
+        ):
+            for settings in devices:
+                reader = UsbReader(settings, kind, kiosk.inbox, claims.roster_notation)
+                kiosk.readers.append(stack.enter_context(closing(reader)))
         yield kiosk
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from edge.access.credentials import BadgeRead, Credential, as_badge
+from edge.access.credentials import BadgeRead, Credential, as_badge, badge_key
 from edge.access.person import Person
-from edge.access.rules import Refusal, authorise, authorise_again
+from edge.access.rules import ONLY_THE_HOUR, Refusal, authorise_again
 from edge.config import AttemptSettings
 from edge.errors import StoreError, UnknownPersonError
 from edge.matching.policy import Decision, Outcome
@@ -41,6 +41,8 @@ class Claim:
         entry = Entry("attempt", outcome=outcome, captures=0, bundle=bundle, detail=self.refusal or detail)
         if self.person:
             entry = replace(entry, person=self.person.name, person_id=self.person.id)
+        if isinstance(self.credential, BadgeRead) and self.refusal in (Refusal.UNKNOWN, Refusal.REVOKED):
+            entry = replace(entry, badge=as_badge(self.credential.text))  # typed digits may be somebody's PIN
         if decision:
             entry = replace(entry, hint=decision.hint, captures=decision.captures)
         if decision and not self.refusal:  # a score against somebody else would mislead
@@ -54,13 +56,16 @@ class Attempts:
 
     def claim(self, verifier: Verifier, credential: Credential) -> Claim:
         person = self._roster.claimed(credential)
-        refusal = authorise(person, credential, self._clock.now())
+        refusal = self._roster.refusal(person, credential)
+        if refusal in ONLY_THE_HOUR:  # `conclude` finds it again, once it is known who stands there
+            refusal = None
         if person and not refusal:
             has_face = bool(person.face) and verifier.matcher.template_if_any(person.id) is not None
             if person.pin and isinstance(credential, BadgeRead):
                 return Claim(credential, person, None, person.id, person.id if has_face else None, by_pin=True)
             refusal = None if has_face else Refusal.DAMAGED
-        counted_as = person.id if person else f"\n{as_badge(credential.text)}"
+        # Whoever has found a revoked badge must not be able to lock its former owner out.
+        counted_as = person.id if person and refusal != Refusal.REVOKED else f"\n{badge_key(credential.text)}"
         # The stand-in is the same for the same claim, so that repeating a claim tells nothing either.
         others = verifier.matcher.cohort().names or verifier.matcher.rivals().names
         stand_in = others[int.from_bytes(self._store.db.keys.sign(counted_as)[:4]) % len(others)] if others else None
@@ -84,7 +89,7 @@ class Attempts:
         with self._store.db.transaction():
             if not tried or lockouts.count_interruption(claim.counted_as, uptime) <= self._rules.lockout_attempts:
                 lockouts.refund(claim.counted_as)
-            self._store.log.append(entry)
+            self._log(entry)
 
     def judge(self, verifier: Verifier, claim: Claim, samples: Sequence[Sample]) -> Decision:
         """A refused claim takes the same steps as a wrong face, and cannot end in an accept."""
@@ -106,9 +111,9 @@ class Attempts:
             if entry.outcome == Outcome.ACCEPT:
                 if refusal := claim.refusal or self._refusal_now(claim.person, claim.credential):
                     entry = replace(entry, outcome=Outcome.REJECT, detail=refusal)
-                else:
+                if refusal in (None, *ONLY_THE_HOUR):
                     self._store.lockouts.forgive(claim.counted_as)
-            self._store.log.append(entry)
+            entry = self._log(entry)
             for each in measures:
                 self._store.health.add(each)
         return entry
@@ -125,10 +130,18 @@ class Attempts:
             if refusal := self._refusal_now(person, None):
                 decision = replace(decision, outcome=Outcome.REJECT, hint=None)
             figures = decision.outcome, decision.hint, decision.score, decision.reliability, decision.captures
-            self._store.log.append(Entry("verify", person.name, *figures, verifier.bundle.name, refusal, person.id))
+            self._log(Entry("verify", person.name, *figures, verifier.bundle.name, refusal, person.id))
         return decision, refusal
+
+    def _log(self, entry: Entry) -> Entry:
+        """Whoever was erased during their attempt is not named again."""
+        if entry.person_id and self._store.people.was_erased(entry.person_id):
+            entry = replace(entry, person=None, person_id=None, badge=None)
+        self._store.log.append(entry)
+        return entry
 
     def _refusal_now(self, before: Person | None, credential: Credential | None) -> Refusal | None:
         if before is None:
             return Refusal.UNKNOWN
-        return authorise_again(before, self._store.people.get(before.id), credential, self._clock.now())
+        person = self._store.people.get(before.id)
+        return authorise_again(before, person, credential, self._roster.door(person or before), self._clock.now())

@@ -33,6 +33,8 @@ def _check(store: Store, person: Person) -> Iterator[Finding]:
         yield Finding(f"the record of {name} is damaged", True)
     if (holder := store.people.holder(person.name)) and holder.id != person.id:
         yield Finding(f"the name {name} is also the badge of {holder.name!r}, who is taken to be meant", False)
+    if person.schedule and not store.schedules.get(person.schedule):
+        yield Finding(f"the schedule of {name} is damaged", True)
     if person.face:
         sound, damaged = store.faces.photo_counts(person.id)
         if not sound:

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from edge.access.credentials import clean_badge
 from edge.access.person import Person
 from edge.errors import EnrolmentDoubtError, EnrolmentError
 from edge.matching.gallery import Enrolled
 from edge.matching.photo_checks import MAX_ENROLMENT_PHOTOS
 from edge.matching.sample import Sample
 from edge.names import clean_name
+from edge.site.changes import Changes
 from edge.site.models import Models
 from edge.site.roster import Roster
 from edge.store.person_table import new_id
@@ -67,17 +67,17 @@ class Enrolment:
             person = replace(person, face=new_id(), pin=pin_beside_face)
             person = self._roster.save(person, "enrolled", f"{len(enrolled.regions)} photos")
             self._store.faces.enroll(person.id, enrolled)
-            if request.badge and clean_badge(request.badge) not in person.badges:
-                person = self._roster.set_badges(person.id, [request.badge])
+            if request.badge and self._store.people.holder(request.badge) is None:
+                person = self._roster.update(person.id, Changes(badges=[request.badge]))
             if request.consent is not None:
-                person = self._roster.set_consent(person.id, request.consent, request.training)
+                person = self._roster.update(person.id, Changes(consent=request.consent, training=request.training))
         return Result(person, used, doubts)
 
     def by_pin(self, name: str, badge: str | None, pin: str) -> Person:
         with self._store.db.transaction():
             person = self._roster.find(name) or self._roster.add(name)
             if badge:
-                self._roster.set_badges(person.id, [badge])
+                self._roster.update(person.id, Changes(badges=[badge]))
             return self._roster.set_pin(person.id, pin)
 
     def _prepare(

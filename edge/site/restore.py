@@ -6,8 +6,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from edge.access.person import Person
-from edge.access.rules import Refusal, authorise
+from edge.access.person import Person, name_key
+from edge.access.rules import Refusal
 from edge.errors import BundleError, DamagedStoreError, FacelatchError, NoStoreError, StoreError
 from edge.site.backup import Backup, read_backup
 from edge.site.clock import Clock
@@ -23,6 +23,10 @@ from edge.store.state import Store
 
 _CHANGES = {
     "disabled": "being disabled or not",
+    "name": "the name",
+    "external_id": "the id",
+    "schedule": "the schedule",
+    "since": "the first day",
     "until": "the last day",
     "badges": "the badges",
     "face": "the face",
@@ -100,6 +104,7 @@ def _merge(here: Store, backup: Backup) -> Restored:
         for person in old.people.everyone():
             if not person.damaged:
                 _merge_person(here, roster, backup, person, restored)
+        _merge_schedules(here, old, restored)
         for name, setting in (("password", "the password"), ("t_r", "T_R")):
             if here.db.get(name) != old.db.get(name):
                 restored.held_back.append(f"{setting} has changed")
@@ -131,6 +136,8 @@ def _merge_person(here: Store, roster: Roster, backup: Backup, old: Person, rest
                 roster.require_free_name(old.name)
             for badge in old.badges:
                 roster.require_free_badge(badge, old.id)
+            if old.external_id:
+                roster.require_free_external_id(old.external_id, old.id)
         except FacelatchError as error:
             restored.held_back.append(f"{old.name}: {error}")
             return
@@ -140,6 +147,19 @@ def _merge_person(here: Store, roster: Roster, backup: Backup, old: Person, rest
         if old.face:
             here.faces.copy_from(backup.store.faces, old.id)
         restored.brought_back.append(f"{old.name}: disabled, since their record was damaged" if current else old.name)
+
+
+def _merge_schedules(here: Store, old: Store, restored: Restored) -> None:
+    """One that somebody has cannot have been removed, so it was lost."""
+    current, in_use = here.schedules.by_id(), here.people.count_by_schedule()
+    names = {name_key(each.name) for each in current.values()}
+    for schedule in old.schedules.by_id().values():
+        if schedule.id not in current and schedule.id in in_use and name_key(schedule.name) not in names:
+            here.schedules.put(schedule)
+            here.log.append(Entry("schedule", outcome="restored", detail=schedule.name))
+            restored.brought_back.append(f"the schedule {schedule.name}, with the hours that it had then")
+        elif current.get(schedule.id) != schedule:
+            restored.held_back.append(f"the schedule {schedule.name} has changed")
 
 
 def _merge_bundle(here: Store, old: Store, restored: Restored) -> None:
@@ -177,7 +197,12 @@ def _replace(folder: Folder, here: Store | None, backup: Backup, door_key: Keys,
 
 def _keep_out(here: Store, new: Store) -> list[str]:
     """The store that goes is another door's, or partly damaged. Whom it is known to have shut out stays out."""
-    roster, now, held_back = Roster(new, Clock(new.db, None)), Clock(new.db, None).now(), []
+    roster, held_back = Roster(new, Clock(new.db, None)), []
+    with suppress(StoreError):
+        for schedule in here.schedules.by_id().values():
+            if (old := new.schedules.get(schedule.id)) and old.revision < schedule.revision:
+                new.schedules.put(schedule)
+                held_back.append(f"the schedule {schedule.name} has changed")
     for person in new.people.everyone():
         with suppress(StoreError):
             if here.people.was_erased(person.id):
@@ -187,7 +212,7 @@ def _keep_out(here: Store, new: Store) -> list[str]:
                 known := here.people.get(person.id) or next(iter(here.people.named(person.name)), None)
             ):
                 changed = known.id == person.id and known.revision != person.revision
-                if changed or authorise(known, None, now) in (Refusal.DISABLED, Refusal.EXPIRED):
+                if changed or roster.refusal(known, None) in (Refusal.DISABLED, Refusal.EXPIRED):
                     roster.set_disabled(person.id, True)
                     held_back.append(
                         f"{person.name}: disabled, since the store that was here had changed or barred them"

@@ -1,50 +1,36 @@
 """Finds and changes people. Every change is logged with it."""
 
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from datetime import datetime
-from typing import Any
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
+from msgspec import UNSET
 from msgspec.structs import replace
 
-from edge.access.credentials import MAX_BADGES, BadgeRead, Credential, clean_badge
+from edge.access.credentials import MAX_BADGES, BadgeRead, Credential, badge_key, clean_badge
 from edge.access.person import MAX_UNLOCK_SECONDS, Consent, Person
-from edge.access.rules import Moment, authorise
-from edge.errors import FacelatchError, StoreError, UnknownPersonError
-from edge.names import clean_name
+from edge.access.rules import Door, Moment, Refusal, authorise
+from edge.dates import end_text, start_text
+from edge.errors import FacelatchError, StaleError, StoreError, TakenError, UnknownPersonError
+from edge.names import MAX_NAME, clean_name
+from edge.site.changes import Changes, Difference, differences
 from edge.site.clock import Clock
+from edge.site.listing import Listed
+from edge.site.schedules import Schedules
 from edge.store.audit import Entry
 from edge.store.person_table import new_id
 from edge.store.state import Store
 
 MAX_NOTE = 500
+MAX_REVOKED = 100  # of a person's former badges, the latest are remembered
+LOCKED_OUT = "locked out"
 
-
-@dataclass(frozen=True)
-class Listed:
-    """A person as lists show them. Times are seconds since 1970."""
-
-    id: str
-    name: str
-    revision: int
-    badges: tuple[str, ...]
-    method: str  # "face", "PIN", "face or PIN" or "nothing yet"
-    state: str  # active, locked out, or why the rules refuse them
-    until: float | None
-    consent: Consent | None
-    head_turn: bool
-    unlock_seconds: int | None
-
-    @property
-    def needs(self) -> list[str]:
-        """What the door does differently for them, in words."""
-        needs = [] if self.head_turn else ["no head turn"]
-        return [*needs, f"unlock {self.unlock_seconds} s"] if self.unlock_seconds else needs
+_NO_CHANGES = Changes()
+_TAKEN_AS_GIVEN = ("since", "until", "disabled", "head_turn", "unlock_seconds")
 
 
 class Roster:
-    """A person is given by name, in any letter case, or by id."""
+    """A person is given by name, in any letter case, or else by id, by the membership system's id or by badge."""
 
     def __init__(self, store: Store, clock: Clock) -> None:
         self._store, self._people, self._clock = store, store.people, clock
@@ -53,7 +39,12 @@ class Roster:
         found = self._people.named(who := clean_name(who))
         if len(found) > 1:
             raise FacelatchError(f"{who!r} could be {' or '.join(repr(each.name) for each in found)}: spell it as one")
-        return found[0] if found else self._people.get(who)
+        if person := found[0] if found else self._people.get(who):
+            return person
+        member, holder = self._people.with_external_id(who), self._people.holder(who)
+        if member and holder and member.id != holder.id:
+            raise FacelatchError(f"{who!r} is the id of {member.name!r} and the badge of {holder.name!r}: give a name")
+        return member or holder
 
     def need(self, who: str) -> Person:
         if person := self.find(who):
@@ -61,152 +52,211 @@ class Roster:
         raise UnknownPersonError(f"nobody is enrolled as {who!r}")
 
     def claimed(self, credential: Credential) -> Person | None:
-        """A reader gives only badges. What is typed is a number, or else a name."""
-        if (holder := self._people.holder(credential.text)) or isinstance(credential, BadgeRead):
+        """A reader gives only badges. Typed text is a number, or else a name. A revoked badge is its last owner's."""
+        if holder := self._people.holder(credential.text):
             return holder
-        named = self._people.named(credential.text)
-        return named[0] if len(named) == 1 else None
+        named = [] if isinstance(credential, BadgeRead) else self._people.named(credential.text)
+        return named[0] if len(named) == 1 else self._people.former_holder(credential.text)
+
+    def door(self, person: Person | None = None) -> Door:
+        """With all that the rules need for that person, or for everybody."""
+        if person is None:
+            return Door(self._store.schedules.by_id())
+        schedule = self._store.schedules.get(person.schedule) if person.schedule else None
+        return Door({schedule.id: schedule} if schedule else {})
+
+    def refusal(self, person: Person | None, credential: Credential | None, at: float | None = None) -> Refusal | None:
+        moment = self._clock.now() if at is None else Moment(at, trusted=True)
+        return authorise(person, credential, self.door(person) if person else Door({}), moment)
 
     def listed(self, containing: str = "", limit: int = -1, offset: int = 0) -> list[Listed]:
-        now = self._clock.now()
-        return [
-            Listed(
-                p.id,
-                p.name,
-                p.revision,
-                p.badges,
-                p.method,
-                self.state(p, now),
-                p.until,
-                p.consent,
-                p.head_turn,
-                p.unlock_seconds,
-            )
-            for p in self._people.everyone(containing, limit, offset)
-        ]
+        door, now = self.door(), self._clock.now()
+        return [self._listed(each, door, now) for each in self._people.everyone(containing, limit, offset)]
 
-    def state(self, person: Person, now: Moment | None = None) -> str:
-        refusal = authorise(person, None, now or self._clock.now())
-        return refusal or ("locked out" if self._store.lockouts.locked(person.id) else "active")
+    def describe(self, person: Person) -> Listed:
+        return self._listed(person, self.door(person), self._clock.now())
 
-    def add(self, name: str, badge: str | None = None) -> Person:
-        """Without a face or a PIN yet."""
-        with self._store.db.transaction():
-            self.require_free_name(name := clean_name(name))
-            person = self.save(Person(new_id(), name), "added")
-            return self.set_badges(person.id, [badge]) if badge else person
+    def _listed(self, person: Person, door: Door, now: Moment) -> Listed:
+        refusal, schedule = authorise(person, None, door, now), door.schedules.get(person.schedule or "")
+        return Listed(
+            id=person.id,
+            name=person.name,
+            revision=person.revision,
+            badges=person.badges,
+            method=person.method,
+            state=refusal or (LOCKED_OUT if self._store.lockouts.locked(person.id) else "active"),
+            schedule=schedule.name if schedule else person.schedule,
+            since=person.since,
+            until=person.until,
+            disabled=person.disabled,
+            consent=person.consent,
+            head_turn=person.head_turn,
+            unlock_seconds=person.unlock_seconds,
+            external_id=person.external_id,
+            revoked=person.revoked,
+        )
 
-    def require_free_name(self, name: str) -> None:
-        if taken := self._people.named(name):
-            raise FacelatchError(f"{taken[0].name!r} exists already: change that person, or choose another name")
-        if holder := self._people.holder(name):
-            raise FacelatchError(f"{name!r} is the badge of {holder.name!r}, and could not be told from it at the door")
+    def require_free_name(self, name: str, person: str | None = None) -> None:
+        if taken := [each for each in self._people.named(name) if each.id != person]:
+            raise TakenError(f"{taken[0].name!r} exists already: change that person, or choose another name")
+        if (holder := self._people.holder(name)) and holder.id != person:
+            raise TakenError(f"{name!r} is the badge of {holder.name!r}, and could not be told from it at the door")
 
     def require_free_badge(self, badge: str, person: str | None) -> str:
         """Its stored spelling."""
         number = clean_badge(badge)
         if (holder := self._people.holder(number)) and holder.id != person:
-            raise FacelatchError(f"that badge belongs to {holder.name!r}")
+            raise TakenError(f"the badge {number} belongs to {holder.name!r}")
         if not holder and (named := [each for each in self._people.named_like_badge(number) if each.id != person]):
-            raise FacelatchError(
-                f"that badge is the name of {named[0].name!r}, and could not be told from it at the door"
+            raise TakenError(
+                f"the badge {number} is the name of {named[0].name!r}, and could not be told from it at the door"
             )
         return number
 
-    def set_badges(self, who: str, badges: Sequence[str]) -> Person:
-        """In place of all their others."""
-        return self._change(who, "badge set" if badges else "badge removed", lambda each: self._holding(each, badges))
+    def require_free_external_id(self, external_id: str, person: str | None) -> str:
+        key = external_id.strip()
+        if not 0 < len(key) <= MAX_NAME or not key.isprintable():
+            raise FacelatchError(f"an id is one line of 1 to {MAX_NAME} characters, not {external_id[:40]!r}")
+        if (other := self._people.with_external_id(key)) and other.id != person:
+            raise TakenError(f"the id {key!r} belongs to {other.name!r}")
+        return key
 
-    def add_badge(self, who: str, badge: str) -> Person:
-        return self._change(who, "badge added", lambda each: self._holding(each, [*each.badges, badge]))
+    @contextmanager
+    def unchanged(self, who: str, revision: int | None) -> Iterator[Person]:
+        """A transaction for edits that were made on that revision of the person."""
+        with self._store.db.transaction():
+            person = self.need(who)
+            if revision not in (None, person.revision):
+                raise StaleError(f"{person.name!r} was changed meanwhile, and nothing was written")
+            yield person
+
+    def add(self, name: str, changes: Changes = _NO_CHANGES) -> Person:
+        """Without a face or a PIN yet."""
+        with self._store.db.transaction():
+            self.require_free_name(name := clean_name(name))
+            bare = Person(new_id(), name)
+            person = self.changed(bare, changes)
+            for each in (Difference("added"), *self._differences(bare, person)):
+                self.log(person, *each)
+            return self._put(person)
+
+    def update(self, who: str, changes: Changes) -> Person:
+        """All of them or none, as one revision. Nothing is written where nothing differs."""
+        with self.unchanged(who, None) as before:
+            after = self.changed(before, changes)
+            found = self._differences(before, after)
+            for each in found:
+                self.log(before, *each)  # under the old name, which the log thereby ties to the id
+            return self._put(after) if found or before.damaged else before
+
+    def changed(self, person: Person, changes: Changes) -> Person:
+        """Checked, and not stored."""
+        given = {name: value for name in _TAKEN_AS_GIVEN if (value := getattr(changes, name)) is not UNSET}
+        if changes.name is not UNSET and (name := clean_name(changes.name)) != person.name:
+            self.require_free_name(name, person.id)
+            given["name"] = name
+        if changes.external_id is not UNSET:
+            key = changes.external_id
+            given["external_id"] = None if key is None else self.require_free_external_id(key, person.id)
+        if changes.schedule is not UNSET:
+            given["schedule"] = None if changes.schedule is None else Schedules(self._store).need(changes.schedule).id
+        person = replace(person, **given, consent=self._consent(person, changes))
+        if person.unlock_seconds is not None and not 1 <= person.unlock_seconds <= MAX_UNLOCK_SECONDS:
+            raise FacelatchError(f"an unlock lasts 1 to {MAX_UNLOCK_SECONDS} seconds, not {person.unlock_seconds}")
+        if person.since is not None and person.until is not None and person.until <= person.since:
+            raise FacelatchError(
+                f"access would end ({end_text(person.until)}) before it begins ({start_text(person.since)})"
+            )
+        return person if changes.badges is UNSET else self._holding(person, changes.badges)
+
+    def differences(self, before: Person, after: Person) -> list[str]:
+        """In words."""
+        return [str(each) for each in self._differences(before, after)]
+
+    def _differences(self, before: Person, after: Person) -> list[Difference]:
+        return list(differences(before, after, self.door(after).schedules))
 
     def _holding(self, person: Person, badges: Sequence[str]) -> Person:
-        numbers = tuple(dict.fromkeys(self.require_free_badge(badge, person.id) for badge in badges))
-        if len(numbers) > MAX_BADGES:
+        """A badge that they have keeps its spelling and its place."""
+        wanted = {badge_key(number): number for number in (self.require_free_badge(each, person.id) for each in badges)}
+        if len(wanted) > MAX_BADGES:
             raise FacelatchError(f"a person has at most {MAX_BADGES} badges: revoke one first")
-        return replace(person, badges=numbers)
+        kept = {badge_key(each): each for each in person.badges if badge_key(each) in wanted}
+        revoked = [each for each in (*person.revoked, *person.badges) if badge_key(each) not in wanted]
+        return replace(person, badges=tuple((kept | wanted | kept).values()), revoked=tuple(revoked[-MAX_REVOKED:]))
+
+    def _consent(self, person: Person, changes: Changes) -> Consent | None:
+        had = person.consent
+        note = (had.note if had else None) if changes.consent is UNSET else changes.consent
+        if note is None:
+            if changes.training is True:
+                raise FacelatchError("agreeing to training needs a record of consent")
+            if had and person.face:
+                raise FacelatchError(f"a face is kept only with consent: erase {person.name!r}, or give them a PIN")
+            return None
+        training = bool(had and had.training) if changes.training is UNSET else changes.training
+        if had and (had.note, had.training) == (note, training):
+            return had
+        if not 0 < len(note.strip()) <= MAX_NOTE or not note.isprintable():
+            raise FacelatchError(f"say how consent was given, in one line of at most {MAX_NOTE} characters")
+        return Consent(note, self._store.db.wall(), training)
+
+    def add_badge(self, who: str, badge: str) -> Person:
+        with self.unchanged(who, None) as person:
+            return self.update(person.id, Changes(badges=[*person.badges, badge]))
 
     def revoke_badge(self, who: str, badge: str) -> Person:
-        def badges(person: Person) -> Person:
-            if (number := clean_badge(badge)) not in person.badges:
+        with self.unchanged(who, None) as person:
+            others = [each for each in person.badges if badge_key(each) != badge_key(clean_badge(badge))]
+            if len(others) == len(person.badges):
                 raise FacelatchError(f"{person.name!r} does not have that badge")
-            return replace(person, badges=tuple(each for each in person.badges if each != number))
-
-        return self._change(who, "badge revoked", badges)
+            return self.update(person.id, Changes(badges=others))
 
     def set_disabled(self, who: str, disabled: bool) -> Person:
-        return self._set(who, "disabled" if disabled else "enabled", disabled=disabled)
-
-    def set_expiry(self, who: str, until: float | None) -> Person:
-        detail = "never" if until is None else f"{datetime.fromtimestamp(until):%Y-%m-%d %H:%M}"
-        with self._store.db.transaction():
-            self._clock.vouch()
-            return self._set(who, "expiry set", detail, until=until)
-
-    def set_head_turn(self, who: str, asked: bool) -> Person:
-        return self._set(who, "head turn set", "asked" if asked else "not asked", head_turn=asked)
-
-    def set_unlock_seconds(self, who: str, seconds: int | None) -> Person:
-        """It never makes the door's own time shorter."""
-        if seconds is not None and not 1 <= seconds <= MAX_UNLOCK_SECONDS:
-            raise FacelatchError(f"an unlock lasts 1 to {MAX_UNLOCK_SECONDS} seconds, not {seconds}")
-        detail = f"{seconds} seconds" if seconds else "the door's own"
-        return self._set(who, "unlock time set", detail, unlock_seconds=seconds)
+        return self.update(who, Changes(disabled=disabled))
 
     def set_pin(self, who: str, pin: str | None, *, keep_face: bool = False) -> Person:
         """A person with a PIN comes in by badge and PIN. Their face is erased, or with `keep_face` does as well."""
         from edge.store.hashing import hash_secret  # slow to import, and `verify` has no use for it
 
-        if pin is None:
-            return self._set(who, "PIN removed", pin=None)
-        if not re.fullmatch(r"[0-9]{6,12}", pin):
+        if pin is not None and not re.fullmatch(r"[0-9]{6,12}", pin):
             raise FacelatchError("a PIN is 6 to 12 digits")
-        hashed = hash_secret(self._store.db.keys, pin)
-
-        def by_pin(person: Person) -> Person:
+        hashed = pin and hash_secret(self._store.db.keys, pin)
+        with self.unchanged(who, None) as person:
+            if not hashed:
+                return self.save(replace(person, pin=None), "PIN removed")
             if not person.badges:
                 raise FacelatchError(f"a PIN goes with a badge: give {person.name!r} one first")
             if keep_face and not person.face:
                 raise FacelatchError(f"{person.name!r} has no face to keep: enrol them first")
             if keep_face:
-                return replace(person, pin=hashed)
+                return self.save(replace(person, pin=hashed), "PIN set", "beside the face")
             self._store.faces.forget(person.id)
-            return replace(person, pin=hashed, face=None)
-
-        return self._change(who, "PIN set", by_pin, "beside the face" if keep_face else None)
-
-    def set_consent(self, who: str, note: str, training: bool) -> Person:
-        if not 0 < len(note.strip()) <= MAX_NOTE or not note.isprintable():
-            raise FacelatchError(f"say how consent was given, in one line of at most {MAX_NOTE} characters")
-        detail = f"{note}; also for training" if training else note
-        return self._set(who, "consent recorded", detail, consent=Consent(note, self._store.db.wall(), training))
+            return self.save(replace(person, pin=hashed, face=None), "PIN set")
 
     def clear_lockout(self, who: str) -> None:
-        with self._store.db.transaction():
-            self._store.lockouts.forgive((person := self.need(who)).id)
+        with self.unchanged(who, None) as person:
+            self._store.lockouts.forgive(person.id)
             self.log(person, "lockout cleared")
 
     def erase(self, who: str) -> None:
-        with self._store.db.transaction():
-            person = self.need(who)
+        """Their entries stay in the log, and no longer say whose they are."""
+        with self.unchanged(who, None) as person:
             self._store.faces.forget(person.id)
             self._store.lockouts.forgive(person.id)
+            self._store.log.anonymise(self._store.log.ids_about(person))
             self._people.delete(person.id)
-            self.log(person, "erased")
+            self._store.log.append(Entry("person", outcome="erased"))
 
     def save(self, person: Person, outcome: str, detail: str | None = None) -> Person:
         """Call it inside a transaction."""
+        self.log(person, outcome, detail)
+        return self._put(person)
+
+    def log(self, person: Person, outcome: str, detail: str | None = None, badge: str | None = None) -> None:
+        self._store.log.append(Entry("person", person.name, outcome, detail=detail, person_id=person.id, badge=badge))
+
+    def _put(self, person: Person) -> Person:
         if person.damaged:
             raise StoreError(f"the record of {person.name!r} is damaged: restore a backup, or erase and enrol them")
-        self.log(person, outcome, detail)
         return self._people.put(person)
-
-    def log(self, person: Person, outcome: str, detail: str | None = None) -> None:
-        self._store.log.append(Entry("person", person.name, outcome, detail=detail, person_id=person.id))
-
-    def _set(self, who: str, outcome: str, detail: str | None = None, **fields: Any) -> Person:
-        return self._change(who, outcome, lambda person: replace(person, **fields), detail)
-
-    def _change(self, who: str, outcome: str, change: Callable[[Person], Person], detail: str | None = None) -> Person:
-        with self._store.db.transaction():
-            return self.save(change(self.need(who)), outcome, detail)

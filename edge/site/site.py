@@ -22,9 +22,11 @@ from edge.site.attempts import Attempts
 from edge.site.clock import Clock
 from edge.site.enrolment import Enrolment, Request
 from edge.site.installer import Installer
+from edge.site.listing import Listed
 from edge.site.models import Models
 from edge.site.preferences import Preferences
-from edge.site.roster import Listed, Roster
+from edge.site.roster import Roster
+from edge.site.schedules import Schedules
 from edge.store.database import Database
 from edge.store.folder import Folder
 from edge.store.state import Store
@@ -55,6 +57,7 @@ class Site:
             raise
         self.clock = Clock(store.db, config.clock_set_file)
         self.roster = Roster(store, self.clock)
+        self.schedules = Schedules(store)
         self.preferences = Preferences(store)
         self.models = Models(store, self.preferences, config, bundle)
         self.installer = Installer(store, self.folder.trusted_key)

@@ -2,7 +2,8 @@
 
 import json
 import math
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from datetime import datetime
 from itertools import islice
@@ -10,9 +11,11 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct
 
+from edge.access.credentials import badge_key
+from edge.access.person import Person
 from edge.errors import StoreError
-from edge.sheets import csv_lines
 from edge.store.database import Database
+from edge.store.person_table import migrated_id
 
 DAY = 86_400
 MAX_ENTRIES = 2_000_000
@@ -21,7 +24,7 @@ _PAGE = 2000  # rows read at a time, so that a long export never holds the door 
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    kind: str  # attempt, verify (the command), person, bundle, door, setting, admin or log
+    kind: str  # attempt, verify (the command), person, schedule, bundle, door, setting, admin or log
     person: str | None = None
     outcome: str | None = None
     hint: str | None = None
@@ -31,6 +34,8 @@ class Entry:
     bundle: str | None = None
     detail: str | None = None
     person_id: str | None = None
+    badge: str | None = None  # one that was given, taken away, or read and refused
+    actor: str | None = None  # the token that asked for it
 
 
 class Logged(NamedTuple):
@@ -65,11 +70,11 @@ class _Link(NamedTuple):
     mac: bytes
 
 
-_FIELDS = [field.name for field in fields(Entry)]
-_NAMES = ["id", "time", "uptime", *_FIELDS]
+FIELDS = [field.name for field in fields(Entry)]
+_NAMES = ["id", "time", "uptime", *FIELDS, "salt"]
 _COLUMNS = ", ".join(_NAMES)
 _FIRST_COLUMNS = 12  # all that there were in encoding 1
-_ENCODING = 2
+_ENCODING, _SALT_BYTES = 2, 8
 _TESTS = {"person": "person =", "kind": "kind =", "outcome": "outcome =", "since": "time >=", "until": "time <"}
 _canonical = json.JSONEncoder(sort_keys=True, default=repr).encode
 
@@ -77,6 +82,7 @@ _canonical = json.JSONEncoder(sort_keys=True, default=repr).encode
 class Log:
     def __init__(self, db: Database) -> None:
         self._db = db
+        self.actor: str | None = None  # named in all that this connection appends
 
     def begin(self) -> None:
         self._db.set("log", self._anchor(*self._ends()))
@@ -86,8 +92,10 @@ class Log:
         score, reliability = (
             float(x) + 0.0 if x is not None and math.isfinite(x) else None for x in (entry.score, entry.reliability)
         )
-        plain = replace(entry, score=score, reliability=reliability)
-        values = [str(each) if isinstance(each, str) else each for each in (getattr(plain, name) for name in _FIELDS)]
+        plain = replace(entry, score=score, reliability=reliability, actor=entry.actor or self.actor)
+        values = [str(each) if isinstance(each, str) else each for each in (getattr(plain, name) for name in FIELDS)]
+        # It goes when the entry is made anonymous, after which even the key cannot test a guess against the hash.
+        values.append(os.urandom(_SALT_BYTES).hex() if entry.person or entry.badge else None)
         with self._db.transaction():
             floor, head = self._ends()
             # A log that has been tampered with keeps its broken anchor: a new entry must not vouch for it.
@@ -124,11 +132,41 @@ class Log:
                     f"the log had a break at {len(altered)} of the entries {altered[0][0]} to {altered[-1][0]}"
                 )
             for each in altered:
-                self._db.query("INSERT OR REPLACE INTO log_breaks VALUES (?, ?)", *each)
+                self._db.query("INSERT OR REPLACE INTO log_amendments VALUES (?, ?)", *each)
             self._db.set("log", self._anchor(floor, head))
             for detail in breaks:
                 self.append(Entry("log", outcome="break marked", detail=detail))
         return breaks
+
+    def ids_about(self, person: Person) -> list[int]:
+        """Of their entries, and of the times that one of their badges was read before it was theirs."""
+        query = self._db.query
+        ids = query("SELECT id FROM log WHERE person_id = ?", person.id)
+        names = {person.name, *(name for (name,) in query("SELECT person FROM log WHERE person_id = ?", person.id))}
+        for name in names:
+            if migrated_id(self._db.keys, name) == person.id:  # entries of format 1 have only the name
+                ids += query("SELECT id FROM log WHERE person = ? AND person_id IS NULL", name)
+        for badge in (*person.badges, *person.revoked):
+            ids += query("SELECT id FROM log WHERE badge IN (?, ?) AND +person_id IS NULL", badge, badge_key(badge))
+        return sorted({number for (number,) in ids}, reverse=True)
+
+    def anonymise(self, ids: Iterable[int]) -> None:
+        """Each keeps its hash, and so the chain holds. One that had been altered before is not vouched for."""
+        blank = (
+            "person = NULL, person_id = NULL, badge = NULL, salt = NULL, detail = iif(kind = 'person', NULL, detail)"
+        )
+        with self._db.transaction():
+            floor, _ = self._ends()
+            for number in ids:
+                before = self._db.query(
+                    "SELECT id, CAST(mac AS BLOB) FROM log WHERE id < ? ORDER BY id DESC LIMIT 1", number
+                )
+                previous = _Link(*before[0]) if before else floor
+                was_broken = any(proof for *_, proof in self._walk(previous, number))
+                self._db.query(f"UPDATE log SET {blank} WHERE id = ?", number)
+                for *_, proof in self._walk(previous, number):
+                    if proof and not was_broken:
+                        self._db.query("INSERT OR REPLACE INTO log_amendments VALUES (?, ?)", number, proof)
 
     @property
     def is_whole(self) -> bool:
@@ -153,7 +191,7 @@ class Log:
             if last != floor:
                 self._db.set("log", self._anchor(last, head))
                 self._set_floor(last)
-                for table in ("log", "log_breaks"):
+                for table in ("log", "log_amendments"):
                     self._db.query(f"DELETE FROM {table} WHERE id <= ?", last.id)
 
     def _walk(self, previous: _Link, last: int) -> Iterator[tuple[_Link, Sequence[Any], bytes | None]]:
@@ -166,7 +204,9 @@ class Log:
                 if link != (previous.id + 1, self._mac(previous.mac, row)):
                     proof = self._db.keys.sign(f"break {(*previous, *stored)!a}")
                     proof = (
-                        None if proof == self._db.value("SELECT mac FROM log_breaks WHERE id = ?", link.id) else proof
+                        None
+                        if proof == self._db.value("SELECT mac FROM log_amendments WHERE id = ?", link.id)
+                        else proof
                     )
                 yield link, row, proof
                 previous = link
@@ -185,10 +225,15 @@ class Log:
             )
             tests |= {"id >=": first, "id <=": last}
         condition = " AND ".join(f"{'+' * test.startswith('time')}{test} ?" for test in tests)
-        rows = self._db.query(
-            f"SELECT {_COLUMNS} FROM log WHERE {condition} ORDER BY id DESC LIMIT ?", *tests.values(), min(limit, 2**62)
-        )
-        return [Logged(number, time, Entry(*rest)) for number, time, _, *rest in rows]
+        return self._select(f"{condition} ORDER BY id DESC LIMIT ?", *tests.values(), min(limit, 2**62))
+
+    def numbered(self, ids: Iterable[int]) -> Iterator[Logged]:
+        for number in ids:
+            yield from self._select("id = ?", number)
+
+    def _select(self, condition: str, *parameters: object) -> list[Logged]:
+        rows = self._db.query(f"SELECT {_COLUMNS} FROM log WHERE {condition}", *parameters)
+        return [Logged(number, time, Entry(*fields)) for number, time, _, *fields, _ in rows]
 
     def matching(self, where: Filter) -> Iterator[Logged]:
         """All of them, the newest first."""
@@ -196,12 +241,6 @@ class Log:
         while page := self.read(where, before):
             before = page[-1].id
             yield from page
-
-    def as_csv(self, where: Filter) -> Iterator[str]:
-        yield csv_lines([["id", "time", *_FIELDS]], "\r\n")
-        found = self.matching(where)
-        while page := list(islice(found, _PAGE)):
-            yield csv_lines(([e.id, e.when, *(getattr(e.entry, name) for name in _FIELDS)] for e in page), "\r\n")
 
     def _ends(self) -> tuple[_Link, _Link]:
         floor = _Link(self._db.get("log floor") or 0, self._db.get("log floor mac") or b"")

@@ -16,6 +16,10 @@ class BundleTable:
         """Of the current bundle, and of the one that a rollback would bring back."""
         return self._db.get("bundle") or STARTER, self._db.get("previous bundle")
 
+    def models(self) -> list[str]:
+        """Those of which anybody has a template."""
+        return [model for (model,) in self._db.query("SELECT DISTINCT model FROM templates")]
+
     def current(self) -> Bundle:
         return self.read(self.names()[0])
 

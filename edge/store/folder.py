@@ -49,8 +49,9 @@ class Folder:
             write_atomically(self._new_key, os.urandom(KEY_BYTES), 0o600, replace=False)
         with suppress(FileExistsError, StoreError), closing(Database("a new store")) as db:
             db.keys = Keys.read(self._new_key)
-            for statement in (*schema.RECORDS, *schema.PEOPLE, f"PRAGMA user_version = {schema.FORMAT}"):
+            for statement in (*schema.RECORDS, *schema.LOG_ADDITIONS, *schema.PEOPLE):
                 db.query(statement)
+            db.query(f"PRAGMA user_version = {schema.FORMAT}")
             db.lock_with(db.keys)
             Log(db).begin()
             write_atomically(self.database, db.connection.serialize(), 0o600, replace=False)

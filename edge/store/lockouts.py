@@ -18,6 +18,9 @@ class Lockouts:
         until: float | None = self._db.value("SELECT until FROM lockouts WHERE claim = ?", claim_key(self._db, claim))
         return max((until or 0) - uptime, 0)
 
+    def failures(self, claim: str) -> int:
+        return self._db.value("SELECT failures FROM lockouts WHERE claim = ?", claim_key(self._db, claim)) or 0
+
     def charge(self, claim: str, uptime: float, allowed: int, seconds: float) -> None:
         """An attempt counts as failed from its start, so that walking away or a power cut is no free try.
 
@@ -25,9 +28,7 @@ class Lockouts:
         """
         with self._db.transaction():
             self._db.query("DELETE FROM lockouts WHERE max(last, until) < ?", uptime - _FORGOTTEN)
-            failures = 1 + (
-                self._db.value("SELECT failures FROM lockouts WHERE claim = ?", claim_key(self._db, claim)) or 0
-            )
+            failures = 1 + self.failures(claim)
             until = uptime + seconds * 2 ** min(failures - allowed, _MAX_DOUBLINGS) if failures >= allowed else 0
             self._db.query(
                 "INSERT OR REPLACE INTO lockouts VALUES (?, ?, ?, ?)",

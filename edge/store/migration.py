@@ -1,7 +1,9 @@
 """From format 1, where a name was the key of a person, to format 2, in one transaction. The log stays as it is."""
 
+import re
 from collections.abc import Callable
 
+from edge.access.credentials import as_badge
 from edge.access.person import Consent, Person
 from edge.errors import StoreError
 from edge.store import schema
@@ -9,7 +11,7 @@ from edge.store.database import Database
 from edge.store.faces import photo_owner, template_owner
 from edge.store.keys import NONCE_BYTES, Keys
 from edge.store.lockouts import claim_key
-from edge.store.person_table import ID_BYTES, PersonTable
+from edge.store.person_table import PersonTable, migrated_id
 
 _TABLES = {"meta", "people", "regions", "templates", "log", "lockouts", "bundles", "health"}
 _BATCH = 50  # sealed rows in memory at a time
@@ -24,7 +26,7 @@ def migrate(db: Database, keys: Keys) -> None:
             raise StoreError(f"{db.name} has been edited: it does not have the tables of format 1")
         for table in ("people", "templates"):
             db.query(f"ALTER TABLE {table} RENAME TO old_{table}")
-        for statement in (*schema.PEOPLE, "ALTER TABLE log ADD person_id TEXT", "ALTER TABLE log ADD encoding INTEGER"):
+        for statement in (*schema.PEOPLE, *schema.LOG_ADDITIONS):
             db.query(statement)
         ids = _move_people(db)
         _reseal(db, ids, "regions", "photos", "''", lambda person, _: photo_owner(person))
@@ -36,10 +38,10 @@ def migrate(db: Database, keys: Keys) -> None:
 
 
 def _move_people(db: Database) -> dict[str, str]:
-    """The ids by name. They follow from the key, so that a store and its backups agree on them."""
+    """The ids by name."""
     columns = "name, badge, pin, disabled, expires, consent, consented, training, face, same_face_as"
     rows, table = db.query(f"SELECT {columns} FROM old_people ORDER BY face"), PersonTable(db)
-    ids = {name: db.keys.sign(f"id of {name}")[:ID_BYTES].hex() for name, *_ in rows}
+    ids, taken = {name: migrated_id(db.keys, name) for name, *_ in rows}, {badge for _, badge, *_ in rows}
     for name, badge, pin, disabled, until, note, consented, training, position, same_face_as in rows:
         nonce = db.value(
             f"SELECT substr(sealed, 1, {NONCE_BYTES}) FROM regions WHERE person = ? ORDER BY rowid LIMIT 1", name
@@ -47,7 +49,7 @@ def _move_people(db: Database) -> dict[str, str]:
         person = Person(
             id=ids[name],
             name=name,
-            badges=(badge,) if badge else (),
+            badges=_badges(badge, taken),
             face=(bytes(nonce or b"").hex() or "lost") if position else None,
             pin=pin,
             disabled=bool(disabled),
@@ -59,6 +61,14 @@ def _move_people(db: Database) -> dict[str, str]:
             db.query("INSERT INTO faces (person, same_face_as) VALUES (?, ?)", person.id, ids.get(same_face_as))
         db.query("UPDATE lockouts SET claim = ? WHERE claim = ?", claim_key(db, person.id), claim_key(db, name))
     return ids
+
+
+def _badges(badge: str | None, taken: set[str]) -> tuple[str, ...]:
+    """Format 1 kept 0x04A1B2C3 as X04A1B2C3, which may also be a badge with an X. Its holder gets both readings."""
+    if badge and re.fullmatch(r"X[0-9A-F]{6,}", badge) and (number := as_badge(badge[1:])) not in taken:
+        taken.add(number)
+        return badge, number
+    return (badge,) if badge else ()
 
 
 def _reseal(

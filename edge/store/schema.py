@@ -2,14 +2,22 @@
 
 FORMAT = 2
 
-# `record` is the signed Person. `name`, `name_key` and `badges` only find it. `erased` holds nothing but ids.
+# `record` is the signed Person. The other columns, `badges` and `revoked` only find it.
+# `erased` holds nothing but ids.
 PEOPLE = (
     """CREATE TABLE people (
-        id TEXT PRIMARY KEY, name TEXT NOT NULL, name_key TEXT NOT NULL, record TEXT NOT NULL, mac BLOB NOT NULL
+        id TEXT PRIMARY KEY, name TEXT NOT NULL, name_key TEXT NOT NULL, record TEXT NOT NULL, mac BLOB NOT NULL,
+        external_id TEXT UNIQUE, schedule TEXT
     )""",
     "CREATE INDEX people_by_name ON people (name_key)",
     "CREATE TABLE badges (number TEXT PRIMARY KEY, person TEXT NOT NULL REFERENCES people ON DELETE CASCADE)",
     "CREATE INDEX badges_by_person ON badges (person)",
+    """CREATE TABLE revoked (
+        number TEXT NOT NULL, person TEXT NOT NULL REFERENCES people ON DELETE CASCADE, UNIQUE (number, person)
+    )""",
+    "CREATE INDEX revoked_by_person ON revoked (person)",
+    "CREATE TABLE schedules (id TEXT PRIMARY KEY, record TEXT NOT NULL, mac BLOB NOT NULL)",
+    "CREATE TABLE tokens (id TEXT PRIMARY KEY, record TEXT NOT NULL, mac BLOB NOT NULL)",
     "CREATE TABLE erased (id TEXT PRIMARY KEY) WITHOUT ROWID",
     """CREATE TABLE faces (
         position INTEGER PRIMARY KEY, person TEXT NOT NULL UNIQUE REFERENCES people ON DELETE CASCADE, same_face_as TEXT
@@ -20,14 +28,20 @@ PEOPLE = (
         person TEXT NOT NULL REFERENCES people ON DELETE CASCADE, model TEXT NOT NULL, sealed BLOB NOT NULL,
         PRIMARY KEY (person, model)
     )""",
-    "CREATE TABLE log_breaks (id INTEGER PRIMARY KEY, mac BLOB NOT NULL)",
+)
+# What format 2 adds to the log of format 1. `log_amendments` vouches for rows that no longer match their own hash.
+LOG_ADDITIONS = (
+    *(f"ALTER TABLE log ADD {column} TEXT" for column in ("person_id", "badge", "actor", "salt")),
+    "ALTER TABLE log ADD encoding INTEGER",
+    *(f"CREATE INDEX log_by_{column} ON log ({column}) WHERE {column} NOT NULL" for column in ("person_id", "badge")),
+    "CREATE TABLE log_amendments (id INTEGER PRIMARY KEY, mac BLOB NOT NULL)",
 )
 RECORDS = (
     "CREATE TABLE meta (name TEXT PRIMARY KEY, value) WITHOUT ROWID",
     """CREATE TABLE log (
         id INTEGER PRIMARY KEY, time REAL NOT NULL, uptime REAL NOT NULL, kind TEXT NOT NULL, person TEXT,
         outcome TEXT, hint TEXT, score REAL, reliability REAL, captures INTEGER, bundle TEXT, detail TEXT,
-        mac BLOB NOT NULL, person_id TEXT, encoding INTEGER
+        mac BLOB NOT NULL
     )""",
     *(f"CREATE INDEX log_by_{column} ON log ({column})" for column in ("time", "person", "outcome", "kind")),
     """CREATE TABLE lockouts (

@@ -6,6 +6,7 @@ from edge.store.database import Database
 from edge.store.faces import Faces
 from edge.store.lockouts import Lockouts
 from edge.store.person_table import PersonTable
+from edge.store.schedule_table import ScheduleTable
 from edge.store.statistics import Health
 
 
@@ -13,6 +14,7 @@ class Store:
     def __init__(self, db: Database) -> None:
         self.db = db
         self.people = PersonTable(db)
+        self.schedules = ScheduleTable(db)
         self.faces = Faces(db)
         self.log = Log(db)
         self.lockouts = Lockouts(db)

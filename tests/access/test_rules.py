@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from edge.access.credentials import BadgeRead, Typed
 from edge.access.person import Person, name_key
-from edge.access.rules import Moment, Refusal, authorise
+from edge.access.rules import Door, Moment, Refusal, authorise
 
 NOON = Moment(100, trusted=True)
 
@@ -26,6 +26,13 @@ def ada(**fields):
         (ada(disabled=True), None, NOON, Refusal.DISABLED),
         (ada(until=100), None, NOON, Refusal.EXPIRED),
         (ada(until=101), None, Moment(100, trusted=False), Refusal.CLOCK),
+        (ada(since=99), None, Moment(100, trusted=False), Refusal.CLOCK),
+        (ada(schedule="s"), None, Moment(100, trusted=False), Refusal.CLOCK),
+        (ada(since=100), None, NOON, None),
+        (ada(since=101), None, NOON, Refusal.NOT_YET),
+        (ada(since=101, disabled=True), None, NOON, Refusal.DISABLED),
+        (ada(schedule="lost"), None, NOON, Refusal.SCHEDULE_LOST),
+        (ada(revoked=("AE",)), BadgeRead("AE"), NOON, Refusal.REVOKED),
         (ada(), BadgeRead("AE"), NOON, Refusal.NOT_THEIRS),
         (ada(), BadgeRead("Ada Lovelace"), NOON, Refusal.NOT_THEIRS),
         (ada(face=None, pin="hash"), Typed("AF"), NOON, Refusal.PIN_NEEDS_BADGE),
@@ -34,7 +41,7 @@ def ada(**fields):
     ],
 )
 def test_who_may_come_in(person, credential, now, refusal):
-    assert authorise(person, credential, now) == refusal
+    assert authorise(person, credential, Door({}), now) == refusal
 
 
 @given(st.text("AbcÉéß李 ", min_size=1))

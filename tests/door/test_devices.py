@@ -13,7 +13,7 @@ import pytest
 from gpiozero.pins.mock import MockFactory
 
 from edge.access.credentials import BadgeRead, Typed
-from edge.config import AttemptSettings, CameraSettings, Config, LockSettings
+from edge.config import AttemptSettings, CameraSettings, Config, LockSettings, ReaderSettings
 from edge.devices.cameras import PiCamera, StillCamera, UsbCamera
 from edge.devices.feeds import oriented
 from edge.devices.live_feed import LiveFeed
@@ -358,7 +358,7 @@ def test_a_reader_is_grabbed_and_found_again_after_it_was_unplugged(monkeypatch,
     device = MagicMock(read_loop=events)
     monkeypatch.setattr(evdev, "InputDevice", MagicMock(side_effect=[OSError(19, "No such device"), device, OSError()]))
     inbox = Inbox(time.monotonic)
-    with closing(UsbReader("/dev/input/reader", BadgeRead, inbox)):
+    with closing(UsbReader(ReaderSettings("/dev/input/reader"), BadgeRead, inbox)):
         assert eventually(inbox.take) == BadgeRead("42")
     device.grab.assert_called_once()
 
@@ -376,5 +376,5 @@ def test_shift_makes_hash_and_star_on_a_keypad_and_keeps_a_badges_digits(monkeyp
 
     monkeypatch.setattr(evdev, "InputDevice", lambda _: MagicMock(read_loop=events))
     inbox = Inbox(time.monotonic)
-    with closing(UsbReader("/dev/input/keypad", kind, inbox)):
+    with closing(UsbReader(ReaderSettings("/dev/input/keypad"), kind, inbox)):
         assert eventually(inbox.take) == kind(line)

@@ -10,6 +10,7 @@ from edge.access.credentials import BadgeRead, Cancel, Pin, Typed
 from edge.bundle.reader import STARTER
 from edge.door import kiosk
 from edge.door.machine import PIN_GUARD_SECONDS, Phase, State
+from edge.site.changes import Changes
 from edge.store.audit import DAY, Filter
 from edge.store.bundle_table import BundleTable
 from edge.web.kiosk.prompts import read_language, view_of
@@ -101,8 +102,8 @@ def test_a_stranger_delays_the_office_by_five_seconds_at_most(start, photo):
 
 
 def test_a_clock_that_goes_back_revives_nobody(start, office, photo, tmp_path):
-    office.roster.set_expiry("ada", time.time() + DAY)
-    office.roster.set_expiry("bo", time.time() + 9 * DAY)
+    office.roster.update("ada", Changes(until=time.time() + DAY))
+    office.roster.update("bo", Changes(until=time.time() + 9 * DAY))
     flag = tmp_path / "synchronized"
     door = start(clock_set_file=str(flag))
     assert (door.visit("1001", photo(5, 1)), door.visit("1003", photo(21, 1))) == (Phase.DENIED, Phase.OPEN)
@@ -117,7 +118,7 @@ def test_a_clock_that_goes_back_revives_nobody(start, office, photo, tmp_path):
 
 @pytest.mark.parametrize("marked_unset", [False, True])
 def test_a_leap_of_the_clock_expires_nobody_for_good(start, office, photo, tmp_path, marked_unset):
-    office.roster.set_expiry("ada", time.time() + DAY)
+    office.roster.update("ada", Changes(until=time.time() + DAY))
     door = start(clock_set_file=str(tmp_path / "synchronized") if marked_unset else None)
     door.kiosk.connection.wall = lambda: time.time() + (2 if marked_unset else 400) * DAY
     assert door.visit("1001", photo(5, 1)) == Phase.DENIED
@@ -126,7 +127,7 @@ def test_a_leap_of_the_clock_expires_nobody_for_good(start, office, photo, tmp_p
 
 
 CHANGES = {
-    "badge removed": lambda office, photo: office.roster.set_badges("ada", []),
+    "badge removed": lambda office, photo: office.roster.update("ada", Changes(badges=[])),
     "enrolled again": lambda office, photo: office.enroll("ada", photo(5, 1)),
     "PIN set": lambda office, photo: office.roster.set_pin("ada", "135790"),
     "erased and added": lambda office, photo: (office.erase("ada"), office.enroll("ada", photo(5, 1), badge="1001")),
@@ -309,7 +310,7 @@ def break_the_camera(door):
 def change_after_the_right_pin(door, office):
     door.kiosk.inbox.put(Pin("246810"))
     door.until(Phase.GRANTING)
-    office.roster.set_unlock_seconds("ada", 9)
+    office.roster.update("ada", Changes(unlock_seconds=9))
 
 
 PIN_ENDINGS = {
@@ -412,13 +413,13 @@ def test_covering_the_camera_after_a_face_was_judged_gives_no_endless_tries(star
 def test_a_failed_turn_is_named_and_without_a_passive_check_nobody_is_spared_it(start, office, photo):
     door = start(attempts={"liveness": True, "turn_seconds": 1})
     assert door.visit("1001", photo(5, 1)) == Phase.DENIED and views(door)[-2].key == "turn-failed"
-    office.roster.set_head_turn("ada", False)
+    office.roster.update("ada", Changes(head_turn=False))
     assert door.visit("1001", photo(5, 1)) == Phase.DENIED and views(door)[-2].key == "turn-failed"
 
 
 @pytest.mark.parametrize(("seconds", "lasts"), [(12, 12), (2, 4)])
 def test_a_persons_unlock_is_only_ever_longer_and_only_theirs(start, office, photo, seconds, lasts):
-    office.roster.set_unlock_seconds("ada", seconds)
+    office.roster.update("ada", Changes(unlock_seconds=seconds))
     door = start()
     door.visit("1001", photo(5, 1))
     door.visit("1002", photo(12, 1))

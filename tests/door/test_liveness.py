@@ -9,6 +9,7 @@ from edge.door.liveness import checks_for
 from edge.door.machine import Phase
 from edge.door.visit import PICTURE
 from edge.errors import DataError
+from edge.site.changes import Changes
 from edge.store.audit import Entry
 from edge.toml import read_settings
 from edge.vision.hints import Hint
@@ -53,7 +54,7 @@ def test_by_default_a_live_face_is_also_asked_to_turn_and_a_print_is_not(start, 
 
 
 def test_for_somebody_who_cannot_turn_the_passive_check_decides(start, office, take):
-    office.roster.set_head_turn("ada", False)
+    office.roster.update("ada", Changes(head_turn=False))
     door = start(attempts={"liveness": True})
     assert door.visit("1001", *take("live/0001/day02-0000")) == Phase.OPEN
     assert door.visit("1001", *take("prints/0001/day01-0000")) == Phase.DENIED

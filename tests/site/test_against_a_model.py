@@ -13,6 +13,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 from edge import FacelatchError, Site, Verifier
 from edge.access.credentials import BadgeRead
 from edge.site.backup import back_up
+from edge.site.changes import Changes
 from edge.site.enrolment import Request
 from edge.site.restore import restore
 from edge.store.audit import DAY
@@ -74,7 +75,7 @@ def test_nobody_gets_back_access_that_was_taken_away_and_nobody_else_loses_their
         @rule(name=names, past=st.booleans())
         def expire(self, name, past):
             if self.attempt(
-                name in self.members, self.site.roster.set_expiry, name, time.time() + DAY * (1 - 2 * past)
+                name in self.members, self.site.roster.update, name, Changes(until=time.time() + DAY * (1 - 2 * past))
             ):
                 self.members[name].expired = past
 

@@ -6,6 +6,7 @@ import cv2
 import pytest
 
 from edge import EnrolmentError, EnrolmentWarning, FacelatchError, Site, UnknownPersonError
+from edge.site.changes import Changes
 from edge.site.checkup import check_people
 from edge.site.enrolment import Request
 from edge.store.audit import DAY
@@ -35,7 +36,7 @@ def test_any_thread_may_call(office, photo):
 
 
 def test_a_name_gets_another_face_only_by_force_which_clears_the_consent(office, cli, orl, photo):
-    before = office.roster.set_consent("ada", "form 1", training=True)
+    before = office.roster.update("ada", Changes(consent="form 1", training=True))
     assert "--force" in cli("enroll", "ADA", orl / "s9/1.pgm").err and office.roster.need("ada") == before
     assert cli("enroll", "ada", orl / "s5/2.pgm", "--force").status == 0 and office.roster.need("ada").consent
     assert cli("enroll", "ada", orl / "s9/1.pgm", "--force").status == 0
@@ -107,7 +108,7 @@ def test_twins_stay_twins(office, photo, change):
 
 
 def test_the_commands_obey_the_file_that_says_the_clock_is_set(office, cli, orl, tmp_path):
-    office.roster.set_expiry("ada", time.time() + DAY)
+    office.roster.update("ada", Changes(until=time.time() + DAY))
     (tmp_path / "kiosk.toml").write_text(f'clock_set_file = "{tmp_path / "synchronized"}"')
     config = "--config", tmp_path / "kiosk.toml"
     assert cli("verify", "ada", orl / "s5/1.pgm", *config).status == 1
@@ -117,7 +118,7 @@ def test_the_commands_obey_the_file_that_says_the_clock_is_set(office, cli, orl,
 
 
 def test_a_leap_that_lasts_a_day_is_believed(office):
-    office.roster.set_expiry("ada", time.time() + 9 * DAY)
+    office.roster.update("ada", Changes(until=time.time() + 9 * DAY))
     office.store.db.wall = lambda: time.time() + 30 * DAY
     for uptime in (0, DAY):
         office.clock.note(uptime)
@@ -162,7 +163,7 @@ def test_a_persons_needs_are_set_listed_and_held_back_from_a_restore(cli, office
 
 def test_a_pin_beside_the_face_stays_with_that_face_alone(cli, office, photo, monkeypatch):
     monkeypatch.setattr("edge.cli.people.ask_secret", lambda kind: "246810")
-    office.roster.add("ed", "7")
+    office.roster.add("ed", Changes(badges=["7"]))
     assert "no face to keep" in cli("people", "pin", "ed", "--keep-face").err
     assert cli("people", "pin", "ada", "--keep-face").status == 0
     office.enroll("ada", photo(5, 1))

@@ -9,6 +9,7 @@ import pytest
 
 from edge import Site
 from edge.bundle.reader import STARTER
+from edge.site.changes import Changes
 from edge.store.audit import Filter
 
 
@@ -26,9 +27,9 @@ def edit(path, statement):
 
 def take_away(office):
     office.disable("ada")
-    office.roster.set_expiry("bo", time.time() - 1)
+    office.roster.update("bo", Changes(until=time.time() - 1))
     office.erase("cy")
-    office.roster.set_badges("di", ["9"])
+    office.roster.update("di", Changes(badges=["9"]))
     office.preferences.set_password("the second password")
 
 

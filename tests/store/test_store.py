@@ -10,8 +10,10 @@ from hypothesis import strategies as st
 
 from edge import Site, Verifier
 from edge.errors import StoreError
+from edge.site.changes import Changes
 from edge.store import audit
 from edge.store.audit import DAY, Entry, Filter
+from edge.store.log_export import as_csv
 
 
 def on_disk(office):
@@ -95,7 +97,9 @@ def test_tampering_shows_even_after_more_entries(office, cli, tampering):
 def test_any_entry_verifies_and_stays_text_in_a_spreadsheet(office, text, score):
     office.store.log.append(Entry("attempt", "=1+1", score=score, detail=text))
     office.store.log.verify()
-    newest = next(csv.DictReader(io.StringIO("".join(office.store.log.as_csv(Filter(person="=1+1"))), newline="")))
+    newest = next(
+        csv.DictReader(io.StringIO("".join(as_csv(office.store.log.matching(Filter(person="=1+1")))), newline=""))
+    )
     assert newest["person"] == "'=1+1" and newest["detail"] in (text, f"'{text}")
 
 
@@ -163,8 +167,8 @@ def test_a_lost_database_is_never_replaced_by_a_new_one(office, cli, loss, cause
 
 
 def test_only_those_who_agreed_are_exported_and_train_takes_them(office, cli, facelatch, orl, tmp_path):
-    office.roster.set_consent("ada", "form 1", training=True)
-    office.roster.set_consent("bo", "form 2", training=False)
+    office.roster.update("ada", Changes(consent="form 1", training=True))
+    office.roster.update("bo", Changes(consent="form 2", training=False))
     assert "wrote 1 people" in cli("people", "export", tmp_path / "site").out
     result = facelatch(
         "train", orl, tmp_path / "site", "--experts", "pca-gray", "--false-accept", "5%", "--out", tmp_path / "run"

@@ -7,6 +7,7 @@ from starlette.responses import Response, StreamingResponse
 
 from edge.dates import day_end, day_start
 from edge.store.audit import Filter
+from edge.store.log_export import as_csv
 from edge.web.admin.call import Call, site_of
 
 _PAGE = 100
@@ -30,6 +31,6 @@ def export(call: Call) -> Response:
     def lines() -> Iterator[str]:
         with site_of(call.kiosk) as site:  # the call's own is closed by the time that this runs
             yield "\ufeff"  # tells a spreadsheet that it is UTF-8
-            yield from site.store.log.as_csv(where)
+            yield from as_csv(site.store.log.matching(where))
 
     return StreamingResponse(lines(), 200, {"content-disposition": 'attachment; filename="door-log.csv"'}, "text/csv")

@@ -16,6 +16,7 @@ from edge.errors import EnrolmentDoubtError, EnrolmentError, FacelatchError
 from edge.matching.sample import Sample
 from edge.matching.verifier import Verifier
 from edge.names import clean_name
+from edge.site.changes import Changes
 from edge.site.enrolment import Request
 from edge.vision.photos import decode_photo
 from edge.web.admin.call import Call
@@ -34,7 +35,7 @@ def listing(call: Call) -> Response:
 
 def details(call: Call, problem: str = "") -> Response:
     person = call.site.roster.need(call.field("name"))
-    standing, locked = call.site.roster.state(person), call.site.store.lockouts.locked(person.id)
+    standing, locked = call.site.roster.describe(person).state, call.site.store.lockouts.locked(person.id)
     return call.page(
         "person.html",
         400 if problem else 200,
@@ -54,11 +55,11 @@ def change(call: Call) -> Response:
         "disable": lambda: roster.set_disabled(person.id, True),
         "enable": lambda: roster.set_disabled(person.id, False),
         "clear-lockout": lambda: roster.clear_lockout(person.id),
-        "badge": lambda: roster.set_badges(person.id, value.split(",") if value else []),
-        "expire": lambda: roster.set_expiry(person.id, day_end(value) if value else None),
+        "badge": lambda: roster.update(person.id, Changes(badges=value.split(",") if value else [])),
+        "expire": lambda: roster.update(person.id, Changes(until=day_end(value) if value else None)),
         "pin": lambda: roster.set_pin(person.id, value),
         "needs": lambda: _set_needs(call, person),
-        "consent": lambda: roster.set_consent(person.id, value, bool(call.field("training"))),
+        "consent": lambda: roster.update(person.id, Changes(consent=value, training=bool(call.field("training")))),
         "erase": lambda: roster.erase(person.id),
     }
     if call.field("action") not in actions:
@@ -82,10 +83,7 @@ def _set_needs(call: Call, person: Person) -> None:
     with call.site.store.db.transaction():
         if call.field("pin") or call.field("remove_pin"):
             roster.set_pin(person.id, call.field("pin") or None, keep_face=True)
-        if head_turn != person.head_turn:
-            roster.set_head_turn(person.id, head_turn)
-        if seconds != person.unlock_seconds:
-            roster.set_unlock_seconds(person.id, seconds)
+        roster.update(person.id, Changes(head_turn=head_turn, unlock_seconds=seconds))
 
 
 def enrolment_form(call: Call, problem: str = "", doubt: bool = False) -> Response:

@@ -1,0 +1,44 @@
+"""Weekly opening hours, by the clock on the wall."""
+
+from datetime import date, datetime, timedelta
+from typing import NamedTuple
+
+from msgspec import Struct
+
+MINUTES_A_DAY = 24 * 60
+HOLIDAY = 7  # an eighth day of the week, after Monday's 0 to Sunday's 6
+
+
+class Window(NamedTuple):
+    """It belongs to the day on which it opens. Minutes count from that day's midnight, so the end may pass 1440."""
+
+    day: int
+    start: int
+    end: int
+
+
+class Holiday(NamedTuple):
+    first: date
+    last: date
+
+    def __str__(self) -> str:
+        return str(self.first) if self.first == self.last else f"{self.first}..{self.last}"
+
+
+class Schedule(Struct, frozen=True, forbid_unknown_fields=True):
+    id: str
+    name: str
+    revision: int = 0
+    windows: tuple[Window, ...] = ()
+    holidays: tuple[Holiday, ...] = ()  # on which the windows of HOLIDAY take the place of the weekday's
+
+    def covers(self, local: datetime) -> bool:
+        minute, today = local.hour * 60 + local.minute, local.date()
+        return self._open(today, minute) or self._open(today - timedelta(days=1), minute + MINUTES_A_DAY)
+
+    def is_holiday(self, day: date) -> bool:
+        return any(each.first <= day <= each.last for each in self.holidays)
+
+    def _open(self, day: date, minute: int) -> bool:
+        kind = HOLIDAY if self.is_holiday(day) else day.weekday()
+        return any(each.day == kind and each.start <= minute < each.end for each in self.windows)

@@ -1,0 +1,65 @@
+"""What may be changed of a person, and how a change is told."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from msgspec import UNSET, Struct, UnsetType
+
+from edge.access.person import Person
+from edge.access.schedule import Schedule
+from edge.dates import end_text, start_text
+
+
+class Changes(Struct, frozen=True, kw_only=True):
+    """What is not given stays as it is, and None takes a rule away."""
+
+    name: str | UnsetType = UNSET
+    badges: Sequence[str] | UnsetType = UNSET  # in place of all the others, which are revoked
+    schedule: str | UnsetType | None = UNSET  # its name
+    since: float | UnsetType | None = UNSET
+    until: float | UnsetType | None = UNSET
+    disabled: bool | UnsetType = UNSET
+    head_turn: bool | UnsetType = UNSET
+    unlock_seconds: int | UnsetType | None = UNSET
+    external_id: str | UnsetType | None = UNSET
+    consent: str | UnsetType | None = UNSET  # how it was given
+    training: bool | UnsetType = UNSET
+
+
+class Difference(NamedTuple):
+    """As the log has it."""
+
+    outcome: str
+    detail: str | None = None
+    badge: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.outcome}: {self.detail or self.badge}" if self.detail or self.badge else self.outcome
+
+
+def differences(before: Person, after: Person, schedules: Mapping[str, Schedule]) -> Iterator[Difference]:
+    """In all that `Changes` reaches."""
+    if after.name != before.name:
+        yield Difference("renamed", after.name)
+    if after.external_id != before.external_id:
+        yield Difference("id set", after.external_id or "none")
+    yield from (Difference("badge revoked", badge=each) for each in before.badges if each not in after.badges)
+    yield from (Difference("badge added", badge=each) for each in after.badges if each not in before.badges)
+    if after.schedule != before.schedule:
+        yield Difference("schedule set", schedules[after.schedule].name if after.schedule else "none")
+    if after.since != before.since:
+        yield Difference("start set", "none" if after.since is None else start_text(after.since))
+    if after.until != before.until:
+        yield Difference("expiry set", "never" if after.until is None else end_text(after.until))
+    if after.disabled != before.disabled:
+        yield Difference("disabled" if after.disabled else "enabled")
+    if after.head_turn != before.head_turn:
+        yield Difference("head turn set", "asked" if after.head_turn else "not asked")
+    if after.unlock_seconds != before.unlock_seconds:
+        seconds = after.unlock_seconds
+        yield Difference("unlock time set", f"{seconds} seconds" if seconds else "the door's own")
+    if after.consent != before.consent:
+        if consent := after.consent:
+            yield Difference("consent recorded", consent.note + ("; also for training" if consent.training else ""))
+        else:
+            yield Difference("consent removed")

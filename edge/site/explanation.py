@@ -1,0 +1,45 @@
+"""Whether the rules would let somebody in, and why, in words."""
+
+from datetime import date
+from typing import NamedTuple
+
+from edge.access.credentials import BadgeRead, Typed
+from edge.access.hours import hours_text
+from edge.access.person import Person
+from edge.access.rules import Refusal
+from edge.dates import end_text, start_text
+from edge.site.roster import LOCKED_OUT, Roster
+from edge.store.state import Store
+
+
+class Explanation(NamedTuple):
+    person: Person | None
+    refusal: str | None  # a Refusal, or a lockout
+    text: str
+
+
+def explain(store: Store, roster: Roster, who: str, at: float | None = None) -> Explanation:
+    """Of a person or a badge. Only now, with no time given, do a lockout and a wrong clock count."""
+    person, credential = roster.find(who), None
+    if person is None and (person := roster.claimed(Typed(who))):
+        credential = BadgeRead(who)
+    if person is None:
+        return Explanation(None, Refusal.UNKNOWN, f"refused: {who!r} is nobody's name, id or badge")
+    refusal: str | None = roster.refusal(person, credential, at)
+    if refusal is None and at is None and store.lockouts.locked(person.id):
+        refusal = LOCKED_OUT
+    verdict = f"is refused: {refusal}" if refusal else f"may come in, by {person.method}"
+    rules = _rules_of(store, person, date.fromtimestamp(store.db.wall() if at is None else at))
+    return Explanation(person, refusal, f"{person.name} {verdict}{f' ({rules})' if rules else ''}")
+
+
+def _rules_of(store: Store, person: Person, day: date) -> str:
+    rules = []
+    if person.since is not None:
+        rules.append(f"from {start_text(person.since)}")
+    if person.until is not None:
+        rules.append(f"until {end_text(person.until)}")
+    if schedule := store.schedules.get(person.schedule or ""):
+        rules.append(f"schedule {schedule.name}: {hours_text(schedule.windows)}")
+        rules.append(f"{day} is a {'holiday' if schedule.is_holiday(day) else format(day, '%A')}")
+    return "; ".join(rules)

@@ -1,0 +1,54 @@
+"""A person as lists show them."""
+
+from dataclasses import dataclass
+
+from edge.access.person import Consent
+from edge.dates import iso_text
+
+
+@dataclass(frozen=True)
+class Listed:
+    """Times are seconds since 1970."""
+
+    id: str
+    name: str
+    revision: int
+    badges: tuple[str, ...]
+    method: str  # "face", "PIN", "face or PIN" or "nothing yet"
+    state: str  # active, locked out, or why the rules refuse them
+    schedule: str | None  # its name
+    since: float | None  # the first moment with access
+    until: float | None  # the first moment without
+    disabled: bool
+    consent: Consent | None
+    head_turn: bool
+    unlock_seconds: int | None
+    external_id: str | None
+    revoked: tuple[str, ...]  # badges
+
+    @property
+    def needs(self) -> list[str]:
+        """What the door does differently for them, in words."""
+        needs = [] if self.head_turn else ["no head turn"]
+        return [*needs, f"unlock {self.unlock_seconds} s"] if self.unlock_seconds else needs
+
+
+def as_json(person: Listed) -> dict[str, object]:
+    consent = person.consent
+    return {
+        "id": person.id,
+        "name": person.name,
+        "badges": list(person.badges),
+        "schedule": person.schedule,
+        "from": None if person.since is None else iso_text(person.since),
+        "until": None if person.until is None else iso_text(person.until),
+        "state": str(person.state),
+        "method": person.method,
+        "disabled": person.disabled,
+        "consent": consent and {"note": consent.note, "time": iso_text(consent.time), "training": consent.training},
+        "head_turn": person.head_turn,
+        "unlock_seconds": person.unlock_seconds,
+        "external_id": person.external_id,
+        "revoked": list(person.revoked),
+        "revision": person.revision,
+    }

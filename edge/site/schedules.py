@@ -1,0 +1,98 @@
+"""Finds and changes schedules. Every change is logged with it."""
+
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from edge.access.hours import hours_text, read_holiday, read_hours
+from edge.access.person import name_key
+from edge.access.schedule import Holiday, Schedule
+from edge.errors import FacelatchError, StaleError, TakenError, UnknownScheduleError
+from edge.names import clean_name
+from edge.store.audit import Entry
+from edge.store.person_table import new_id
+from edge.store.state import Store
+
+MAX_SCHEDULES, MAX_HOLIDAYS = 500, 500
+NO_SCHEDULE = ("none", "always")  # what people type to take a schedule away
+
+
+class Schedules:
+    def __init__(self, store: Store) -> None:
+        self._store, self._table = store, store.schedules
+
+    def all(self) -> list[Schedule]:
+        return sorted(self._table.by_id().values(), key=lambda each: name_key(each.name))
+
+    def find(self, name: str) -> Schedule | None:
+        return next((each for each in self.all() if name_key(each.name) == name_key(name)), None)
+
+    def need(self, name: str) -> Schedule:
+        if schedule := self.find(name):
+            return schedule
+        known = ", ".join(repr(each.name) for each in self.all()[:10])
+        remedy = f"there are {known}" if known else "make it with facelatch schedule set"
+        raise UnknownScheduleError(f"there is no schedule {name[:40]!r}: {remedy}")
+
+    def set(
+        self, name: str, hours: str, holidays: Iterable[str] | None = None, revision: int | None = None
+    ) -> Schedule:
+        """Makes or changes it. Without `holidays` it keeps those that it has. A `revision` of 0 expects a new one."""
+        windows, days = read_hours(hours), None if holidays is None else _in_order(map(read_holiday, holidays))
+        with self._store.db.transaction():
+            before = self.find(name) or self._new(name)
+            _require_revision(before, revision)
+            return self._save(
+                before, replace(before, windows=windows, holidays=before.holidays if days is None else days)
+            )
+
+    def add_holidays(self, name: str, holidays: Iterable[str]) -> Schedule:
+        with self._store.db.transaction():
+            before = self.need(name)
+            return self._save(
+                before, replace(before, holidays=_in_order([*before.holidays, *map(read_holiday, holidays)]))
+            )
+
+    def remove_holidays(self, name: str, holidays: Iterable[str]) -> Schedule:
+        with self._store.db.transaction():
+            before, gone = self.need(name), {*map(read_holiday, holidays)}
+            if missing := gone.difference(before.holidays):
+                raise FacelatchError(f"{before.name!r} has no holiday {min(missing)}: give it as the list shows it")
+            return self._save(before, replace(before, holidays=_in_order({*before.holidays} - gone)))
+
+    def remove(self, name: str, revision: int | None = None) -> None:
+        with self._store.db.transaction():
+            _require_revision(schedule := self.need(name), revision)
+            if count := self._store.people.count_by_schedule().get(schedule.id):
+                who = "1 person has" if count == 1 else f"{count} people have"
+                raise TakenError(f"{who} the schedule {schedule.name!r}: give them another first")
+            self._table.delete(schedule.id)
+            self._store.log.append(Entry("schedule", outcome="removed", detail=schedule.name))
+
+    def _new(self, name: str) -> Schedule:
+        if name_key(name := clean_name(name)) in NO_SCHEDULE:
+            raise FacelatchError(f"{name!r} stands for having no schedule: choose another name")
+        if len(self.all()) >= MAX_SCHEDULES:
+            raise FacelatchError(f"a site has at most {MAX_SCHEDULES} schedules")
+        return Schedule(new_id(), name)
+
+    def _save(self, before: Schedule, after: Schedule) -> Schedule:
+        if after == before and before.revision:
+            return before
+        detail = f"{after.name}: {hours_text(after.windows)}"
+        if after.holidays != before.holidays:
+            detail += f"; holidays {', '.join(map(str, after.holidays)) or 'none'}"
+        self._store.log.append(Entry("schedule", outcome="set", detail=detail))
+        return self._table.put(after)
+
+
+def _require_revision(schedule: Schedule, revision: int | None) -> None:
+    if revision not in (None, schedule.revision):
+        raise StaleError(f"the schedule {schedule.name!r} was changed meanwhile, and nothing was written")
+
+
+def _in_order(holidays: Iterable[Holiday]) -> tuple[Holiday, ...]:
+    ordered = tuple(sorted(set(holidays)))
+    if len(ordered) > MAX_HOLIDAYS:
+        raise FacelatchError(f"a schedule has at most {MAX_HOLIDAYS} holidays: remove past ones")
+    return ordered

@@ -1,0 +1,37 @@
+"""Schedules, each signed. A damaged or edited one counts as missing, which bars those who have it."""
+
+import msgspec
+
+from edge.access.schedule import Schedule
+from edge.store.database import Database
+
+_DECODER = msgspec.json.Decoder(Schedule)
+
+
+class ScheduleTable:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def get(self, schedule: str) -> Schedule | None:
+        return self._select("WHERE id = ?", schedule).get(schedule)
+
+    def by_id(self) -> dict[str, Schedule]:
+        return self._select("")
+
+    def put(self, schedule: Schedule) -> Schedule:
+        """Stores it as the next revision."""
+        schedule = msgspec.structs.replace(schedule, revision=schedule.revision + 1)
+        record = msgspec.json.encode(schedule).decode()
+        row = schedule.id, record, self._mac(schedule.id, record)
+        self._db.query("INSERT OR REPLACE INTO schedules VALUES (?, ?, ?)", *row)
+        return schedule
+
+    def delete(self, schedule: str) -> None:
+        self._db.query("DELETE FROM schedules WHERE id = ?", schedule)
+
+    def _select(self, where: str, *parameters: object) -> dict[str, Schedule]:
+        rows = self._db.query(f"SELECT id, record, mac FROM schedules {where}", *parameters)
+        return {key: _DECODER.decode(record) for key, record, mac in rows if mac == self._mac(key, record)}
+
+    def _mac(self, schedule: str, record: str) -> bytes:
+        return self._db.keys.sign(f"schedule {schedule} {record}")
