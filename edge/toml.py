@@ -35,12 +35,10 @@ def _respelt(value: object, kind: inspect.Type) -> object:
     match value, kind:
         case str(word), inspect.LiteralType(values=choices):
             return next((each for each in choices if str(each).casefold() == word.casefold()), word)
-        case str(word), inspect.UnionType(types=members) if inspect.BoolType() in members:
-            with suppress(msgspec.ValidationError):
-                return msgspec.convert(word, bool, strict=False)
-            for member in members:
-                value = _respelt(value, member)
-        case dict(), inspect.UnionType(types=members):
+        case _, inspect.UnionType(types=members):
+            if isinstance(value, str) and inspect.BoolType() in members:
+                with suppress(msgspec.ValidationError):
+                    return msgspec.convert(value, bool, strict=False)
             for member in members:
                 value = _respelt(value, member)
         case list(items), inspect.VarTupleType(item_type=item):

@@ -13,7 +13,9 @@ import pytest
 from edge import Site, StoreError
 from edge.access.credentials import BadgeRead
 from edge.bundle.reader import STARTER
+from edge.site.changes import Changes
 from edge.store import migration
+from edge.store.audit import Filter
 
 
 @pytest.fixture(scope="module")
@@ -130,3 +132,20 @@ def test_two_hundred_kills_in_migration_backup_and_restore_lose_nothing_and_leav
     result = subprocess.run([sys.executable, script, old], capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
     assert int(result.stdout) == 200
+
+
+def test_erasing_reaches_the_entries_of_format_1_under_a_former_name(old):
+    with Site.open(old / "state") as site:
+        site.roster.update("bo", Changes(name="Bodil"))
+        site.roster.add("bo")
+        site.erase("Bodil")
+        assert [each.entry.outcome for each in site.store.log.matching(Filter()) if each.entry.person == "bo"] == [
+            "added"
+        ]
+        assert site.store.log.verify().breaks == []
+
+
+def test_a_badge_that_was_typed_with_0x_still_opens(old):
+    edit(old / "state/door.sqlite", "UPDATE people SET badge = 'X04A1B2C3' WHERE name = 'cy'")
+    with Site.open(old / "state") as site:
+        assert [site.roster.claimed(BadgeRead(each)).name for each in ("0x04A1B2C3", "X04A1B2C3")] == ["cy", "cy"]
