@@ -15,7 +15,7 @@ from sklearn.mixture import GaussianMixture
 from benchmarks.process import FACELATCH
 from edge.bundle.manifest import Node
 from edge.matching.timing import Times
-from trainer.data.table import read_table
+from edge.table import read_table
 from trainer.models.em import improve, initial_tree
 from trainer.models.expert_training import expectation
 from trainer.report.csv_files import write_csv

@@ -2,12 +2,20 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable
+
+_FORMULA = re.compile(r"['\s]*[-=+@]")  # also after apostrophes, so that `from_text` takes off only what was added
 
 
 def _as_text(cell: str) -> str:
     """A leading apostrophe keeps a spreadsheet from running the cell as a formula."""
-    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+    return f"'{cell}" if _FORMULA.match(cell) else cell
+
+
+def from_text(cell: str) -> str:
+    """The cell as it was before `csv_lines` wrote it."""
+    return cell.removeprefix("'") if _FORMULA.match(cell) else cell
 
 
 def csv_lines(rows: Iterable[Iterable[object]], ending: str) -> str:

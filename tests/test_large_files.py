@@ -53,7 +53,7 @@ def test_a_bundle_or_weights_are_refused(read, too_large):
 
 
 def test_a_list_of_faces_is_refused(too_large, tmp_path, monkeypatch):
-    monkeypatch.setattr("trainer.data.table.MAX_BYTES", 2**20)
+    monkeypatch.setattr("edge.table.MAX_BYTES", 2**20)
     too_large.rename(tmp_path / "faces.csv")
     with pytest.raises(FacelatchError, match="too large"):
         read_data(tmp_path)

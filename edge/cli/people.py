@@ -8,6 +8,7 @@ import msgspec
 from msgspec import UNSET, UnsetType
 
 from edge.access.person import MAX_UNLOCK_SECONDS
+from edge.cli import people_import
 from edge.cli.log import write_private
 from edge.cli.options import Actions, ask_secret, site_of, state_of
 from edge.dates import day_end, day_start, end_text, start_text
@@ -16,6 +17,7 @@ from edge.site.backup import back_up
 from edge.site.changes import Changes
 from edge.site.data_request import export_person
 from edge.site.explanation import explain
+from edge.site.importing.cells import NO_LIMIT
 from edge.site.listing import Listed, as_json
 from edge.site.restore import Restored, restore
 from edge.site.schedules import NO_SCHEDULE
@@ -23,7 +25,6 @@ from edge.site.site import Site
 from edge.site.training_set import export_people
 from edge.store.keys import Keys
 
-_NO_LIMIT = ("none", "never")
 _SHOWN_IF_USED = ("schedule", "from", "needs")
 
 
@@ -31,7 +32,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "A PERSON is a name, a badge or an id. A TIME is local: 2027-03-31 18:00, or a day alone."
     actions = Actions(parser)
     listing = actions.add("list", "everybody, with their badges, rules, state and consent")
-    listing.add_mutually_exclusive_group().add_argument("--json", action="store_true")
+    one_of = listing.add_mutually_exclusive_group()
+    one_of.add_argument("--json", action="store_true")
+    one_of.add_argument("--csv", action="store_true", help="in UTF-8, as import reads it")
+    people_import.configure(actions.add("import", "take people from a spreadsheet: all its rows, or none"))
     check = actions.add("check", "whether the rules would let a person or a badge in, and why; exit 1 if not", "person")
     check.add_argument("--at", metavar="TIME", help="default: now")
     actions.add("add", "add a person without a face, for a badge and a PIN", "person").add_argument("--badge")
@@ -78,7 +82,12 @@ def run(args: argparse.Namespace) -> int:
     if args.action == "restore":
         _print_restored(args.file, restore(args.file, state_of(args), args.key, wholly=args.wholly, force=args.force))
         return 0
+    if args.action == "import":
+        return people_import.run(args)
     with site_of(args, create=args.action == "add") as site:
+        if args.action == "list" and args.csv:
+            people_import.print_csv(site)
+            return 0
         if args.action == "check":
             explanation = explain(site.store, site.roster, args.person, day_start(args.at) if args.at else None)
             print(explanation.text)
@@ -154,7 +163,7 @@ def _act(site: Site, args: argparse.Namespace) -> str:
 def _changes(args: argparse.Namespace) -> Changes:
     changes = Changes(
         name=UNSET if args.name is None else args.name,
-        external_id=_unless(args.id, _NO_LIMIT),
+        external_id=_unless(args.id, NO_LIMIT),
         schedule=_unless(args.schedule, NO_SCHEDULE),
         since=_moment(args.since, day_start),
         until=_moment(args.until, day_end),
@@ -173,7 +182,7 @@ def _unless(text: str | None, clearing: tuple[str, ...]) -> str | UnsetType | No
 
 
 def _moment(text: str | None, read: Callable[[str], float]) -> float | UnsetType | None:
-    given = _unless(text, _NO_LIMIT)
+    given = _unless(text, NO_LIMIT)
     return read(given) if isinstance(given, str) else given
 
 

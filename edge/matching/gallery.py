@@ -53,7 +53,9 @@ class Gallery(Protocol):
 class MemoryGallery:
     """Lasts as long as its Verifier, which never changes its model, so it keeps no pictures."""
 
-    def __init__(self) -> None:
+    def __init__(self, block: int = BLOCK) -> None:
+        """Room is made for a `block` of people at a time, and they are scored together."""
+        self._block = block
         self._blocks: list[tuple[list[str], Array]] = []
         self._rows: dict[str, Array] = {}
         self._same_face: dict[str, str | None] = {}
@@ -64,8 +66,8 @@ class MemoryGallery:
 
     def enroll(self, person: str, enrolled: Enrolled) -> None:
         if person not in self._rows:
-            if len(self._rows) % BLOCK == 0:
-                self._blocks.append(([], np.empty((BLOCK, len(enrolled.template)), np.float32)))
+            if len(self._rows) % self._block == 0:
+                self._blocks.append(([], np.empty((self._block, len(enrolled.template)), np.float32)))
             names, block = self._blocks[-1]
             self._rows[person] = block[len(names)]
             names.append(person)

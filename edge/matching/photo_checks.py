@@ -82,7 +82,9 @@ class Enroller:
         frontal = min(samples, key=lambda sample: sample.quality.turn if sample.quality else np.inf)
         best, found, people = -np.inf, None, 0
         for names, templates in self._gallery.templates(self._model):
-            raw = np.where([name == person for name in names], -np.inf, self._matcher.raw(frontal, templates))
+            raw = self._matcher.raw(frontal, templates)
+            if names[raw.argmax()] == person:
+                raw[raw.argmax()] = -np.inf
             people += len(names)
             if raw.max() > best:
                 best, found = raw.max(), names[raw.argmax()]

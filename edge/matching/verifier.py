@@ -82,6 +82,11 @@ class Verifier:
         self._gallery.enroll(person, self.enroller.enrolled(good, twin))
         return len(good)
 
+    def enroller_for(self, gallery: Gallery) -> Enroller:
+        """The same models and checks, on other people."""
+        matcher = GalleryMatcher(self._analyzer, self._decision_model, gallery)
+        return Enroller(self.bundle.model, matcher, self._decision_model, gallery)
+
     def verify(self, person: str, samples: Iterable[Sample]) -> Decision:
         """One attempt. It takes no sample after the first final decision, and never more than three."""
         person = clean_name(person)

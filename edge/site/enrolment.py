@@ -1,14 +1,15 @@
 """Enrols a face, with its badge and its consent, or changes nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from edge.access.person import Person
 from edge.errors import EnrolmentDoubtError, EnrolmentError
-from edge.matching.gallery import Enrolled
-from edge.matching.photo_checks import MAX_ENROLMENT_PHOTOS
+from edge.matching.gallery import Enrolled, Gallery
+from edge.matching.photo_checks import MAX_ENROLMENT_PHOTOS, Enroller
 from edge.matching.sample import Sample
 from edge.names import clean_name
 from edge.site.changes import Changes
@@ -33,6 +34,30 @@ class Result:
     person: Person
     photos: int  # of those given, that were used
     doubts: list[str]  # that `force` overrode
+
+
+class Examined(NamedTuple):
+    good: list[Sample]  # the photos to enrol
+    same_face: bool | None  # whether it is the face that the person has; None if they have none
+    twin: str | None  # the id of somebody enrolled earlier with this face
+    doubts: list[str]
+
+
+def examine(
+    enroller: Enroller, gallery: Gallery, person: Person, samples: Sequence[Sample], name_of: Callable[[str], str]
+) -> Examined:
+    """Looks for mixed photos, a name that has another face, and a face that has another name."""
+    good, doubts = enroller.select(person.id, person.name, samples)
+    same_face = enroller.resembles(person.id, good)
+    if same_face is False:
+        doubts.append(
+            f"these photos do not seem to show the face that {person.name!r} has, whose consent would be cleared"
+        )
+    known_twin = gallery.same_face_as(person.id) if same_face else None
+    twin = enroller.same_face(person.id, good, as_before=bool(same_face))
+    if twin is not None and twin != known_twin:
+        doubts.append(f"the face of {person.name!r} is already enrolled as {name_of(twin)!r}")
+    return Examined(good, same_face, twin or known_twin, doubts)
 
 
 class Enrolment:
@@ -85,23 +110,14 @@ class Enrolment:
     ) -> tuple[Enrolled, int, bool, list[str]]:
         """The face data, the number of new photos in it, whether it is the face that the person had, and any doubts."""
         verifier, faces = self._models.verifier(), self._store.faces
-        good, doubts = verifier.enroller.select(person.id, person.name, samples)
-        same_face = verifier.enroller.resembles(person.id, good)
+        good, same_face, twin, doubts = examine(verifier.enroller, faces, person, samples, faces.label)
         if request.add and not same_face:
             raise EnrolmentError(
                 f"these photos do not seem to show the face that {person.name!r} has, so none was added"
             )
-        if same_face is False:
-            doubts.append(
-                f"these photos do not seem to show the face that {person.name!r} has, whose consent would be cleared"
-            )
-        known_twin = faces.same_face_as(person.id) if same_face else None
-        twin = verifier.enroller.same_face(person.id, good, as_before=bool(same_face))
-        if twin not in (None, known_twin):
-            doubts.append(f"the face of {person.name!r} is already enrolled as {faces.label(str(twin))!r}")
         if doubts and not request.force:
             raise EnrolmentDoubtError("; ".join(doubts))
         kept = [verifier.matcher.describe(region) for region in faces.regions(person.id)] if request.add else []
         if len(kept) + len(good) > MAX_ENROLMENT_PHOTOS:
             raise EnrolmentError(f"a person has at most {MAX_ENROLMENT_PHOTOS} photos: enrol them afresh")
-        return verifier.enroller.enrolled([*kept, *good], twin or known_twin), len(good), bool(same_face), doubts
+        return verifier.enroller.enrolled([*kept, *good], twin), len(good), bool(same_face), doubts

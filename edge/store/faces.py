@@ -113,6 +113,20 @@ class Faces:
         for row in other._db.query("SELECT * FROM photos WHERE person = ? ORDER BY rowid", person):
             self._db.query("INSERT INTO photos VALUES (?, ?)", *row)
 
+    def take_from(self, draft: "Faces", person: str) -> None:
+        """As `copy_from`, with the templates."""
+        self.copy_from(draft, person)
+        for row in draft._db.query("SELECT * FROM templates WHERE person = ?", person):
+            self._db.query("INSERT INTO templates VALUES (?, ?, ?)", *row)
+
+    def count_photos(self, person: str) -> int:
+        """Without reading them."""
+        return int(self._db.value("SELECT count(*) FROM photos WHERE person = ?", person))
+
+    def everyone(self) -> list[tuple[str, str | None]]:
+        """In the order of their enrolment, each with whoever had the same face before."""
+        return self._db.query("SELECT person, same_face_as FROM faces ORDER BY position")
+
     def cohort(self, size: int) -> list[str]:
         query = "SELECT person FROM faces WHERE same_face_as IS NULL ORDER BY position DESC LIMIT ?"
         return [person for (person,) in self._db.query(query, size)]

@@ -9,10 +9,10 @@ import numpy as np
 
 from edge.errors import DataError
 from edge.matching.policy import MAX_CAPTURES
+from edge.table import Row, read_table
 from edge.vision.albums import is_photo
 from trainer.data.condition_names import ConditionNames
 from trainer.data.model import DataSet, Enrolment, Photo, Protocol, Trials, visits
-from trainer.data.table import Row, read_table
 from trainer.progress import note
 
 _KNOWN = {"path", "key", "subject_id", "template_id", "condition", "leye_x", "leye_y", "reye_x", "reye_y"}

@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 from edge.errors import DataError
-from trainer.data.table import Row
+from edge.table import Row
 
 _BANCA = ("controlled", "degraded", "adverse")
 _WORDS = re.compile(r"[^\W\d_]+|\d+")

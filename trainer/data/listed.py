@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from edge.errors import DataError
+from edge.table import read_table
 from trainer.data.condition_names import ConditionNames
 from trainer.data.model import DataSet, Photo, Protocol, Trials, by_subject, visits
-from trainer.data.table import read_table
 
 _COLUMNS = ("path", "subject", "group", "role", "condition")
 _GROUPS = {"world": "world", "train": "world", "dev": "dev", "eval": "eval", "test": "eval"}

@@ -8,12 +8,12 @@ import numpy as np
 
 from edge.arrays import Array
 from edge.errors import DataError
+from edge.table import read_table
 from edge.vision.landmarks import POINTS, PUPILS
 from trainer.data.bob import protocol_folders, read_bob
 from trainer.data.folders import read_folders
 from trainer.data.listed import read_listed
 from trainer.data.model import DataSet, Enrolment, Photo, Protocol, Trials
-from trainer.data.table import read_table
 from trainer.progress import note
 
 _MUCT_POINTS = 76
