@@ -54,6 +54,7 @@ class LockSettings(Record, frozen=True):
     exit_button: Gpio | None = None
     contact: Gpio | None = None
     held_open_seconds: Annotated[float, Meta(ge=1, le=3600)] = 30
+    remote_unlock: bool = False
 
     def __post_init__(self) -> None:
         pins = [pin for pin in (self.relay, self.exit_button, self.contact) if pin is not None]
@@ -97,7 +98,7 @@ class SoundSettings(Record, frozen=True):
 
 
 class RemoteSettings(Record, frozen=True):
-    """The admin pages on another address than loopback, which takes TLS."""
+    """The admin pages and the API on another address than loopback, which takes TLS."""
 
     address: str
     names: Annotated[tuple[str, ...], Meta(min_length=1)]

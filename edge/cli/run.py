@@ -53,6 +53,7 @@ def run(args: argparse.Namespace) -> int:
             play(kiosk, args.claim or (line for line in sys.stdin if line.strip()), stop)
             return EXIT_STATUS[console.outcome]
         if config.screen.enabled:
+            from edge.web.api import API
             from edge.web.server import serve_pages
 
             try:
@@ -60,6 +61,7 @@ def run(args: argparse.Namespace) -> int:
                 print(
                     f"kiosk screen: {addresses[0]}/",
                     *(f"admin pages:  {each}/admin" for each in addresses),
+                    *(f"API:          {each}{API}" for each in addresses),
                     sep="\n",
                     flush=True,
                 )

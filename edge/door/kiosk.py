@@ -14,6 +14,7 @@ from functools import partial
 
 from edge.access.credentials import BadgeRead, Cancel, Credential, Given, Pin, Typed
 from edge.access.rules import ONLY_THE_HOUR, Refusal
+from edge.access.token import Token
 from edge.bundle.reader import Bundle
 from edge.config import Config
 from edge.devices.feeds import STARTING, Feed, Frame
@@ -25,6 +26,7 @@ from edge.door.framing import way_to_middle
 from edge.door.guided import GuidedCapture, TakePhotos
 from edge.door.liveness import checks_for, missing_models
 from edge.door.machine import Failure, Phase, State
+from edge.door.remote import Answer, Unlock
 from edge.door.visit import Visit
 from edge.errors import FacelatchError
 from edge.matching.head_turn import Side
@@ -59,7 +61,7 @@ class Kiosk:
 
     def __init__(self, config: Config, connection: Connection, feed: Feed, doorway: Doorway, inbox: Inbox) -> None:
         self.config, self.connection, self.feed, self.doorway, self.inbox = config, connection, feed, doorway, inbox
-        self.requests: queue.SimpleQueue[TakePhotos] = queue.SimpleQueue()
+        self.requests: queue.SimpleQueue[TakePhotos | Unlock] = queue.SimpleQueue()
         self.listeners: list[Listener] = []
         self.readers: list[UsbReader] = []
         self.choose_side: Callable[[], Side] = partial(secrets.choice, list(Side))
@@ -141,8 +143,7 @@ class Kiosk:
             with suppress(InvalidStateError):  # withdrawn
                 request.answer.set_result(guided)
         if self.state.phase == Phase.IDLE and not self.requests.empty():
-            self._guided = self.requests.get(), GuidedCapture(next_at=self.feed.now() + _TIME_TO_FACE_THE_CAMERA)
-            self._send(machine.Enrolling())
+            self._take_up(self.requests.get())
             return
         if not self._trouble:
             self.connection.maintain()
@@ -151,6 +152,37 @@ class Kiosk:
             self._send(machine.StrayDigits())
         elif isinstance(given, BadgeRead | Typed) and self.state.phase != Phase.OUT_OF_SERVICE:
             self._claim(given)
+
+    def _take_up(self, request: TakePhotos | Unlock) -> None:
+        if isinstance(request, TakePhotos):
+            self._guided = request, GuidedCapture(next_at=self.feed.now() + _TIME_TO_FACE_THE_CAMERA)
+            self._send(machine.Enrolling())
+        elif request.answer.set_running_or_notify_cancel():
+            answer = Answer.FAULT
+            try:
+                answer = self._release(request.token)
+            finally:
+                if answer != Answer.UNLOCKED:
+                    self.doorway.admit(-math.inf)
+                request.answer.set_result(answer)
+
+    def _release(self, token: Token) -> Answer:
+        if not self.config.lock.remote_unlock:
+            return Answer.NOT_ALLOWED
+        site, entry = self.connection.site, Entry("door", outcome="remote unlock", actor=token.actor)
+        site.follow_restore()
+        with site.store.db.transaction():
+            if not site.tokens.is_valid(token):
+                return Answer.REVOKED
+            site.store.log.append(entry)
+        self._tell(entry)
+        self._admitted = None
+        self._send(machine.Released())
+        self._send(machine.Logged())
+        if self.state.unlocked and self.doorway.status.unlocked:
+            return Answer.UNLOCKED
+        self._log(replace(entry, outcome="remote unlock failed", detail=self.doorway.fault))
+        return Answer.FAULT
 
     def _belongs_to_the_admitted(self, given: Given) -> bool:
         """Their claim or their PIN once more, which would start an attempt for whoever comes next."""

@@ -86,6 +86,11 @@ class StrayDigits:
 
 
 @dataclass(frozen=True)
+class Released:
+    """From afar. Like any grant, it unlocks only once it is in the log."""
+
+
+@dataclass(frozen=True)
 class Logged:
     locked_for: float = 0.0  # seconds, when this failure has locked the claim out
 
@@ -112,7 +117,20 @@ class Tick:
     pass
 
 
-Event = Claimed | Judged | Dark | Checked | PinChecked | Cancelled | StrayDigits | Logged | Enrolling | Faults | Tick
+Event = (
+    Claimed
+    | Judged
+    | Dark
+    | Checked
+    | PinChecked
+    | Cancelled
+    | StrayDigits
+    | Released
+    | Logged
+    | Enrolling
+    | Faults
+    | Tick
+)
 
 
 @dataclass(frozen=True)
@@ -224,6 +242,8 @@ def _advance(state: State, event: Event, now: float, config: Config) -> State:
         case Phase.DENYING, Logged(locked_for):
             state = replace(state, claim=replace(state.claim, locked_for=locked_for))
             return enter(Phase.LOCKED_OUT if locked_for else Phase.DENIED, MESSAGE_SECONDS)
+        case Phase.IDLE, Released():
+            return enter(Phase.GRANTING)
         case Phase.IDLE, Enrolling(done=False):
             return enter(Phase.ENROLLING, ENROL_SECONDS)
         case Phase.ENROLLING, Enrolling(photos, hint, done, move):

@@ -189,10 +189,22 @@ def _replace(folder: Folder, here: Store | None, backup: Backup, door_key: Keys,
             new.log.append(Entry("setting", outcome="restored", detail="wholly"))
             if here and not wholly:
                 restored.held_back += _keep_out(here, new)
+            restored.held_back += _keep_tokens(here, new)
             Preferences(new).sign_everybody_out()
             new.db.lock_with(door_key)
         restored.aside = folder.put_database(backup.scratch.content())
     return restored
+
+
+def _keep_tokens(here: Store | None, new: Store) -> list[str]:
+    """Any of the backup's may have been revoked since, so only those of the store that goes are valid afterwards."""
+    backed_up, valid = new.tokens.all(), []
+    with suppress(StoreError):
+        valid = here.tokens.all() if here else []
+    new.tokens.clear()
+    for token in valid:
+        new.tokens.put(token)
+    return [f"the token {each.name}: no restore brings one back" for each in backed_up if each not in valid]
 
 
 def _keep_out(here: Store, new: Store) -> list[str]:

@@ -27,6 +27,7 @@ from edge.site.models import Models
 from edge.site.preferences import Preferences
 from edge.site.roster import Roster
 from edge.site.schedules import Schedules
+from edge.site.tokens import Tokens
 from edge.store.database import Database
 from edge.store.folder import Folder
 from edge.store.state import Store
@@ -58,6 +59,7 @@ class Site:
         self.clock = Clock(store.db, config.clock_set_file)
         self.roster = Roster(store, self.clock)
         self.schedules = Schedules(store)
+        self.tokens = Tokens(store)
         self.preferences = Preferences(store)
         self.models = Models(store, self.preferences, config, bundle)
         self.installer = Installer(store, self.folder.trusted_key)

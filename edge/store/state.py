@@ -8,6 +8,7 @@ from edge.store.lockouts import Lockouts
 from edge.store.person_table import PersonTable
 from edge.store.schedule_table import ScheduleTable
 from edge.store.statistics import Health
+from edge.store.token_table import TokenTable
 
 
 class Store:
@@ -15,6 +16,7 @@ class Store:
         self.db = db
         self.people = PersonTable(db)
         self.schedules = ScheduleTable(db)
+        self.tokens = TokenTable(db)
         self.faces = Faces(db)
         self.log = Log(db)
         self.lockouts = Lockouts(db)

@@ -3,9 +3,13 @@
 from collections.abc import Collection
 
 from starlette.datastructures import MutableHeaders
+from starlette.formparsers import MultiPartParser
 from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from edge.web.api import API
+from edge.web.api.problems import Problem
 
 LOOPBACK_NAMES = ("127.0.0.1", "localhost")
 MAX_UPLOAD = 64 * 2**20
@@ -22,6 +26,11 @@ _HEADERS = {
 }
 
 
+def keep_uploads_in_memory() -> None:
+    """Photos never reach a temporary file."""
+    MultiPartParser.spool_max_size = MAX_UPLOAD
+
+
 class Guard:
     def __init__(self, app: ASGIApp, names: Collection[str], local: bool) -> None:
         self._app, self._names, self._local = app, {name.lower() for name in names}, local
@@ -32,10 +41,12 @@ class Guard:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        if not (refusal := self._refusal(HTTPConnection(scope))):
+        if scope["type"] == "lifespan" or not (refusal := self._refusal(HTTPConnection(scope))):
             await self._app(scope, receive, send_with_headers)
         elif scope["type"] == "websocket":
             await send({"type": "websocket.close", "code": 1008})
+        elif scope["path"].startswith(API):
+            await Problem(refusal[1], "refused", refusal[0]).response()(scope, receive, send_with_headers)
         else:
             await PlainTextResponse(*refusal)(scope, receive, send_with_headers)
 

@@ -1,36 +1,83 @@
-"""Serves the screen and the admin pages on loopback, and the admin pages alone over TLS elsewhere."""
+"""Serves the screen, the admin pages and the API on loopback, and the last two over TLS elsewhere."""
 
 import socket
 import threading
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 
 import uvicorn
 from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
 from starlette.responses import RedirectResponse
-from starlette.routing import Route
-from starlette.types import ASGIApp
+from starlette.routing import BaseRoute, Route
+from starlette.types import ASGIApp, Receive, Scope, Send
 
+from edge.config import RemoteSettings
 from edge.door.kiosk import Kiosk
 from edge.errors import DeviceError
 from edge.web.admin.routes import admin_routes
+from edge.web.api import API
+from edge.web.api.backend import Backend
 from edge.web.guard import LOOPBACK_NAMES, Guard
+from edge.web.host import Host
 from edge.web.kiosk.screen import LiveScreen
 from edge.web.pages import static_files
+
+
+class Server:
+    """Its addresses share their sign-ins and their limits, and listen until it is closed."""
+
+    def __init__(self, host: Host) -> None:
+        self._host, self._stack = host, ExitStack()
+        self._backend = self._stack.enter_context(closing(Backend(host)))
+        self._routes: list[BaseRoute] = [
+            Route("/", RedirectResponse("/admin")),
+            *admin_routes(host),
+            static_files(),
+            Route(f"{API}{{rest:path}}", _LazyApi(self._backend)),
+        ]
+
+    def listen_locally(self) -> str:
+        """Returns the address."""
+        screen: Sequence[BaseRoute] = LiveScreen(self._host.kiosk).routes() if self._host.kiosk else []
+        app = Guard(Starlette(routes=[*screen, *self._routes]), LOOPBACK_NAMES, local=True)
+        return f"http://127.0.0.1:{self._stack.enter_context(_listen(app, '127.0.0.1', self._host.config.screen.port))}"
+
+    def listen_remotely(self, remote: RemoteSettings) -> str:
+        app = Guard(Starlette(routes=self._routes), remote.names, local=False)
+        port = self._stack.enter_context(_listen(app, remote.address, remote.port, remote.certificate, remote.key))
+        return f"https://{remote.names[0]}:{port}"
+
+    def close(self) -> None:
+        self._backend.stopping.set()
+        self._stack.close()
 
 
 @contextmanager
 def serve_pages(kiosk: Kiosk) -> Iterator[list[str]]:
     """Gives the addresses: the local one, then any remote one."""
-    admin, remote = [*admin_routes(kiosk), static_files()], kiosk.config.remote_admin
-    with ExitStack() as stack:
-        local = Guard(Starlette(routes=[*LiveScreen(kiosk).routes(), *admin]), LOOPBACK_NAMES, local=True)
-        addresses = [f"http://127.0.0.1:{stack.enter_context(_listen(local, '127.0.0.1', kiosk.config.screen.port))}"]
-        if remote:
-            app = Guard(Starlette(routes=[Route("/", RedirectResponse("/admin")), *admin]), remote.names, local=False)
-            port = stack.enter_context(_listen(app, remote.address, remote.port, remote.certificate, remote.key))
-            addresses.append(f"https://{remote.names[0]}:{port}")
+    with closing(Server(Host.of(kiosk))) as server:
+        addresses = [server.listen_locally()]
+        if remote := kiosk.config.remote_admin:
+            addresses.append(server.listen_remotely(remote))
         yield addresses
+
+
+class _LazyApi:
+    """FastAPI costs time and memory, which a door whose API is never called does not pay."""
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+        self._app: ASGIApp | None = None
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        self._app = self._app or await run_in_threadpool(self._load)
+        await self._app(scope, receive, send)
+
+    def _load(self) -> ASGIApp:
+        from edge.web.api.app import make_api
+
+        return make_api(self._backend)
 
 
 @contextmanager

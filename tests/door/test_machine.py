@@ -17,6 +17,7 @@ from edge.door.machine import (
     Logged,
     Phase,
     PinChecked,
+    Released,
     State,
     StrayDigits,
     Tick,
@@ -45,6 +46,7 @@ EVENTS = [
     PinChecked(False),
     Cancelled(),
     StrayDigits(),
+    Released(),
     Dark(),
     Logged(),
     Enrolling(),
@@ -86,14 +88,16 @@ def test_only_a_logged_grant_unlocks(phase, event):
     )
 )
 def test_no_run_of_events_opens_without_the_proof_or_for_longer_than_the_pulse(events):
-    state, now, proofs = State(Phase.IDLE, faults=()), 0, []
+    state, now, proofs, released = State(Phase.IDLE, faults=()), 0, [], False
     for event, seconds in events:
         now += seconds
         before, state = state, step(state, event, now, CONFIG)
         proofs = [] if state.phase in (Phase.LOOKING, Phase.PIN) else [*proofs, event]
+        if state.phase == Phase.GRANTING and before.phase != Phase.GRANTING:
+            released = (before.phase, event) == (Phase.IDLE, Released())
         if state.unlocked:
             assert now < state.since + CONFIG.lock.seconds
-        if state.unlocked and not before.unlocked:
+        if state.unlocked and not before.unlocked and not released:
             by_face = ACCEPT in proofs and (not state.claim.side or Checked(True) in proofs)
             if state.claim.by_pin:
                 assert PinChecked(True) in proofs or (state.claim.face_beside_pin and by_face)

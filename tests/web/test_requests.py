@@ -16,6 +16,7 @@ from edge.matching.head_turn import Side
 from edge.store.audit import Filter
 from edge.web.admin.routes import SIGN_IN, admin_routes
 from edge.web.admin.sessions import IDLE_SECONDS, Sessions
+from edge.web.host import Host
 from edge.web.kiosk.prompts import FOLDER, read_language, view_of
 
 
@@ -33,7 +34,9 @@ def admin(site, client):
 
 
 def routes(site, method):
-    return [route.path for route in admin_routes(site.kiosk) if method in route.methods and route.path != SIGN_IN]
+    return [
+        route.path for route in admin_routes(Host.of(site.kiosk)) if method in route.methods and route.path != SIGN_IN
+    ]
 
 
 def test_every_admin_route_refuses_a_request_that_is_not_signed_in(site, client):

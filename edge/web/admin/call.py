@@ -6,9 +6,11 @@ from starlette.datastructures import FormData
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
-from edge.door.kiosk import Kiosk, Status
+from edge.bundle.reader import Bundle
+from edge.door.kiosk import Status
 from edge.site.site import Site
 from edge.web.admin.sessions import Session
+from edge.web.host import Host
 from edge.web.pages import page
 
 
@@ -17,12 +19,19 @@ class Call:
     request: Request
     form: FormData
     session: Session
-    kiosk: Kiosk
+    host: Host
     site: Site
 
     @property
-    def status(self) -> Status:
-        return self.kiosk.status
+    def status(self) -> Status | None:
+        """Of the door, if this process runs one."""
+        return self.host.kiosk.status if self.host.kiosk else None
+
+    @property
+    def bundle(self) -> Bundle | None:
+        if status := self.status:
+            return status.bundle
+        return self.host.bundle or self.site.store.bundles.current()
 
     def field(self, name: str) -> str:
         """From the form, or from the address of a page."""
@@ -44,6 +53,6 @@ class Call:
         return RedirectResponse(path, 303)
 
 
-def site_of(kiosk: Kiosk) -> Site:
+def site_of(host: Host) -> Site:
     """A connection for one request, with the models that the door uses."""
-    return Site(kiosk.connection.state, kiosk.config, kiosk.status.bundle)
+    return Site(host.state, host.config, host.kiosk.status.bundle if host.kiosk else host.bundle)

@@ -42,10 +42,10 @@ def overview(call: Call) -> Response:
     return call.page(
         "health.html",
         days=_DAYS,
-        faults=[*status.state.faults, *status.reader_faults],
-        frame=status.frame,
-        door=status.door,
-        bundle=status.bundle,
+        faults=[*status.state.faults, *status.reader_faults] if status else [],
+        frame=status and status.frame,
+        door=status and status.door,
+        bundle=call.bundle,
         clock_is_sound=call.site.clock.now().trusted,
         captures=captures,
         milliseconds=1000 * totals["seconds"] / max(captures, 1),
@@ -62,12 +62,12 @@ def _causes(counts: Counter[str]) -> list[tuple[str, float]]:
 
 
 def reliability(call: Call) -> Response:
-    bundle = call.status.bundle
+    bundle = call.bundle
     if bundle is None or bundle.manifest.calibration is None:
         raise FacelatchError("the door's models are not loaded: see the health page")
     calibration = bundle.manifest.calibration
-    default = t_r_in_force(calibration, call.kiosk.config)
-    t_r = t_r_in_force(calibration, call.kiosk.config, call.site.preferences.t_r)
+    default = t_r_in_force(calibration, call.host.config)
+    t_r = t_r_in_force(calibration, call.host.config, call.site.preferences.t_r)
     return call.page("reliability.html", calibration=calibration, default=default, t_r=t_r)
 
 

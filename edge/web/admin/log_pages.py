@@ -29,7 +29,7 @@ def export(call: Call) -> Response:
     where = _filter(call)
 
     def lines() -> Iterator[str]:
-        with site_of(call.kiosk) as site:  # the call's own is closed by the time that this runs
+        with site_of(call.host) as site:  # the call's own is closed by the time that this runs
             yield "\ufeff"  # tells a spreadsheet that it is UTF-8
             yield from as_csv(site.store.log.matching(where))
 

@@ -11,7 +11,7 @@ from starlette.responses import PlainTextResponse, Response
 from edge.access.person import MAX_UNLOCK_SECONDS, Person
 from edge.dates import day_end
 from edge.door.guided import PHOTOS, GuidedCapture, TakePhotos
-from edge.door.machine import ENROL_SECONDS, Phase
+from edge.door.machine import ENROL_SECONDS, Phase, State
 from edge.errors import EnrolmentDoubtError, EnrolmentError, FacelatchError
 from edge.matching.sample import Sample
 from edge.matching.verifier import Verifier
@@ -112,7 +112,7 @@ def _enrol(call: Call) -> Response:
         return call.done("/admin", f"{name} comes in by badge and PIN.")
     if not call.field("consent"):
         raise EnrolmentError("a face is enrolled only with the person's consent")
-    if call.status.bundle is None:
+    if call.bundle is None:
         raise EnrolmentError("the door's models are not loaded: see the health page")
     consent, training = "confirmed on the admin pages", bool(call.field("training"))
     request = Request(name, badge, consent, training, force=bool(call.field("force")))
@@ -130,19 +130,21 @@ def _uploaded(call: Call, verifier: Verifier) -> list[Sample]:
 
 def _captured(call: Call) -> list[Sample]:
     """The door's screen guides the person. No picture comes to this page, which may be on another machine."""
-    call.kiosk.requests.put(request := TakePhotos())
+    if (kiosk := call.host.kiosk) is None:
+        raise EnrolmentError("facelatch serve has no camera: upload photos, or use the running door's own pages")
+    kiosk.requests.put(request := TakePhotos())
     deadline = time.monotonic() + ENROL_SECONDS + 15
-    while not (request.answer.done() or call.status.state.faults) and time.monotonic() < deadline:
+    while not (request.answer.done() or kiosk.status.state.faults) and time.monotonic() < deadline:
         time.sleep(0.1)
     guided = GuidedCapture() if request.answer.cancel() else request.answer.result()
     if not guided.complete:
-        cause = "; ".join(call.status.state.faults) or guided.hint or "the door was busy"
+        cause = "; ".join(kiosk.status.state.faults) or guided.hint or "the door was busy"
         raise EnrolmentError(f"the door got {len(guided.samples)} of {PHOTOS} good photos: {cause}")
     return guided.samples
 
 
 def progress(call: Call) -> Response:
-    state = call.status.state
+    state = call.status.state if call.status else State()
     advice = f": {state.hint}, {state.hint.advice}" if state.hint else ""
     return PlainTextResponse(
         f"{state.captures} of {PHOTOS} photos taken{advice}" if state.phase == Phase.ENROLLING else ""

@@ -5,17 +5,16 @@ from collections.abc import Awaitable, Callable
 
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import FormData
-from starlette.formparsers import MultiPartParser
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.routing import Route
 
-from edge.door.kiosk import Kiosk
 from edge.errors import FacelatchError, StoreError
 from edge.web.admin import health_pages, log_pages, people_pages
 from edge.web.admin.call import Call, site_of
 from edge.web.admin.sessions import Session, Sessions, TooManyTries
-from edge.web.guard import MAX_UPLOAD
+from edge.web.guard import keep_uploads_in_memory
+from edge.web.host import Host
 from edge.web.pages import page
 
 SIGN_IN = "/admin/sign-in"
@@ -27,19 +26,19 @@ Handler = Callable[[Call], Response]
 Endpoint = Callable[[Request], Awaitable[Response]]
 
 
-def admin_routes(kiosk: Kiosk) -> list[Route]:
+def admin_routes(host: Host) -> list[Route]:
     sessions = Sessions()
-    MultiPartParser.spool_max_size = MAX_UPLOAD  # photos stay in memory, never in a temporary file
+    keep_uploads_in_memory()
 
     def sign_out(call: Call) -> Response:
         sessions.sign_out(call.request.cookies[_COOKIE])
         return RedirectResponse(SIGN_IN, 303)
 
     def handle(handler: Handler, request: Request, form: FormData, session: Session) -> Response:
-        with site_of(kiosk) as site:
+        with site_of(host) as site:
             if site.preferences.sign_ins != session.sign_ins:
                 return RedirectResponse(SIGN_IN, 303)
-            call = Call(request, form, session, kiosk, site)
+            call = Call(request, form, session, host, site)
             try:
                 return handler(call)
             except FacelatchError as error:
@@ -60,7 +59,7 @@ def admin_routes(kiosk: Kiosk) -> list[Route]:
         return Route(path, _not_from_the_door(endpoint), methods=[method])
 
     def try_password(request: Request, password: str) -> Response:
-        with site_of(kiosk) as site:
+        with site_of(host) as site:
             ready = site.preferences.has_password
             if request.method != "POST" or not ready:
                 return page("sign-in.html", 403 if request.method == "POST" else 200, ready=ready, problem="")

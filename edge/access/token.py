@@ -1,0 +1,33 @@
+"""What a program that calls the API may do."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+
+class Scope(StrEnum):
+    """None includes another."""
+
+    READ_PEOPLE = "people:read"
+    WRITE_PEOPLE = "people:write"
+    READ_PHOTOS = "photos:read"
+    WRITE_PHOTOS = "photos:write"
+    READ_SCHEDULES = "schedules:read"
+    WRITE_SCHEDULES = "schedules:write"
+    LOG = "log"
+    HEALTH = "health"
+    VERIFY = "verify"
+    EXPORT = "export"
+    UNLOCK = "unlock"
+
+
+class Token(Struct, frozen=True, forbid_unknown_fields=True):
+    id: str  # the SHA-256 of its secret, which is too random to need a slow hash
+    name: str
+    scopes: tuple[Scope, ...]
+    created: float
+
+    @property
+    def actor(self) -> str:
+        """As the log names it."""
+        return f"token {self.name}"

@@ -1,0 +1,45 @@
+"""facelatch serve"""
+
+import argparse
+import sys
+from contextlib import closing
+
+import cv2
+from msgspec.structs import replace
+
+from edge.bundle.reader import Bundle
+from edge.cli.options import add_door_options, config_of, state_of
+from edge.door.service import until_terminated
+from edge.errors import DeviceError, FacelatchError
+from edge.site.site import Site
+from edge.web.api import API
+from edge.web.host import Host
+from edge.web.server import Server
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "Beside a running door, give it another port."
+    parser.add_argument("--port", type=int, metavar="N", help="on 127.0.0.1; default: the config's screen.port")
+    add_door_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    config = config_of(args)
+    if args.port is not None:
+        if not 0 <= args.port <= 65535:
+            raise FacelatchError(f"a port is a number up to 65535, not {args.port}")
+        config = replace(config, screen=replace(config.screen, port=args.port))
+    cv2.setNumThreads(config.threads)
+    host = Host(state_of(args), config, Bundle.read(args.bundle) if args.bundle else None)
+    Site(host.state, config, create=True).close()
+    with until_terminated() as stop, closing(Server(host)) as server:
+        addresses = [server.listen_locally()]
+        if config.remote_admin:
+            try:
+                addresses.append(server.listen_remotely(config.remote_admin))
+            except DeviceError as error:  # a running door has that port, and serves the same there
+                print(f"remote_admin is off: {error}", file=sys.stderr, flush=True)
+        for address in addresses:
+            print(f"admin pages:  {address}/admin\nAPI:          {address}{API}", flush=True)
+        stop.wait()
+    return 0

@@ -1,0 +1,55 @@
+"""Makes, finds and revokes the API's tokens. Every change is logged with it."""
+
+import hashlib
+import os
+from collections.abc import Collection
+
+from edge.access.person import name_key
+from edge.access.token import Scope, Token
+from edge.errors import FacelatchError, TakenError
+from edge.names import clean_name
+from edge.store.audit import Entry
+from edge.store.state import Store
+
+DEFAULT_SCOPES = tuple(each for each in Scope if each != Scope.UNLOCK)
+_PREFIX, _SECRET_BYTES = "facelatch_", 32  # the prefix lets a scanner of leaked secrets know one
+
+
+class Tokens:
+    def __init__(self, store: Store) -> None:
+        self._store, self._table = store, store.tokens
+
+    def all(self) -> list[Token]:
+        return self._table.all()
+
+    def add(self, name: str, scopes: Collection[Scope] = DEFAULT_SCOPES) -> str:
+        """Returns its secret, which is kept nowhere."""
+        secret, in_order = _PREFIX + os.urandom(_SECRET_BYTES).hex(), tuple(each for each in Scope if each in scopes)
+        token = Token(_id_of(secret), clean_name(name), in_order, self._store.db.wall())
+        with self._store.db.transaction():
+            if taken := self._named(token.name):
+                raise TakenError(f"the token {taken.name!r} exists already: revoke it, or choose another name")
+            self._table.put(token)
+            self._store.log.append(Entry("token", outcome="added", detail=f"{token.name}: {' '.join(in_order)}"))
+        return secret
+
+    def revoke(self, name: str) -> None:
+        with self._store.db.transaction():
+            if (token := self._named(name)) is None:  # the name is not repeated: it may be the secret, by mistake
+                raise FacelatchError("no token has that name: facelatch token list shows them")
+            self._table.delete(token.id)
+            self._store.log.append(Entry("token", outcome="revoked", detail=token.name))
+
+    def authenticate(self, secret: str) -> Token | None:
+        return self._table.get(_id_of(secret))
+
+    def is_valid(self, token: Token) -> bool:
+        """Whether it has not been revoked since it was found."""
+        return self._table.get(token.id) is not None
+
+    def _named(self, name: str) -> Token | None:
+        return next((each for each in self.all() if name_key(each.name) == name_key(name)), None)
+
+
+def _id_of(secret: str) -> str:
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

@@ -1,0 +1,88 @@
+"""The door itself: how it is, and opening it from afar."""
+
+from fastapi import APIRouter
+from pydantic import BaseModel, Field
+
+from edge.access.token import Scope
+from edge.dates import iso_text
+from edge.door.kiosk import Status
+from edge.door.machine import Phase
+from edge.door.remote import Answer, Unlock
+from edge.store.audit import Entry
+from edge.web.api.gate import Call, GatedRoute, needs
+from edge.web.api.problems import Problem, unauthorised
+
+router = APIRouter(tags=["door"], route_class=GatedRoute)
+
+WAIT_SECONDS = 5  # for a visit to end, before an unlock is given up
+_REFUSALS = {Answer.BUSY: (409, "busy"), Answer.NOT_ALLOWED: (403, "unlock_off"), Answer.FAULT: (503, "unavailable")}
+
+
+class Door(BaseModel):
+    phase: Phase
+    unlocked: bool
+    open: bool
+    alarm: str | None
+
+
+class Health(BaseModel):
+    ok: bool = Field(description="No fault, no alarm, and a clock that is believed.")
+    faults: list[str]
+    time: str
+    clock_trusted: bool
+    bundle: str
+    door: Door | None = Field(description="null under facelatch serve, which runs no door.")
+
+
+class Unlocked(BaseModel):
+    seconds: float = Field(description="For which the lock stays open.")
+
+
+@router.get("/health", openapi_extra=needs(Scope.HEALTH))
+def read_health(call: Call) -> Health:
+    host = call.backend.host
+    with call.records() as site:
+        trusted, now, installed = site.clock.now().trusted, site.store.db.wall(), site.store.bundles.names()[0]
+    status = host.kiosk.status if host.kiosk else None
+    faults = [*status.state.faults, *status.reader_faults] if status else []
+    return Health(
+        ok=trusted and not faults and not (status and status.door.alarm),
+        faults=faults,
+        time=iso_text(now),
+        clock_trusted=trusted,
+        bundle=host.bundle.name if host.bundle else installed,
+        door=_shown(status) if status else None,
+    )
+
+
+@router.post("/door/unlock", openapi_extra=needs(Scope.UNLOCK))
+def unlock(call: Call) -> Unlocked:
+    """Off unless kiosk.toml allows it. After any answer but 200 the lock does not open. Refusals are logged too."""
+    try:
+        _ask_the_door(call)
+    except Problem as problem:
+        with call.records() as site:
+            site.store.log.append(Entry("door", outcome="remote unlock refused", detail=problem.detail))
+        raise
+    return Unlocked(seconds=call.backend.host.config.lock.seconds)
+
+
+def _ask_the_door(call: Call) -> None:
+    host = call.backend.host
+    if not host.config.lock.remote_unlock:
+        raise _refusal(Answer.NOT_ALLOWED)
+    if host.kiosk is None:
+        raise Problem(409, "no_door", "facelatch serve has no lock: ask the running door, on its own port")
+    if host.kiosk.status.state.faults:
+        raise _refusal(Answer.FAULT)
+    host.kiosk.requests.put(request := Unlock(call.token))
+    if (answer := request.wait(WAIT_SECONDS)) != Answer.UNLOCKED:
+        raise _refusal(answer)
+
+
+def _refusal(answer: Answer) -> Problem:
+    return unauthorised(answer) if answer == Answer.REVOKED else Problem(*_REFUSALS[answer], answer)
+
+
+def _shown(status: Status) -> Door:
+    return Door(phase=status.state.phase, **status.door._asdict())

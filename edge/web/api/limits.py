@@ -1,0 +1,55 @@
+"""How much a caller may ask for."""
+
+import math
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from edge.web.api.problems import too_many
+
+MAX_JSON_BYTES, MAX_JSON_DEPTH = 64 * 2**10, 8
+MAX_PAGE = 1000
+MAX_STREAMS = 16  # of the 64 connections that an address takes
+MAX_HELD_BYTES = 128 * 2**20  # of all the requests that are under way
+STALL_SECONDS = 30  # that a body may pause
+TOKEN_BURST, TOKEN_PER_SECOND = 50_000, 100
+BAD_TOKEN_BURST, BAD_TOKEN_PER_SECOND = 1000, 10
+
+
+class Rate:
+    """A bucket for each key, which holds `burst` requests and fills again at an even pace."""
+
+    def __init__(self, what: str, burst: int, per_second: float, clock: Callable[[], float] = time.monotonic) -> None:
+        self._what, self._burst, self._per_second, self._clock = what, burst, per_second, clock
+        self._guard = threading.Lock()
+        self._buckets: dict[str, tuple[float, float]] = {}  # what was left, and when
+
+    def spend(self, key: str = "") -> None:
+        with self._guard:
+            now = self._clock()
+            left, then = self._buckets.get(key, (self._burst, now))
+            left = min(left + (now - then) * self._per_second, self._burst)
+            if left < 1:
+                limit = f"the limit is {self._burst} at once, then {self._per_second:g} a second"
+                raise too_many(f"too many {self._what}: {limit}", math.ceil((1 - left) / self._per_second))
+            self._buckets[key] = left - 1, now
+
+
+class Allowance:
+    """Of something that requests hold while they last."""
+
+    def __init__(self, what: str, total: int) -> None:
+        self._what, self._free, self._guard = what, total, threading.Lock()
+
+    @contextmanager
+    def holding(self, amount: int) -> Iterator[None]:
+        with self._guard:
+            if amount > self._free:
+                raise too_many(f"too many {self._what} at once", 5)
+            self._free -= amount
+        try:
+            yield
+        finally:
+            with self._guard:
+                self._free += amount

@@ -1,0 +1,125 @@
+"""The log, in pages and as it grows."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from dataclasses import asdict
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Header, Query
+from fastapi.responses import StreamingResponse
+from pydantic import BaseModel, Field, ValidationError
+from starlette.concurrency import run_in_threadpool
+
+from edge.access.token import Scope
+from edge.dates import day_end, day_start
+from edge.errors import StoreError
+from edge.store.audit import Filter, Logged
+from edge.web.api.gate import Call, Caller, GatedRoute, needs
+from edge.web.api.problems import Problem
+from edge.web.api.shapes import MAX_NUMBER, TIME, Limit, Name, Time
+
+router = APIRouter(prefix="/log", tags=["log"], route_class=GatedRoute)
+
+_POLL_SECONDS = 0.25  # other processes write to the log too, so nothing here can be told of an entry
+_KEEP_ALIVE_SECONDS = 15
+_BATCH = 500
+
+
+class LogEntry(BaseModel):
+    id: int
+    time: str
+    kind: str
+    person: str | None = None
+    person_id: str | None = None
+    outcome: str | None = None
+    detail: str | None = None
+    badge: str | None = None
+    actor: str | None = Field(default=None, description="The token that asked for it.")
+    hint: str | None = None
+    score: float | None = None
+    reliability: float | None = None
+    captures: int | None = None
+    bundle: str | None = None
+
+
+class LogPage(BaseModel):
+    entries: list[LogEntry]
+    next: int | None = Field(description="The `before` of the next page, if there is one.")
+
+
+class EventStream(StreamingResponse):
+    media_type = "text/event-stream"
+
+
+@router.get("", openapi_extra=needs(Scope.LOG))
+def read_log(
+    call: Call,
+    person: Annotated[Name | None, Query(description="A name, as the entries have it.")] = None,
+    kind: Name | None = None,
+    outcome: Name | None = None,
+    since: Annotated[Time | None, Query(description=TIME)] = None,
+    until: Annotated[Time | None, Query(description=f"{TIME} A day alone is included.")] = None,
+    before: Annotated[int | None, Query(ge=1, le=MAX_NUMBER, description="Only entries with a lower id.")] = None,
+    limit: Limit = 100,
+) -> LogPage:
+    """The newest first."""
+    where = Filter(person, kind, outcome, day_start(since) if since else None, day_end(until) if until else None)
+    with call.records() as site:
+        found = site.store.log.read(where, before, limit + 1)
+    return LogPage(entries=list(map(_shown, found[:limit])), next=found[limit - 1].id if len(found) > limit else None)
+
+
+async def _hold_a_stream(call: Call) -> AsyncIterator[None]:
+    with call.backend.streams.holding(1):
+        yield
+
+
+@router.get(
+    "/stream", response_class=EventStream, dependencies=[Depends(_hold_a_stream)], openapi_extra=needs(Scope.LOG)
+)
+def stream_log(
+    call: Call,
+    last_event_id: Annotated[int | None, Header(ge=0, le=MAX_NUMBER, description="Resume after this entry.")] = None,
+    follow: Annotated[bool, Query(description="With false, it ends once it has caught up.")] = True,
+) -> EventStream:
+    """Server-sent events from now on, the oldest first. Each has an entry's id, and a LogEntry as its data."""
+    _, newest = _entries_after(call, MAX_NUMBER)
+    return EventStream(_events(call, newest if last_event_id is None else min(last_event_id, newest), follow))
+
+
+async def _events(call: Caller, last: int, follow: bool) -> AsyncIterator[str]:
+    yield ": connected\n\n"
+    sent_at = time.monotonic()
+    with suppress(Problem, StoreError):  # such as a revoked token; a caller who connects again is told the cause
+        while not call.backend.stopping.is_set():
+            entries, reached = await run_in_threadpool(_entries_after, call, last)
+            if entries or time.monotonic() - sent_at > _KEEP_ALIVE_SECONDS:
+                yield "".join(map(_event, entries)) or ": waiting\n\n"
+                sent_at = time.monotonic()
+            if reached == last:
+                if not follow:
+                    return
+                await asyncio.sleep(_POLL_SECONDS)
+            last = reached
+
+
+def _entries_after(call: Caller, last: int) -> tuple[list[Logged], int]:
+    """A batch, the oldest first, and the id that it reaches. A restore can make that lower than the last."""
+    with call.records() as site:
+        newest = max((each.id for each in site.store.log.read(Filter(), limit=1)), default=0)
+        reached = min(last + _BATCH, newest)
+        return list(site.store.log.numbered(range(last + 1, reached + 1))), reached
+
+
+def _event(logged: Logged) -> str:
+    return f"id: {logged.id}\ndata: {_shown(logged).model_dump_json()}\n\n"
+
+
+def _shown(logged: Logged) -> LogEntry:
+    when = logged.when.replace(" ", "T")
+    try:
+        return LogEntry(id=logged.id, time=when, **asdict(logged.entry))
+    except ValidationError:  # one altered row must not hide the others
+        return LogEntry(id=logged.id, time=when, kind="log", outcome="damaged entry")

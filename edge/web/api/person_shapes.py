@@ -1,0 +1,93 @@
+"""A person, as the API takes and gives them."""
+
+from typing import Annotated, Any
+
+from fastapi import Response
+from pydantic import BaseModel, BeforeValidator, Field
+
+from edge.access import person as access
+from edge.access.credentials import MAX_BADGES
+from edge.dates import day_end, day_start
+from edge.site.changes import Changes
+from edge.site.listing import as_json
+from edge.site.roster import MAX_NOTE
+from edge.site.site import Site
+from edge.web.api.revisions import tag
+from edge.web.api.shapes import TIME, Given, Name, Time
+
+Badge = Annotated[str, Field(min_length=1, max_length=200, examples=["1001", "04:A1:B2:C3"])]
+Note = Annotated[str, Field(min_length=1, max_length=MAX_NOTE, examples=["signed form"])]
+
+
+def _whole(value: object) -> object:
+    """To JSON Schema, 12.0 is an integer."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+Seconds = Annotated[int, Field(ge=1, le=access.MAX_UNLOCK_SECONDS), BeforeValidator(_whole)]
+
+
+class Consent(BaseModel):
+    note: str
+    time: str
+    training: bool
+
+
+class Person(BaseModel):
+    id: str = Field(description="Never changes.")
+    name: str
+    badges: list[str]
+    schedule: str | None
+    since: str | None = Field(alias="from", description="The first moment with access.")
+    until: str | None = Field(description="The first moment without access.")
+    state: str = Field(description="active, locked out, or why the rules refuse them now.")
+    method: str = Field(description="face, PIN, face or PIN, or nothing yet.")
+    disabled: bool
+    consent: Consent | None
+    head_turn: bool
+    unlock_seconds: int | None
+    external_id: str | None
+    revoked: list[str] = Field(description="Badges that they once had.")
+    revision: int
+
+
+def _without_defaults(schema: dict[str, Any]) -> None:
+    """A field that is left out stays as it is, whatever stands in for it here."""
+    for field in schema["properties"].values():
+        field.pop("default", None)
+
+
+class PersonChanges(Given, json_schema_extra=_without_defaults):
+    """What is left out stays as it is, and null takes a rule away."""
+
+    name: Name = ""
+    badges: list[Badge] = Field([], max_length=MAX_BADGES, description="In place of all others, which are revoked.")
+    schedule: Name | None = Field(None, description="Its name.")
+    since: Time | None = Field(None, alias="from", description=f"{TIME} A day alone is its start.")
+    until: Time | None = Field(None, description=f"{TIME} A day alone is the last day of access.")
+    disabled: bool = False
+    head_turn: bool = True
+    unlock_seconds: Seconds | None = None
+    external_id: Name | None = Field(None, description="The membership system's own key.")
+    consent: Note | None = Field(None, description="How they agreed that the door keeps their face.")
+    training: bool = Field(False, description="They also agree that their photos train the site's models.")
+
+    def changes(self) -> Changes:
+        given = self.model_dump(exclude_unset=True)
+        if self.since:
+            given["since"] = day_start(self.since)
+        if self.until:
+            given["until"] = day_end(self.until)
+        return Changes(**given)
+
+
+class NewPerson(PersonChanges):
+    """They can come in once they have photos or a PIN."""
+
+    name: Name
+
+
+def shown(site: Site, person: access.Person, response: Response) -> Person:
+    """Sets the response's ETag too."""
+    tag(response, person.revision)
+    return Person.model_validate(as_json(site.roster.describe(person)))

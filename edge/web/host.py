@@ -1,0 +1,20 @@
+"""What the admin pages and the API are served for."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from edge.bundle.reader import Bundle
+from edge.config import Config
+from edge.door.kiosk import Kiosk
+
+
+@dataclass(frozen=True)
+class Host:
+    state: Path
+    config: Config
+    bundle: Bundle | None = None  # in place of the installed one
+    kiosk: Kiosk | None = None  # none under `facelatch serve`
+
+    @classmethod
+    def of(cls, kiosk: Kiosk) -> "Host":
+        return cls(kiosk.connection.state, kiosk.config, kiosk.connection.given, kiosk)
