@@ -61,7 +61,7 @@ class Guard:
         # A browser always names the origin of a WebSocket and of a form.
         if headers.get("origin", "" if scope["type"] == "websocket" else own).lower() != own:
             return "The request came from another site.", 403
-        if "transfer-encoding" in headers:
+        if "transfer-encoding" in headers or not headers.get("content-length", "0").isdecimal():
             return "The request must state its length.", 411
         if int(headers.get("content-length", 0)) > MAX_UPLOAD:
             return f"The upload is too large: the limit is {MAX_UPLOAD >> 20} MB in all.", 413

@@ -33,7 +33,18 @@ class _Api(FastAPI):
         bearer = {"type": "http", "scheme": "bearer", "description": "From `facelatch token add NAME`."}
         description["components"]["securitySchemes"] = {SCHEME: bearer}
         description["components"]["schemas"]["Error"] = Error.model_json_schema()
+        for operations in description["paths"].values():
+            for operation in operations.values():
+                for parameter in operation.get("parameters", ()):
+                    _never_null(parameter["schema"])
         return description
+
+
+def _never_null(schema: dict[str, Any]) -> None:
+    """A header or a query can be left out, which FastAPI describes as null, but neither can carry a null."""
+    if "anyOf" in schema:
+        (kind,) = (each for each in schema.pop("anyOf") if each != {"type": "null"})
+        schema.update(kind)
 
 
 def make_api(backend: Backend) -> FastAPI:

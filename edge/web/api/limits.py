@@ -14,7 +14,7 @@ MAX_STREAMS = 16  # of the 64 connections that an address takes
 MAX_HELD_BYTES = 128 * 2**20  # of all the requests that are under way
 STALL_SECONDS = 30  # that a body may pause
 TOKEN_BURST, TOKEN_PER_SECOND = 50_000, 100
-BAD_TOKEN_BURST, BAD_TOKEN_PER_SECOND = 1000, 10
+BAD_TOKEN_BURST, BAD_TOKEN_PER_SECOND = 10_000, 10
 
 
 class Rate:

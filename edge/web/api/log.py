@@ -49,8 +49,18 @@ class LogPage(BaseModel):
     next: int | None = Field(description="The `before` of the next page, if there is one.")
 
 
-class EventStream(StreamingResponse):
-    media_type = "text/event-stream"
+_EVENT_STREAM = "text/event-stream"
+_EVENT = {
+    "type": "object",
+    "properties": {
+        "id": {"type": "string"},
+        "data": {
+            "type": "string",
+            "contentMediaType": "application/json",
+            "contentSchema": {"$ref": "#/components/schemas/LogEntry"},
+        },
+    },
+}
 
 
 @router.get("", openapi_extra=needs(Scope.LOG))
@@ -77,16 +87,21 @@ async def _hold_a_stream(call: Call) -> AsyncIterator[None]:
 
 
 @router.get(
-    "/stream", response_class=EventStream, dependencies=[Depends(_hold_a_stream)], openapi_extra=needs(Scope.LOG)
+    "/stream",
+    response_class=StreamingResponse,
+    responses={200: {"content": {_EVENT_STREAM: {"schema": _EVENT}}}},
+    dependencies=[Depends(_hold_a_stream)],
+    openapi_extra=needs(Scope.LOG),
 )
 def stream_log(
     call: Call,
     last_event_id: Annotated[int | None, Header(ge=0, le=MAX_NUMBER, description="Resume after this entry.")] = None,
     follow: Annotated[bool, Query(description="With false, it ends once it has caught up.")] = True,
-) -> EventStream:
+) -> StreamingResponse:
     """Server-sent events from now on, the oldest first. Each has an entry's id, and a LogEntry as its data."""
     _, newest = _entries_after(call, MAX_NUMBER)
-    return EventStream(_events(call, newest if last_event_id is None else min(last_event_id, newest), follow))
+    last = newest if last_event_id is None else min(last_event_id, newest)
+    return StreamingResponse(_events(call, last, follow), media_type=_EVENT_STREAM)
 
 
 async def _events(call: Caller, last: int, follow: bool) -> AsyncIterator[str]:

@@ -7,18 +7,21 @@ from typing import Annotated
 
 import cv2
 from fastapi import APIRouter, File, Path, Response, UploadFile
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, BeforeValidator, Field
 
 from edge.access import person as access
 from edge.access.token import Scope
+from edge.errors import StaleError
 from edge.matching.photo_checks import MAX_ENROLMENT_PHOTOS
 from edge.matching.policy import MAX_CAPTURES, Outcome
 from edge.matching.sample import Sample
 from edge.matching.verifier import Verifier
-from edge.site.enrolment import Request
+from edge.site.enrolment import Enrolment, Request
+from edge.site.roster import MAX_NOTE
+from edge.site.site import Site
 from edge.vision.photos import decode_photo
 from edge.web.api.gate import Call, GatedRoute, needs
-from edge.web.api.person_shapes import Note, Person, shown
+from edge.web.api.person_shapes import Person, shown
 from edge.web.api.problems import Problem
 from edge.web.api.revisions import IfMatch, check_revision
 from edge.web.api.shapes import Who, binary
@@ -26,11 +29,19 @@ from edge.web.api.shapes import Who, binary
 router = APIRouter(prefix="/people/{person}", tags=["photos"], route_class=GatedRoute)
 
 
+def _true_or_false(value: object) -> object:
+    """pydantic would also take 0, on and yes, which the description does not allow."""
+    return {"true": True, "false": False}.get(value.lower(), value) if isinstance(value, str) else value
+
+
+Flag = Annotated[bool, Field(strict=True), BeforeValidator(_true_or_false)]
+
+
 class NewPhotos(BaseModel, extra="forbid"):
     photos: list[UploadFile] = Field(min_length=1, max_length=MAX_ENROLMENT_PHOTOS)
-    consent: Note | None = Field(None, description="How they agreed. Needed unless their record has it.")
-    training: bool = Field(False, description="With consent: they also agree that the photos train the site's models.")
-    force: bool = Field(False, description="Go ahead in spite of a doubt, such as a face that has another name.")
+    consent: str = Field("", max_length=MAX_NOTE, description="How they agreed. Needed unless their record has it.")
+    training: Flag = Field(False, description="With consent: they also agree that the photos train the site's models.")
+    force: Flag = Field(False, description="Go ahead in spite of a doubt, such as a face that has another name.")
 
 
 class Captures(BaseModel, extra="forbid"):
@@ -117,26 +128,40 @@ def verify(call: Call, person: Who, form: Annotated[Captures, File()]) -> Verdic
     )
 
 
-def _enrol(call: Call, who: str, form: NewPhotos, response: Response, if_match: str | None, afresh: bool) -> Enrolled:
-    def request_for(person: access.Person) -> Request:
-        check_revision(if_match, person.revision, required=afresh)
-        adding = bool(person.face) and not afresh
-        request = Request(person.id, None, form.consent, form.training, adding, form.force)
-        if form.consent:
-            return request
-        # Forced photos in place of the old may show another face, for which the record's consent was not given.
-        if person.consent is None or form.training or (afresh and form.force):
-            raise Problem(400, "consent_needed", "a face is kept only with consent: say how it was given, in consent")
-        return replace(request, consent=person.consent.note, training=person.consent.training)
+class _EnrolmentOf(Enrolment):
+    """Of one revision of a person. A transaction around it would hold the door up while all faces are compared."""
 
+    def __init__(self, site: Site, person: access.Person) -> None:
+        super().__init__(site.store, site.roster, site.models)
+        self._person = person
+
+    def check(self, request: Request) -> access.Person | None:
+        if self._roster.find(request.name) != self._person:
+            raise StaleError(f"{self._person.name!r} was changed meanwhile, and nothing was written")
+        return super().check(request)
+
+
+def _enrol(call: Call, who: str, form: NewPhotos, response: Response, if_match: str | None, afresh: bool) -> Enrolled:
     with call.faces() as site:
-        request_for(person := site.roster.need(who))  # refuses before the photos are analysed
+        person = site.roster.need(who)
+        check_revision(if_match, person.revision, required=afresh)
+        request = _request(person, form, afresh)
         samples = list(_samples(site.models.verifier(), form.photos))
-        with site.roster.unchanged(person.id, None) as person:
-            result = site.enrolment.enroll(request_for(person), samples)
+        result = _EnrolmentOf(site, person).enroll(request, samples)
         faults = [f"photo {n}: {each.enrolment_fault}" for n, each in enumerate(samples, 1) if each.enrolment_fault]
         after = shown(site, result.person, response)
     return Enrolled(person=after, used=result.photos, left_out=faults, doubts=result.doubts)
+
+
+def _request(person: access.Person, form: NewPhotos, afresh: bool) -> Request:
+    adding = bool(person.face) and not afresh
+    request = Request(person.id, None, form.consent, form.training, adding, form.force)
+    if form.consent:
+        return request
+    # Forced photos in place of the old may show another face, for which the record's consent was not given.
+    if person.consent is None or form.training or (afresh and form.force):
+        raise Problem(400, "consent_needed", "a face is kept only with consent: say how it was given, in consent")
+    return replace(request, consent=person.consent.note, training=person.consent.training)
 
 
 def _samples(verifier: Verifier, photos: list[UploadFile]) -> Iterator[Sample]:

@@ -17,7 +17,8 @@ def test_schemathesis_finds_no_fault(app, office):
         "seed": 1,
         "base-url": "http://127.0.0.1",
         "auth": {"openapi": {"token": {"bearer": office.tokens.add("fuzzer", list(Scope))}}},
-        "generation": {"max-examples": EXAMPLES or 4, "database": "none"},
+        # Extra headers are named after any string in the source, such as Host, and would never get past the guard.
+        "generation": {"max-examples": EXAMPLES or 6, "database": "none", "allow-extra-parameters": False},
         "suppress-health-check": ["all"],
         "phases": {name: {"enabled": bool(EXAMPLES)} for name in ("coverage", "stateful")},
         # A request that fits the description can still break a rule (400), or lack the revision. It is never invalid.
@@ -25,11 +26,12 @@ def test_schemathesis_finds_no_fault(app, office):
             "positive_data_acceptance": {"expected-statuses": ["2xx", 400, 401, 403, 404, 409, 412, 428]},
             "negative_data_rejection": {"expected-statuses": [400, 401, 403, 404, 405, 415, 422]},
         },
-        "parameters": {"query.follow": "false"},
-        "operations": [
-            {"include-path-regex": "/(photos|verify|check|data|badges|pin)", "parameters": {"path.person": "bo"}},
-            {"include-method": "PATCH", "parameters": {"path.person": "1001", "header.if-match": "*"}},
-        ],
+        "dictionaries": {"people": {"values": ["ada", "bo", "1003", "di"]}, "revisions": {"values": ["*", '"2"']}},
+        "parameters": {
+            "query.follow": "false",
+            "path.person": {"dictionary": "people", "probability": 0.7},
+            "header.if-match": {"dictionary": "revisions", "probability": 0.7},
+        },
     }
     schema = schemathesis.openapi.from_asgi(
         f"{API}/openapi.json", app, config=schemathesis.Config.from_dict(settings), headers={"host": "127.0.0.1"}

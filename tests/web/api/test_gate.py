@@ -114,6 +114,7 @@ def test_the_rules_of_the_admin_pages_hold(api, refusal):
     assert refusal(api.get("/health", headers={"host": "rebound.example"}))[0] == 400
     assert refusal(api.get("/health", headers={"x-forwarded-for": "192.0.2.1"}))[0] == 403
     assert refusal(api.get("/health", headers={"origin": "https://other.example"}))[0] == 403
+    assert refusal(api.get("/health", headers={"content-length": ""}))[0] == 411
     assert api.get("/health").headers["cache-control"] == "no-store"
 
 

@@ -5,6 +5,7 @@ import zipfile
 from edge import load_photo
 from edge.site.changes import Changes
 from edge.store.audit import Filter
+from edge.vision.photos import decode_photo
 
 ANY = {"if-match": "*"}
 
@@ -128,6 +129,16 @@ def test_another_face_takes_the_place_of_one_only_by_force_and_with_its_own_cons
     assert refusal(put(force="true")) == (400, "consent_needed")
     forced = put(force="true", consent="a new form").json()
     assert forced["doubts"] and forced["person"]["consent"]["note"] == "a new form"
+
+
+def test_somebody_who_is_erased_while_their_photos_are_analysed_stays_erased(api, office, files, refusal, monkeypatch):
+    def erase_and_decode(*photo):
+        office.erase("ada")
+        return decode_photo(*photo)
+
+    monkeypatch.setattr("edge.web.api.photos.decode_photo", erase_and_decode)
+    answer = api.put("/people/ada/photos", files=files(5, 2), data={"consent": "a form"}, headers=ANY)
+    assert refusal(answer) == (412, "stale") and [each.name for each in office.people()] == ["bo", "cy", "di"]
 
 
 def test_a_photo_without_a_face_has_no_score_and_no_error_repeats_a_photo_or_a_pin(api, refusal):
