@@ -2,6 +2,8 @@
 
 A data set has too few people for a large site, so each further person is a mosaic of four: the left and right of the
 upper and lower half of the face. Rows that the import refuses, such as look-alikes, are left out beforehand.
+The rows are shuffled, so that every size has the same share of mosaics. The peak of memory counts only in a second
+run, which finds the photos made.
 """
 
 import argparse
@@ -22,7 +24,7 @@ from edge.arrays import Array
 from edge.sheets import csv_lines
 from edge.site.importing.plan import plan_import
 
-_SPARE = 1.5  # candidates for each person that is needed
+_SPARE = 1.25  # candidates for each person that is needed
 _SEAM = 6  # pixels over which two faces are blended
 
 
@@ -55,11 +57,11 @@ def new_site(bundle: Path | None) -> Iterator[Site]:
 def accepted(data: Path, folder: Path, bundle: Path | None, people: int) -> list[int]:
     """The numbers of photos that make a roster without faults. They are kept in the folder for the next run."""
     if not (kept := folder / f"accepted-{people}.txt").exists():
-        numbers = list(range(int(people * _SPARE)))
+        numbers = np.random.default_rng(0).permutation(int(people * _SPARE)).tolist()
         for number, face in enumerate(islice(faces(data), len(numbers))):
             cv2.imwrite(str(folder / f"{number}.jpg"), face)
         with new_site(bundle) as site, plan_import(site, write_roster(folder / "all.csv", numbers)) as plan:
-            refused = {fault.row - 2 for fault in plan.faults if fault.row}
+            refused = {numbers[fault.row - 2] for fault in plan.faults if fault.row}
         kept.write_text(" ".join(str(number) for number in numbers if number not in refused))
     return [int(number) for number in kept.read_text().split()][:people]
 
@@ -94,7 +96,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="a folder of photos for each person")
     parser.add_argument("folder", type=Path, help="for the roster and its photos; one for each bundle")
     parser.add_argument("--bundle", type=Path, help="default: the starter")
-    parser.add_argument("--people", type=int, nargs="+", default=[1000, 10_000])
+    parser.add_argument("--people", type=int, nargs="+", default=[1000, 10_000, 1000], help="a repeat shows drift")
     args = parser.parse_args()
     cv2.setNumThreads(1)
     threadpool_limits(1)
