@@ -140,3 +140,10 @@ def _require_right_weekday(text: str, moment: datetime) -> None:
 
 def _in_words(moment: datetime) -> str:
     return f"{moment.day} {moment:%B %Y}"
+
+
+def zone_text() -> str:
+    """Such as `CET, UTC+01:00`."""
+    now = datetime.now().astimezone()
+    offset = f"UTC{now.isoformat()[-6:]}"
+    return f"{name}, {offset}" if (name := str(now.tzname())).isalpha() and name != "UTC" else offset

@@ -32,6 +32,7 @@ class Person(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     consent: Consent | None = None
     head_turn: bool = True  # False for somebody who cannot make one
     unlock_seconds: int | None = None  # where that is longer than the door's own
+    name_in_format_1: str | None = None  # under which the log has their entries of that time
     damaged: bool = False  # the stored record cannot be believed
 
     @property

@@ -8,9 +8,10 @@ from itertools import chain
 from pathlib import Path
 
 from edge.cli.options import Actions, site_of
-from edge.dates import day_end, day_start
+from edge.dates import day_end, day_start, zone_text
 from edge.files import write_atomically
-from edge.store.audit import Checked, Filter, Logged
+from edge.names import clean_name
+from edge.store.audit import KINDS, Checked, Filter, Logged
 from edge.store.log_export import as_csv
 
 
@@ -22,10 +23,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     show.add_argument("--last", type=_count, default=30, metavar="N")
     export.add_argument("--out", type=Path, metavar="FILE", help="default: standard output")
     for each in (show, export):
-        each.add_argument("--person")
+        each.add_argument("--person", type=clean_name, help="a name, a badge or an id, or part of one")
+        each.add_argument("--kind", choices=KINDS, type=str.lower, help="attempt is a visit, and verify a mere check")
         each.add_argument("--outcome")
-        each.add_argument("--since", metavar="DATE")
-        each.add_argument("--until", metavar="DATE")
+        each.add_argument("--since", metavar="TIME", help=f"a day, or 2027-03-31 18:00, in local time ({zone_text()})")
+        each.add_argument("--until", metavar="TIME", help="a day counts whole")
 
 
 def _count(text: str) -> int:
@@ -37,6 +39,8 @@ def _count(text: str) -> int:
 def run(args: argparse.Namespace) -> int:
     with site_of(args) as site:
         log = site.store.log
+        if getattr(args, "person", None) and not site.store.people.meant_by(args.person):
+            print(f"nobody who is enrolled matches {args.person!r}", file=sys.stderr)
         if args.action == "verify":
             print(describe_check(log.verify()))
         elif args.action == "mark-breaks":
@@ -70,7 +74,7 @@ def write_private(path: Path, content: Iterable[bytes]) -> None:
 
 def _filter(args: argparse.Namespace) -> Filter:
     since, until = day_start(args.since) if args.since else None, day_end(args.until) if args.until else None
-    return Filter(args.person, None, args.outcome, since, until)
+    return Filter(args.person, args.kind, args.outcome, since, until)
 
 
 def _line(logged: Logged) -> str:

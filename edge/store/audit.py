@@ -9,22 +9,22 @@ from datetime import datetime
 from itertools import islice
 from typing import Any, NamedTuple
 
-from msgspec import Struct
-
 from edge.access.credentials import badge_key
 from edge.access.person import Person
 from edge.errors import StoreError
 from edge.store.database import Database
-from edge.store.person_table import migrated_id
+from edge.store.log_filter import ENDLESS, STEP_BACK, Filter, newest_ids
+from edge.store.person_table import PersonTable
 
 DAY = 86_400
+KINDS = ("attempt", "verify", "person", "schedule", "door", "bundle", "setting", "admin", "log")
 MAX_ENTRIES = 2_000_000
 _PAGE = 2000  # rows read at a time, so that a long export never holds the door up
 
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    kind: str  # attempt, verify (the command), person, schedule, bundle, door, setting, admin or log
+    kind: str  # one of KINDS
     person: str | None = None
     outcome: str | None = None
     hint: str | None = None
@@ -51,14 +51,6 @@ class Logged(NamedTuple):
             return str(self.time)
 
 
-class Filter(Struct, frozen=True):
-    person: str | None = None
-    kind: str | None = None
-    outcome: str | None = None
-    since: float | None = None
-    until: float | None = None
-
-
 class Checked(NamedTuple):
     entries: int
     head: str  # the newest one's hash
@@ -75,7 +67,6 @@ _NAMES = ["id", "time", "uptime", *FIELDS, "salt"]
 _COLUMNS = ", ".join(_NAMES)
 _FIRST_COLUMNS = 12  # all that there were in encoding 1
 _ENCODING, _SALT_BYTES = 2, 8
-_TESTS = {"person": "person =", "kind": "kind =", "outcome": "outcome =", "since": "time >=", "until": "time <"}
 _canonical = json.JSONEncoder(sort_keys=True, default=repr).encode
 
 
@@ -102,6 +93,9 @@ class Log:
             intact = self._db.get("log") == self._anchor(floor, head)
             row = head.id + 1, float(self._db.wall()), float(self._db.get("uptime") or 0), *values, _ENCODING
             mac = self._mac(head.mac, row)
+            step_back = (self._db.value("SELECT max(time) + 0 FROM log") or 0) - row[1]
+            if step_back > (self._db.get(STEP_BACK) or 0):
+                self._db.set(STEP_BACK, step_back)
             places = ", ".join("?" * (len(row) + 1))
             self._db.query(f"INSERT INTO log ({_COLUMNS}, encoding, mac) VALUES ({places})", *row, mac)
             if intact:
@@ -142,10 +136,7 @@ class Log:
         """Of their entries, and of the times that one of their badges was read before it was theirs."""
         query = self._db.query
         ids = query("SELECT id FROM log WHERE person_id = ?", person.id)
-        names = {person.name, *(name for (name,) in query("SELECT person FROM log WHERE person_id = ?", person.id))}
-        for name in names:
-            if migrated_id(self._db.keys, name) == person.id:  # entries of format 1 have only the name
-                ids += query("SELECT id FROM log WHERE person = ? AND person_id IS NULL", name)
+        ids += query("SELECT id FROM log WHERE person = ? AND +person_id IS NULL", person.name_in_format_1)
         for badge in (*person.badges, *person.revoked):
             ids += query("SELECT id FROM log WHERE badge IN (?, ?) AND +person_id IS NULL", badge, badge_key(badge))
         return sorted({number for (number,) in ids}, reverse=True)
@@ -213,27 +204,22 @@ class Log:
 
     def read(self, where: Filter, before: int | None = None, limit: int = _PAGE) -> list[Logged]:
         """The newest entries first."""
-        tests = {test: value for name, test in _TESTS.items() if (value := getattr(where, name)) is not None}
-        tests["id <"] = 2**62 if before is None else before
-        if where.since is not None or where.until is not None:
-            # The index on time narrows the ids, so that rows can still be walked in their own order.
-            times = where.since or 0, where.until or math.inf
-            ((first, last),) = (
-                self._db.query("SELECT min(id), max(id) FROM log WHERE time >= ? AND time < ?", *times)
-                if before is None
-                else [(0, 2**62)]
-            )
-            tests |= {"id >=": first, "id <=": last}
-        condition = " AND ".join(f"{'+' * test.startswith('time')}{test} ?" for test in tests)
-        return self._select(f"{condition} ORDER BY id DESC LIMIT ?", *tests.values(), min(limit, 2**62))
+        return self.numbered(newest_ids(self._db, where, ENDLESS if before is None else before, min(limit, ENDLESS)))
 
-    def numbered(self, ids: Iterable[int]) -> Iterator[Logged]:
-        for number in ids:
-            yield from self._select("id = ?", number)
+    def numbered(self, ids: Sequence[int]) -> list[Logged]:
+        """The newest first."""
+        query = f"SELECT {_COLUMNS} FROM log WHERE id IN (SELECT value FROM json_each(?)) ORDER BY id DESC"
+        return [Logged(number, time, Entry(*rest)) for number, time, _, *rest, _ in self._db.query(query, json.dumps(ids))]
 
-    def _select(self, condition: str, *parameters: object) -> list[Logged]:
-        rows = self._db.query(f"SELECT {_COLUMNS} FROM log WHERE {condition}", *parameters)
-        return [Logged(number, time, Entry(*fields)) for number, time, _, *fields, _ in rows]
+    def last_unknown_badge(self) -> Logged | None:
+        """Of those that a reader gave, and that nobody has been given since."""
+        query = (
+            "SELECT id, badge FROM log INDEXED BY log_by_unknown_badge "
+            f"WHERE badge NOT NULL AND person IS NULL ORDER BY id DESC LIMIT {_PAGE}"
+        )
+        people = PersonTable(self._db)
+        free = (number for number, badge in self._db.query(query) if people.holder(badge) is None)
+        return next(iter(self.numbered(list(islice(free, 1)))), None)
 
     def matching(self, where: Filter) -> Iterator[Logged]:
         """All of them, the newest first."""

@@ -11,7 +11,8 @@ from edge.store.database import Database
 from edge.store.faces import photo_owner, template_owner
 from edge.store.keys import NONCE_BYTES, Keys
 from edge.store.lockouts import claim_key
-from edge.store.person_table import PersonTable, migrated_id
+from edge.store.log_filter import LAST_OF_FORMAT_1, STEP_BACK
+from edge.store.person_table import ID_BYTES, PersonTable
 
 _TABLES = {"meta", "people", "regions", "templates", "log", "lockouts", "bundles", "health"}
 _BATCH = 50  # sealed rows in memory at a time
@@ -28,6 +29,9 @@ def migrate(db: Database, keys: Keys) -> None:
             db.query(f"ALTER TABLE {table} RENAME TO old_{table}")
         for statement in (*schema.PEOPLE, *schema.LOG_ADDITIONS):
             db.query(statement)
+        db.set(LAST_OF_FORMAT_1, db.value("SELECT max(id) FROM log"))
+        steps = "SELECT max(time) OVER (ORDER BY id) - time AS step FROM log WHERE typeof(time) = 'real'"
+        db.set(STEP_BACK, db.value(f"SELECT max(step) FROM ({steps})"))
         ids = _move_people(db)
         _reseal(db, ids, "regions", "photos", "''", lambda person, _: photo_owner(person))
         _reseal(db, ids, "old_templates", "templates", "model", template_owner)
@@ -38,10 +42,11 @@ def migrate(db: Database, keys: Keys) -> None:
 
 
 def _move_people(db: Database) -> dict[str, str]:
-    """The ids by name."""
+    """The ids by name. They follow from the key, so that a store and its backups agree on them."""
     columns = "name, badge, pin, disabled, expires, consent, consented, training, face, same_face_as"
     rows, table = db.query(f"SELECT {columns} FROM old_people ORDER BY face"), PersonTable(db)
-    ids, taken = {name: migrated_id(db.keys, name) for name, *_ in rows}, {badge for _, badge, *_ in rows}
+    ids = {name: db.keys.sign(f"id of {name}")[:ID_BYTES].hex() for name, *_ in rows}
+    taken = {badge for _, badge, *_ in rows}
     for name, badge, pin, disabled, until, note, consented, training, position, same_face_as in rows:
         nonce = db.value(
             f"SELECT substr(sealed, 1, {NONCE_BYTES}) FROM regions WHERE person = ? ORDER BY rowid LIMIT 1", name
@@ -55,6 +60,7 @@ def _move_people(db: Database) -> dict[str, str]:
             disabled=bool(disabled),
             until=until,
             consent=Consent(note, consented or 0.0, bool(training)) if note else None,
+            name_in_format_1=name,
         )
         table.put(person)
         if position:

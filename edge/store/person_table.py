@@ -1,13 +1,14 @@
 """People's records, each signed, so that a damaged or edited one bars that person alone."""
 
 import os
+import re
 
 import msgspec
 
-from edge.access.credentials import badge_key
+from edge.access.credentials import as_badge, badge_key
 from edge.access.person import Person, name_key
+from edge.names import MAX_NAME, plain_words, sort_key
 from edge.store.database import Database
-from edge.store.keys import Keys
 
 ID_BYTES = 8
 _SELECT = "SELECT id, name, record, mac FROM people"
@@ -16,11 +17,6 @@ _DECODER = msgspec.json.Decoder(Person)
 
 def new_id() -> str:
     return os.urandom(ID_BYTES).hex()
-
-
-def migrated_id(keys: Keys, name: str) -> str:
-    """Of a person of format 1. It follows from the key, so that a store and its backups agree on it."""
-    return keys.sign(f"id of {name}")[:ID_BYTES].hex()
 
 
 class PersonTable:
@@ -55,21 +51,44 @@ class PersonTable:
         )
 
     def everyone(self, containing: str = "", limit: int = -1, offset: int = 0) -> list[Person]:
-        matching = "WHERE instr(name_key, ?1) OR id = (SELECT person FROM badges WHERE number = ?2)"
-        badge = badge_key(containing) if containing else None
-        return self._select(
-            f"{matching} ORDER BY name_key LIMIT ?3 OFFSET ?4", name_key(containing), badge, limit, offset
-        )
+        """In the order of their names."""
+        matching, parameters = _search(containing)
+        return self._select(f"WHERE {matching} ORDER BY sort_key, id LIMIT ? OFFSET ?", *parameters, limit, offset)
+
+    def count(self, containing: str = "") -> int:
+        matching, parameters = _search(containing)
+        return int(self._db.value(f"SELECT count(*) FROM people WHERE {matching}", *parameters))
+
+    def meant_by(self, text: str) -> dict[str, str | None]:
+        """The one whose name, id or badge it is, or else all that a search finds: by id, their names in format 1."""
+        exact = self.named(text) or filter(None, (self.get(text), self.with_external_id(text), self.holder(text)))
+        if found := {each.id: each.name_in_format_1 for each in exact}:
+            return found
+        matching, parameters = _search(text)
+        return dict(self._db.query(f"SELECT id, name_in_format_1 FROM people WHERE {matching}", *parameters))
 
     def put(self, person: Person) -> Person:
         """Stores it as the next revision. Call it inside a transaction."""
         person = msgspec.structs.replace(person, revision=person.revision + 1)
         record = msgspec.json.encode(person).decode()
+        numbers = [*person.badges, *map(badge_key, person.badges), (person.external_id or "").upper()]
+        row = {
+            "id": person.id,
+            "name": person.name,
+            "name_key": name_key(person.name),
+            "record": record,
+            "mac": self._mac(person.id, record),
+            "external_id": person.external_id,
+            "schedule": person.schedule,
+            "words": " ".join(plain_words(person.name)),
+            "numbers": "".join(f"\n{each}\n" for each in numbers),
+            "sort_key": sort_key(person.name),
+            "name_in_format_1": person.name_in_format_1,
+        }
         self._db.query(
-            "INSERT INTO people VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (id) DO UPDATE "
-            "SET name = ?2, name_key = ?3, record = ?4, mac = ?5, external_id = ?6, schedule = ?7",
-            *(person.id, person.name, name_key(person.name), record, self._mac(person.id, record)),
-            *(person.external_id, person.schedule),
+            f"INSERT INTO people ({', '.join(row)}) VALUES ({', '.join('?' * len(row))}) "
+            f"ON CONFLICT (id) DO UPDATE SET {', '.join(f'{column} = excluded.{column}' for column in row)}",
+            *row.values(),
         )
         self._db.query("DELETE FROM badges WHERE person = ?", person.id)
         for badge in person.badges:
@@ -100,3 +119,15 @@ class PersonTable:
 
     def _mac(self, person: str, record: str) -> bytes:
         return self._db.keys.sign(f"person {person} {record}")
+
+
+def _search(text: str) -> tuple[str, list[str]]:
+    """The condition that a name has all the words, in any order, or that a badge or an id has the text."""
+    if not (text := text.strip()[:MAX_NAME]):
+        return "true", []
+    words = plain_words(text) or [text]
+    numbers = {text.upper(), as_badge(text), badge_key(text), as_badge(re.sub(r"^0[xX]|[-: ]", "", text) or text)}
+    if not re.search(r"\d", text):  # the name Ed is not looked for inside hex numbers
+        numbers = {f"\n{each}\n" for each in numbers}
+    in_name = " AND ".join("instr(words, ?)" for _ in words)
+    return " OR ".join([f"({in_name})", *("instr(numbers, ?)" for _ in numbers)]), [*words, *numbers]

@@ -7,9 +7,10 @@ FORMAT = 2
 PEOPLE = (
     """CREATE TABLE people (
         id TEXT PRIMARY KEY, name TEXT NOT NULL, name_key TEXT NOT NULL, record TEXT NOT NULL, mac BLOB NOT NULL,
-        external_id TEXT UNIQUE, schedule TEXT
+        external_id TEXT UNIQUE, schedule TEXT, words TEXT, numbers TEXT, sort_key TEXT, name_in_format_1 TEXT
     )""",
     "CREATE INDEX people_by_name ON people (name_key)",
+    "CREATE INDEX people_in_order ON people (sort_key, id, words, numbers, name_in_format_1)",
     "CREATE TABLE badges (number TEXT PRIMARY KEY, person TEXT NOT NULL REFERENCES people ON DELETE CASCADE)",
     "CREATE INDEX badges_by_person ON badges (person)",
     """CREATE TABLE revoked (
@@ -34,6 +35,8 @@ LOG_ADDITIONS = (
     *(f"ALTER TABLE log ADD {column} TEXT" for column in ("person_id", "badge", "actor", "salt")),
     "ALTER TABLE log ADD encoding INTEGER",
     *(f"CREATE INDEX log_by_{column} ON log ({column}) WHERE {column} NOT NULL" for column in ("person_id", "badge")),
+    "CREATE INDEX log_by_kind_and_outcome ON log (kind, outcome)",
+    "CREATE INDEX log_by_unknown_badge ON log (id) WHERE badge NOT NULL AND person IS NULL",
     "CREATE TABLE log_amendments (id INTEGER PRIMARY KEY, mac BLOB NOT NULL)",
 )
 RECORDS = (

@@ -28,6 +28,7 @@ from trainer.models.wear_training import fit_discounts
 from trainer.settings import Settings
 
 T_R_STEPS = [round(0.05 * step, 2) for step in range(20)]
+CURVE_STEPS = [*T_R_STEPS, 0.96, 0.97, 0.98, 0.99, 0.995, 0.999]  # an administrator may go above any default
 MAX_COHORT = 50
 # The better the experts, the more their false accepts come from a few look-alikes, and resampling cannot show
 # those that dev happens to lack. So a fused bundle's bound aims at this fraction of the target.
@@ -90,8 +91,9 @@ def calibrate(models: Models, dev: Trials, settings: Settings) -> tuple[Models, 
 
     decision_model = DecisionModel(build_bundle(models))
     verdicts = attempts.verdicts(decision_model)
-    curve = tuple(trade_off(attempts, verdicts, threshold, each) for each in T_R_STEPS)
-    t_r = max((each.t_r for each in curve if each.recaptures <= settings.recapture_rate), default=0)
+    curve = tuple(trade_off(attempts, verdicts, threshold, each) for each in CURVE_STEPS)
+    bearable = (each.t_r for each in curve if each.t_r in T_R_STEPS and each.recaptures <= settings.recapture_rate)
+    t_r = max(bearable, default=0)
     if fused and any(
         _sure_rejects(each.attempts, decision_model, t_r) > _MOST_SURE_REJECTS for each in (*usual, *from_one)
     ):

@@ -12,7 +12,7 @@ from edge.matching.decision_model import DecisionModel
 from edge.matching.evidence import Verdicts
 from edge.matching.policy import settle, stands
 from edge.vision.landmarks import PUPILS
-from trainer.calibration.calibrate import T_R_STEPS, trade_off
+from trainer.calibration.calibrate import CURVE_STEPS, trade_off
 from trainer.calibration.claims import MOST_IMPOSTORS, Claims, Scored
 from trainer.calibration.group_scores import score_groups
 from trainer.data.model import DataSet, Trials
@@ -155,7 +155,7 @@ def evaluate(
         reliability_at_equal_error=trust,
         pupil_error=pupil_errors(data, scored),
         trade_off=[
-            trade_off(attempts.claims, attempts.verdicts, threshold, each) for each in sorted({*T_R_STEPS, t_r})
+            trade_off(attempts.claims, attempts.verdicts, threshold, each) for each in sorted({*CURVE_STEPS, t_r})
         ],
     )
     return Evaluation(summary, scored, captures, attempts, dev)

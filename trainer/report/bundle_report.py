@@ -126,7 +126,7 @@ def _trust(summary: Summary) -> Section:
 def _choosing(summary: Summary) -> Section:
     rows = [
         (
-            Cell(f"{each.t_r:.2f}", "the bundle's" if each.t_r == summary.t_r else "", each.t_r == summary.t_r),
+            Cell(f"{each.t_r:g}", "the bundle's" if each.t_r == summary.t_r else "", each.t_r == summary.t_r),
             *(percent(each.recaptures), percent(each.false_rejects), percent(each.false_accepts, 3)),
         )
         for each in summary.trade_off
