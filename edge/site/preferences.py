@@ -2,9 +2,14 @@
 
 import os
 
-from edge.errors import FacelatchError
+from edge.bundle.manifest import Calibration
+from edge.errors import FacelatchError, StoreError
 from edge.store.audit import Entry
 from edge.store.state import Store
+
+HIGHEST_T_R = 0.999
+_HIGHEST_UNMEASURED = 0.99  # for a bundle whose curve ends sooner
+_MOST_TURNED_AWAY = 0.5
 
 
 class Preferences:
@@ -43,9 +48,25 @@ class Preferences:
             self._db.set("password", hashed)
             self._log.append(Entry("setting", outcome="password set"))
 
-    def try_password(self, password: str, client: str) -> bool:
+    def is_password(self, password: str) -> bool:
         from edge.store.hashing import matches
 
-        right = self.has_password and matches(self._db.keys, self._db.get("password"), password)
-        self._log.append(Entry("admin", outcome="signed in" if right else "wrong password", detail=client))
-        return right
+        return self.has_password and matches(self._db.keys, self._db.get("password"), password)
+
+    def log_sign_in(self, client: str, right: bool) -> str | None:
+        """Returns why it cannot. That keeps no administrator out, who has to see the fault to mend it."""
+        try:
+            self._log.append(Entry("admin", outcome="signed in" if right else "wrong password", detail=client))
+        except StoreError as error:
+            return str(error)
+        return None
+
+
+def require_usable_t_r(calibration: Calibration, t_r: float) -> None:
+    """Refuses one that keeps most people out, by the next value that the bundle was measured at."""
+    measured = next((each for each in calibration.curve if each.t_r >= t_r), None)
+    highest = max(calibration.curve[-1].t_r, _HIGHEST_UNMEASURED)
+    if not 0 <= t_r <= highest:
+        raise FacelatchError(f"T_R is a number from 0 to {highest}: above that, hardly anybody would get in")
+    if measured and t_r > calibration.t_r and measured.false_rejects > _MOST_TURNED_AWAY:
+        raise FacelatchError(f"a T_R of {t_r:g} would turn away up to {measured.false_rejects:.0%} of enrolled people")

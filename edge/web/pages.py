@@ -7,22 +7,40 @@ from starlette.responses import HTMLResponse
 from starlette.routing import Mount
 from starlette.staticfiles import StaticFiles
 
-from edge.dates import day_of
+from edge.access.hours import DAYS, hours_text
+from edge.access.rules import ONLY_THE_HOUR
+from edge.dates import day_of, end_text, start_text
 
 _FOLDER = Path(__file__).parent
 _LOADER = FileSystemLoader([_FOLDER / "templates", _FOLDER / "static"])
-_TEMPLATES = Environment(loader=_LOADER, autoescape=True, undefined=StrictUndefined)
+_TEMPLATES = Environment(loader=_LOADER, autoescape=True, undefined=StrictUndefined, auto_reload=False)
+
+
+def sentence(message: str) -> str:
+    """The commands' messages begin small, and have no full stop."""
+    return message and f"{message[0].upper()}{message[1:].removesuffix('.')}."
 
 
 def _percent(share: float, digits: int = 1) -> str:
     return f"{share:.{digits}%}"
 
 
-_TEMPLATES.filters.update(day=day_of, percent=_percent)
+def _count_of(count: int, one: str, several: str) -> str:
+    return f"{count:,} {one if count == 1 else several}"
+
+
+_TEMPLATES.filters.update(
+    day=day_of, start=start_text, end=end_text, hours=hours_text, percent=_percent, count_of=_count_of, sentence=sentence
+)
+_TEMPLATES.globals.update(DAYS=DAYS, calm=("active", *ONLY_THE_HOUR))
+
+
+def render(template: str, **values: object) -> str:
+    return _TEMPLATES.get_template(template).render(values)
 
 
 def page(template: str, status: int = 200, **values: object) -> HTMLResponse:
-    return HTMLResponse(_TEMPLATES.get_template(template).render(values), status)
+    return HTMLResponse(render(template, **values), status)
 
 
 def static_files() -> Mount:

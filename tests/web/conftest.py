@@ -1,9 +1,11 @@
+import shutil
 import threading
 from contextlib import contextmanager
 from types import SimpleNamespace
 
 import msgspec
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
 from edge.config import Config
 from edge.devices.cameras import StillCamera
@@ -53,3 +55,47 @@ def open_site(office, photo, eventually, free_port, monkeypatch):
 def site(open_site):
     with open_site() as site:
         yield site
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (program := shutil.which("chromium")):
+        pytest.skip("needs chromium")
+    expect.set_options(timeout=15_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def tab(browser):
+    problems = []
+
+    def opened(url, **options):
+        page = browser.new_context(**{"viewport": {"width": 800, "height": 480}} | options).new_page()
+        page.set_default_timeout(15_000)
+        page.on("pageerror", lambda error: problems.append(error))
+        page.on("request", lambda r: r.url.startswith(("http://127.0.0.1", "blob:", "data:")) or problems.append(r.url))
+        page.on(
+            "dialog", lambda dialog: dialog.accept() if dialog.type == "confirm" else problems.append(dialog.message)
+        )
+        page.goto(url)
+        return page
+
+    yield opened
+    for context in browser.contexts:
+        context.close()
+    assert not problems
+
+
+@pytest.fixture
+def signed_in(tab):
+    """Opens an admin page in a browser of its own, through the sign-in page."""
+
+    def opened(site, path="", **options):
+        page = tab(f"{site.url}/admin{path}", **{"viewport": {"width": 1280, "height": 800}} | options)
+        page.get_by_label("Password").fill(site.password)
+        page.keyboard.press("Enter")
+        page.wait_for_url(f"{site.url}/admin{path}")
+        return page
+
+    return opened

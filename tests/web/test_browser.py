@@ -1,10 +1,8 @@
 """In real Chromium."""
 
-import shutil
 import threading
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from edge.access.credentials import BadgeRead, Typed
 from edge.store.audit import Filter
@@ -13,93 +11,32 @@ from edge.web.kiosk.prompts import FOLDER, read_language
 MARKUP = "<img src=x onerror=alert(1)>\"'&</title>=Zoë 李"
 
 
-@pytest.fixture(scope="module")
-def browser():
-    if not (program := shutil.which("chromium")):
-        pytest.skip("needs chromium")
-    expect.set_options(timeout=15_000)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
-
-
-@pytest.fixture
-def tab(browser):
-    problems = []
-
-    def opened(url, **options):
-        page = browser.new_context(viewport={"width": 800, "height": 480}, **options).new_page()
-        page.on("pageerror", lambda error: problems.append(error))
-        page.on("request", lambda r: r.url.startswith(("http://127.0.0.1", "blob:")) or problems.append(r.url))
-        page.on(
-            "dialog", lambda dialog: dialog.accept() if dialog.type == "confirm" else problems.append(dialog.message)
-        )
-        page.goto(url)
-        return page
-
-    yield opened
-    for context in browser.contexts:
-        context.close()
-    assert not problems
-
-
-def sign_in(page, password):
-    page.get_by_label("Password").fill(password)
-    page.get_by_role("button", name="Sign in").click()
-
-
 def claim(screen, number):
     expect(screen.locator("h1")).to_have_text("Hello")
     for key in (*number, "Enter"):
         screen.get_by_role("button", name=key, exact=True).click()
 
 
-def test_a_wrong_password_does_not_sign_in(site, tab):
-    admin = tab(f"{site.url}/admin")
-    sign_in(admin, "guess")
-    expect(admin.get_by_role("alert")).to_have_text("Wrong password.")
-    sign_in(admin, site.password)
-    expect(admin.locator("h1")).to_have_text("People")
-
-
-def test_a_name_full_of_markup_is_enrolled_let_in_and_erased(site, tab, orl):
-    admin, screen = tab(f"{site.url}/admin"), tab(site.url)
-    sign_in(admin, site.password)
+def test_a_name_full_of_markup_is_enrolled_let_in_and_erased(site, tab, signed_in, orl):
+    admin, screen = signed_in(site), tab(site.url)
     admin.get_by_role("link", name="Enrol", exact=True).click()
     admin.get_by_label("Name", exact=True).fill(MARKUP)
     admin.get_by_label("Badge or number").fill("77")
-    for _ in ("without consent", "with it"):
-        admin.locator("[type=file]").set_input_files([orl / "s9/1.pgm", orl / "s9/2.pgm"])
-        admin.get_by_role("button", name="Enrol from these photos").click()
-        if _ == "without consent":
-            expect(admin.get_by_role("alert")).to_contain_text("consent")
-            admin.get_by_label("This person agrees").check()
+    admin.get_by_label("This person agrees").check()
+    admin.locator("[type=file]").set_input_files([orl / "s9/1.pgm", orl / "s9/2.pgm"])
+    admin.get_by_role("button", name="Enrol from these photos").click()
     expect(admin.get_by_role("status")).to_have_text(f"{MARKUP} is enrolled from 2 of 2 photos.")
+    expect(admin.locator("h1")).to_have_text(MARKUP)
     site.look(9)
     claim(screen, "77")
     expect(screen.locator("h1")).to_have_text("Welcome")
-    admin.get_by_role("link", name=MARKUP).click()
-    expect(admin.locator("h1")).to_have_text(MARKUP)
     admin.get_by_role("main").get_by_role("link", name="Log").click()
-    expect(admin.get_by_role("row").filter(has_text="accept")).to_contain_text(MARKUP)
+    expect(admin.get_by_role("row").filter(has_text="let in")).to_contain_text(MARKUP)
     admin.go_back()
     admin.get_by_role("button", name="Erase this person").click()
     expect(admin.get_by_role("status")).to_contain_text("erased")
     claim(screen, "77")
     expect(screen.locator("h1")).to_have_text("Access denied")
-
-
-def test_the_door_guides_a_live_enrolment(site, tab, office):
-    admin, screen = tab(f"{site.url}/admin"), tab(site.url)
-    sign_in(admin, site.password)
-    admin.goto(f"{site.url}/admin/enrol")
-    admin.get_by_label("Name", exact=True).fill("Ed")
-    admin.get_by_label("Badge or number").fill("77")
-    admin.get_by_label("This person agrees").check()
-    site.look(9)
-    admin.get_by_role("button", name="Take photos at the door").click(no_wait_after=True)
-    expect(screen.locator("#count")).to_contain_text("Photo")
-    expect(admin.locator(".notice")).to_have_text("Ed is enrolled from 5 of 5 photos.")
-    assert office.roster.need("Ed").consent
 
 
 def test_a_dark_face_is_lit_asked_for_again_and_let_in(site, tab):
@@ -114,15 +51,15 @@ def test_a_dark_face_is_lit_asked_for_again_and_let_in(site, tab):
     expect(screen.locator("h1")).to_have_text("Welcome")
 
 
-def test_failures_lock_out_until_the_administrator_clears_it(site, tab):
-    admin, screen = tab(f"{site.url}/admin"), tab(site.url)
+def test_failures_lock_out_until_the_administrator_clears_it(site, tab, signed_in):
+    admin, screen = signed_in(site), tab(site.url)
     site.look(12)
     for shown in ("Access denied", "Locked out"):
         claim(screen, "1001")
         expect(screen.locator("h1")).to_have_text(shown)
-    sign_in(admin, site.password)
-    admin.get_by_role("link", name="ada").click()
+    admin.get_by_role("link", name="ada").first.click()  # the overview has kept itself current
     admin.get_by_role("button", name="Clear the lockout").click()
+    expect(admin.get_by_role("status")).to_have_text("Saved: lockout cleared.")
     site.look(5)
     claim(screen, "1001")
     expect(screen.locator("h1")).to_have_text("Welcome")

@@ -14,8 +14,9 @@ from edge.door.framing import Move
 from edge.door.machine import Claimed, Failure, Phase, State
 from edge.matching.head_turn import Side
 from edge.store.audit import Filter
-from edge.web.admin.routes import SIGN_IN, admin_routes
+from edge.web.admin.routes import admin_routes
 from edge.web.admin.sessions import IDLE_SECONDS, Sessions
+from edge.web.admin.sign_in import SIGN_IN, SIGN_OUT
 from edge.web.host import Host
 from edge.web.kiosk.prompts import FOLDER, read_language, view_of
 
@@ -29,22 +30,31 @@ def client(site):
 @pytest.fixture
 def admin(site, client):
     client.post(SIGN_IN, data={"password": site.password})
-    client.csrf = re.search(r'name="csrf" value="([^"]+)"', client.get("/admin").text)[1]
+    client.csrf = re.search(r'name="csrf" value="([^"]+)"', client.get("/admin/enrol").text)[1]
     return client
 
 
 def routes(site, method):
-    return [
-        route.path for route in admin_routes(Host.of(site.kiosk)) if method in route.methods and route.path != SIGN_IN
-    ]
+    paths = [route.path for route in admin_routes(Host.of(site.kiosk)) if method in route.methods]
+    return [path for path in paths if path not in (SIGN_IN, SIGN_OUT)]
 
 
 def test_every_admin_route_refuses_a_request_that_is_not_signed_in(site, client):
+    client.headers["cookie"] = "facelatch=guess"
     for method in ("GET", "HEAD", "POST"):
         assert len(routes(site, method)) >= 4
         for path in routes(site, method):
-            response = client.request(method, path, headers={"cookie": "facelatch=guess"})
-            assert (response.status_code, response.headers["location"], response.text) == (303, SIGN_IN, "")
+            response = client.request(method, path)
+            if method == "POST":
+                assert response.status_code == 401 and "nothing was saved" in response.text
+            else:
+                assert (response.status_code, response.next_request.url.path, response.text) == (303, SIGN_IN, "")
+            assert client.request(method, path, headers={"accept": "application/json"}).status_code == 401
+
+
+@pytest.mark.parametrize("elsewhere", ["//example.org/admin", "https://example.org/admin", "/admin/../static", "/admin\n"])
+def test_signing_in_leads_only_to_our_own_pages(site, client, elsewhere):
+    assert client.post(SIGN_IN, data={"password": site.password, "next": elsewhere}).headers["location"] == "/admin"
 
 
 def test_every_change_needs_the_token_and_our_own_origin(site, admin, office):
@@ -84,9 +94,9 @@ def test_a_session_ends_with_a_new_password_and_when_left_alone(site, admin, off
     assert office.store.db.get("password").startswith("$argon2id$")
     office.preferences.set_password(site.password)
     assert admin.get("/admin").status_code == 303
-    sessions = Sessions(iter([0, 1, 2 + IDLE_SECONDS]).__next__)
+    sessions = Sessions(iter([0, IDLE_SECONDS - 1, IDLE_SECONDS + 1]).__next__)
     token = sessions.sign_in(office.preferences, "here", site.password)
-    assert sessions.find(token) and not sessions.find(token)
+    assert sessions.find(token, by_a_person=False) and not sessions.find(token)
 
 
 @pytest.mark.parametrize("options", [[], ["--wholly"]])
@@ -108,7 +118,7 @@ def test_an_oversized_upload_is_refused_unread_and_a_bad_one_is_named(site, admi
 
 
 def test_the_log_is_filtered_and_exported(admin):
-    assert admin.get("/admin/log", params={"person": "bo", "since": "2020-01-01"}).text.count("<bdi>") == 2
+    assert admin.get("/admin/log", params={"person": "bo", "since": "2020-01-01"}).text.count("<bdi>bo</bdi>") == 2
     assert "No entries" in admin.get("/admin/log", params={"until": "2020-01-01"}).text
     assert admin.get("/admin/log", params={"since": "soon"}).status_code == 400
     assert len(admin.get("/admin/log.csv", params={"outcome": "enrolled"}).text.splitlines()) == 5
@@ -116,15 +126,18 @@ def test_the_log_is_filtered_and_exported(admin):
 
 def test_one_form_sets_a_persons_needs_wholly_or_not_at_all(admin, office):
     def save(**fields):
-        status = admin.post("/admin/person", data={"csrf": admin.csrf, "name": "ada", "action": "needs", **fields})
+        person = office.roster.need("ada")
+        form = {"csrf": admin.csrf, "id": person.id, "revision": person.revision, "name": "ada"}
+        status = admin.post("/admin/person", data=form | fields)
         person = office.roster.need("ada")
         return status.status_code, person.head_turn, person.unlock_seconds, person.method
 
+    assert save(no_head_turn="on", pin="12") == (400, True, None, "face")
     for seconds in ("31", "0", "soon"):
         assert save(no_head_turn="on", unlock_seconds=seconds, pin="246810") == (400, True, None, "face")
     assert save(no_head_turn="on", unlock_seconds="12", pin="246810") == (303, False, 12, "face or PIN")
-    assert "no head turn, unlock 12 s" in admin.get("/admin").text
-    assert 'value="12"' in admin.get("/admin/person", params={"name": "ada"}).text
+    assert "no head turn, unlock 12 s" in admin.get("/admin/people").text
+    assert 'value="12"' in admin.get("/admin/person", params={"id": office.roster.need("ada").id}).text
     assert save() == (303, True, None, "face or PIN")
     assert save(remove_pin="on") == (303, True, None, "face")
 

@@ -2,16 +2,18 @@
 
 from dataclasses import dataclass
 
-from starlette.datastructures import FormData
+from starlette.datastructures import FormData, UploadFile
 from starlette.requests import Request
-from starlette.responses import RedirectResponse, Response
+from starlette.responses import JSONResponse, Response
 
 from edge.bundle.reader import Bundle
-from edge.door.kiosk import Status
+from edge.dates import zone_text
+from edge.door.kiosk import Kiosk, Status
 from edge.site.site import Site
-from edge.web.admin.sessions import Session
+from edge.web.admin.answers import go_to
+from edge.web.admin.sessions import Session, Sessions
 from edge.web.host import Host
-from edge.web.pages import page
+from edge.web.pages import page, render, sentence
 
 
 @dataclass(frozen=True)
@@ -19,13 +21,18 @@ class Call:
     request: Request
     form: FormData
     session: Session
+    sessions: Sessions
     host: Host
     site: Site
 
     @property
+    def kiosk(self) -> Kiosk | None:
+        """If this process runs a door."""
+        return self.host.kiosk
+
+    @property
     def status(self) -> Status | None:
-        """Of the door, if this process runs one."""
-        return self.host.kiosk.status if self.host.kiosk else None
+        return self.kiosk.status if self.kiosk else None
 
     @property
     def bundle(self) -> Bundle | None:
@@ -42,15 +49,22 @@ class Call:
         text = self.field(name)
         return int(text) if text.isdecimal() and len(text) < 16 else None
 
-    def page(self, template: str, status: int = 200, problem: str = "", **values: object) -> Response:
-        notice, self.session.notice = self.session.notice, ""
-        return page(
-            template, status, csrf=self.session.csrf, notice=notice, problem=problem, field=self.field, **values
-        )
+    def files(self, name: str) -> list[UploadFile]:
+        return [each for each in self.form.getlist(name) if isinstance(each, UploadFile) and each.filename]
 
-    def done(self, path: str, notice: str) -> Response:
+    def page(self, template: str, **values: object) -> Response:
+        notice, self.session.notice = self.session.notice, ""
+        common = {"csrf": self.session.csrf, "field": self.field, "path": self.request.url.path, "zone": zone_text()}
+        return page(template, 200, notice=notice, problem="", **common, **values)
+
+    def part(self, template: str | None, problem: str = "", **values: object) -> Response:
+        """For a page's script to show in place. Without a template, it clears that place."""
+        html = render(template, zone=zone_text(), **values) if template else ""
+        return JSONResponse({"html": html, "problem": sentence(problem)})
+
+    def done(self, address: str, notice: str) -> Response:
         self.session.notice = notice
-        return RedirectResponse(path, 303)
+        return go_to(self.request, address)
 
 
 def site_of(host: Host) -> Site:

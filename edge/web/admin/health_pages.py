@@ -1,13 +1,12 @@
-"""How the door is doing, and the choice of T_R."""
+"""How the camera and the models are doing."""
 
 from collections import Counter, defaultdict
 from datetime import datetime
 
 from starlette.responses import Response
 
-from edge.config import t_r_in_force
-from edge.errors import FacelatchError
 from edge.web.admin.call import Call
+from edge.web.admin.overview_pages import faults
 
 _DAYS = 7
 _DRIFT, _DRIFT_CAPTURES = 1.5, 30  # standard deviations from the calibration captures, and the captures to tell
@@ -25,7 +24,7 @@ _DRIFTS = {
 }
 
 
-def overview(call: Call) -> Response:
+def health(call: Call) -> Response:
     counts, totals = Counter[str](), defaultdict[str, float](float)
     by_hour: dict[int, Counter[str]] = defaultdict(Counter)
     for start, measure, count, total in call.site.store.health.recent(24 * _DAYS):
@@ -38,15 +37,12 @@ def overview(call: Call) -> Response:
         seen, total = counts[f"drift {name}"], totals[f"drift {name}"]
         if seen >= _DRIFT_CAPTURES and abs(total / seen) > _DRIFT and words[total > 0]:
             drifts.append(words[total > 0])
-    status = call.status
     return call.page(
         "health.html",
         days=_DAYS,
-        faults=[*status.state.faults, *status.reader_faults] if status else [],
-        frame=status and status.frame,
-        door=status and status.door,
+        faults=faults(call),
+        status=call.status,
         bundle=call.bundle,
-        clock_is_sound=call.site.clock.now().trusted,
         captures=captures,
         milliseconds=1000 * totals["seconds"] / max(captures, 1),
         causes=_causes(counts),
@@ -59,24 +55,3 @@ def _causes(counts: Counter[str]) -> list[tuple[str, float]]:
     """Each hint's share of the captures, the commonest first."""
     hints = [(name, count) for name, count in counts.most_common() if name.startswith("hint ")]
     return [(name.removeprefix("hint "), count / counts["seconds"]) for name, count in hints]
-
-
-def reliability(call: Call) -> Response:
-    bundle = call.bundle
-    if bundle is None or bundle.manifest.calibration is None:
-        raise FacelatchError("the door's models are not loaded: see the health page")
-    calibration = bundle.manifest.calibration
-    default = t_r_in_force(calibration, call.host.config)
-    t_r = t_r_in_force(calibration, call.host.config, call.site.preferences.t_r)
-    return call.page("reliability.html", calibration=calibration, default=default, t_r=t_r)
-
-
-def set_t_r(call: Call) -> Response:
-    try:
-        t_r = None if call.field("reset") else float(call.field("t_r").replace(",", "."))
-    except ValueError:
-        t_r = -1
-    if t_r is not None and not 0 <= t_r <= 0.99:
-        raise FacelatchError("T_R must be a number from 0 to 0.99")
-    call.site.preferences.set_t_r(t_r)
-    return call.done("/admin/reliability", "Saved. The door uses it from the next attempt.")

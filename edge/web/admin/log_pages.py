@@ -1,36 +1,54 @@
 """The log, with filters and export."""
 
+import codecs
 from collections.abc import Iterator
 from urllib.parse import urlencode
 
-from starlette.responses import Response, StreamingResponse
+from starlette.responses import Response
 
 from edge.dates import day_end, day_start
-from edge.store.audit import Filter
+from edge.store.audit import KINDS
 from edge.store.log_export import as_csv
+from edge.store.log_filter import Filter
+from edge.web.admin import fields
+from edge.web.admin.answers import download
 from edge.web.admin.call import Call, site_of
 
 _PAGE = 100
-_FILTERS = ("person", "kind", "outcome", "since", "until")
+_FILTERS = ("person", "kind", "outcome", "since", "since_time", "until", "until_time")
+_KIND_WORDS = {"attempt": "visit", "verify": "check away from the door"}
+_AT_THE_DOOR = {"accept": "let in", "reject": "turned away"}
+_OUTCOMES = ("locked out", "exit button", "forced open", "held open", "out of service")
 
 
 def _filter(call: Call) -> Filter:
-    person, kind, outcome, since, until = (call.field(name) or None for name in _FILTERS)
-    return Filter(person, kind, outcome, day_start(since) if since else None, day_end(until) if until else None)
+    """A check by command or API is an accept too, and opened no door. It is found by its kind."""
+    person, kind, outcome = (call.field(name) or None for name in ("person", "kind", "outcome"))
+    kind = kind or ("attempt" if outcome in _AT_THE_DOOR else None)
+    return Filter(person, kind, outcome, fields.moment(call, "since", day_start), fields.moment(call, "until", day_end))
 
 
 def entries(call: Call) -> Response:
+    people, who = call.site.store.people, call.field("person")
     found = call.site.store.log.read(_filter(call), call.number("before"), _PAGE + 1)
-    query = urlencode({name: call.field(name) for name in _FILTERS if call.field(name)})
-    return call.page("log.html", entries=found[:_PAGE], query=query, more=len(found) > _PAGE)
+    return call.page(
+        "log.html",
+        entries=found[:_PAGE],
+        more=len(found) > _PAGE,
+        query=urlencode({name: call.field(name) for name in _FILTERS if call.field(name)}),
+        person=person.name if (person := people.get(who)) else who,
+        nobody=bool(who) and not found and not people.meant_by(who),
+        kinds=[("", "any"), *((kind, _KIND_WORDS.get(kind, kind)) for kind in KINDS)],
+        outcomes=[("", "any"), *_AT_THE_DOOR.items(), *((each, each) for each in _OUTCOMES)],
+    )
 
 
 def export(call: Call) -> Response:
     where = _filter(call)
 
-    def lines() -> Iterator[str]:
+    def lines() -> Iterator[bytes]:
         with site_of(call.host) as site:  # the call's own is closed by the time that this runs
-            yield "\ufeff"  # tells a spreadsheet that it is UTF-8
-            yield from as_csv(site.store.log.matching(where))
+            yield codecs.BOM_UTF8  # or a spreadsheet takes another encoding
+            yield from map(str.encode, as_csv(site.store.log.matching(where)))
 
-    return StreamingResponse(lines(), 200, {"content-disposition": 'attachment; filename="door-log.csv"'}, "text/csv")
+    return download(lines(), "door-log.csv", "text/csv")

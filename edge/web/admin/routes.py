@@ -1,4 +1,4 @@
-"""The admin routes. Each but the sign-in page is wrapped here, so that none can be left open."""
+"""The admin routes. Each but signing in and out is wrapped here, so that none can be left open."""
 
 import secrets
 from collections.abc import Awaitable, Callable
@@ -6,98 +6,94 @@ from collections.abc import Awaitable, Callable
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import FormData
 from starlette.requests import Request
-from starlette.responses import PlainTextResponse, RedirectResponse, Response
+from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
-from edge.errors import FacelatchError, StoreError
-from edge.web.admin import health_pages, log_pages, people_pages
+from edge.errors import FacelatchError, StaleError, StoreError
+from edge.web.admin import (
+    enrol_pages,
+    health_pages,
+    import_pages,
+    log_pages,
+    overview_pages,
+    people_pages,
+    reliability_pages,
+    schedule_pages,
+    token_pages,
+)
+from edge.web.admin.answers import refusal
 from edge.web.admin.call import Call, site_of
-from edge.web.admin.sessions import Session, Sessions, TooManyTries
+from edge.web.admin.sessions import Session, Sessions
+from edge.web.admin.sign_in import COOKIE, SIGN_IN, SIGN_OUT, SignIn, ask_to_sign_in
 from edge.web.guard import keep_uploads_in_memory
 from edge.web.host import Host
-from edge.web.pages import page
 
-SIGN_IN = "/admin/sign-in"
 KIOSK_AGENT = "facelatch-kiosk"
-_COOKIE = "facelatch"
-_MAX_SIGN_IN = 4096  # bytes
+_MAX_FIELDS = 50
 
 Handler = Callable[[Call], Response]
 Endpoint = Callable[[Request], Awaitable[Response]]
 
+_HANDLERS: list[tuple[str, str, Handler]] = [
+    ("GET", "", overview_pages.overview),
+    ("GET", "/current", overview_pages.current),
+    ("GET", "/people", people_pages.listing),
+    ("GET", "/person", people_pages.details),
+    ("POST", "/person", people_pages.change),
+    ("GET", "/person/data", people_pages.data),
+    ("GET", "/photo", people_pages.photo),
+    ("GET", "/enrol", enrol_pages.form),
+    ("POST", "/enrol", enrol_pages.enrol),
+    ("GET", "/enrol/capture", enrol_pages.follow_capture),
+    ("GET", "/import", import_pages.form),
+    ("POST", "/import", import_pages.preview_or_apply),
+    ("GET", "/people.csv", import_pages.export),
+    ("GET", "/schedules", schedule_pages.listing),
+    ("GET", "/schedule", schedule_pages.details),
+    ("POST", "/schedule", schedule_pages.change),
+    ("GET", "/log", log_pages.entries),
+    ("GET", "/log.csv", log_pages.export),
+    ("GET", "/health", health_pages.health),
+    ("GET", "/reliability", reliability_pages.curve),
+    ("POST", "/reliability", reliability_pages.set_t_r),
+    ("GET", "/tokens", token_pages.listing),
+    ("POST", "/tokens", token_pages.change),
+]
+
 
 def admin_routes(host: Host) -> list[Route]:
     sessions = Sessions()
+    sign_in = SignIn(host, sessions)
     keep_uploads_in_memory()
-
-    def sign_out(call: Call) -> Response:
-        sessions.sign_out(call.request.cookies[_COOKIE])
-        return RedirectResponse(SIGN_IN, 303)
 
     def handle(handler: Handler, request: Request, form: FormData, session: Session) -> Response:
         with site_of(host) as site:
             if site.preferences.sign_ins != session.sign_ins:
-                return RedirectResponse(SIGN_IN, 303)
-            call = Call(request, form, session, host, site)
+                return ask_to_sign_in(request)
+            if session.unlogged:
+                session.unlogged = site.preferences.log_sign_in(session.client, right=True)
             try:
-                return handler(call)
+                return handler(Call(request, form, session, sessions, host, site))
             except FacelatchError as error:
-                return call.page("admin.html", 400, str(error))
+                return refusal(request, str(error), 409 if isinstance(error, StaleError) else 400, "admin.html")
 
     def protected(method: str, path: str, handler: Handler) -> Route:
         async def endpoint(request: Request) -> Response:
-            session = sessions.find(request.cookies.get(_COOKIE, ""))
+            session = sessions.find(request.cookies.get(COOKIE, ""), by_a_person=handler is not overview_pages.current)
             if session is None:
-                return RedirectResponse(SIGN_IN, 303)
-            async with request.form(max_files=people_pages.MAX_PHOTOS, max_fields=20) as form:
-                if method == "POST" and not secrets.compare_digest(
-                    str(form.get("csrf")).encode(), session.csrf.encode()
-                ):
-                    return PlainTextResponse("The form is out of date: go back and reload it.", 403)
+                return ask_to_sign_in(request)
+            async with request.form(max_files=enrol_pages.MAX_PHOTOS, max_fields=_MAX_FIELDS) as form:
+                has_token = secrets.compare_digest(str(form.get("csrf")).encode(), session.csrf.encode())
+                if method == "POST" and not has_token:
+                    return ask_to_sign_in(request, 403)
                 return await run_in_threadpool(handle, handler, request, form, session)
 
-        return Route(path, _not_from_the_door(endpoint), methods=[method])
+        return Route(f"/admin{path}", _not_from_the_door(endpoint), methods=[method])
 
-    def try_password(request: Request, password: str) -> Response:
-        with site_of(host) as site:
-            ready = site.preferences.has_password
-            if request.method != "POST" or not ready:
-                return page("sign-in.html", 403 if request.method == "POST" else 200, ready=ready, problem="")
-            try:
-                token = sessions.sign_in(site.preferences, request.client.host if request.client else "", password)
-            except TooManyTries:
-                return page("sign-in.html", 429, ready=True, problem="Too many tries. Wait five minutes.")
-        if token is None:
-            return page("sign-in.html", 401, ready=True, problem="Wrong password.")
-        response = RedirectResponse("/admin", 303)
-        response.set_cookie(
-            _COOKIE, token, path="/admin", secure=request.url.scheme == "https", httponly=True, samesite="strict"
-        )
-        return response
-
-    async def sign_in(request: Request) -> Response:
-        if int(request.headers.get("content-length", 0)) > _MAX_SIGN_IN:
-            return PlainTextResponse("The password is too long.", 413)
-        async with request.form(max_files=0) as form:
-            return await run_in_threadpool(try_password, request, str(form.get("password", "")))
-
-    handlers: list[tuple[str, str, Handler]] = [
-        ("GET", "/admin", people_pages.listing),
-        ("GET", "/admin/enrol", people_pages.enrolment_form),
-        ("POST", "/admin/enrol", people_pages.enrol),
-        ("GET", "/admin/enrol/progress", people_pages.progress),
-        ("GET", "/admin/person", people_pages.details),
-        ("POST", "/admin/person", people_pages.change),
-        ("GET", "/admin/log", log_pages.entries),
-        ("GET", "/admin/log.csv", log_pages.export),
-        ("GET", "/admin/health", health_pages.overview),
-        ("GET", "/admin/reliability", health_pages.reliability),
-        ("POST", "/admin/reliability", health_pages.set_t_r),
-        ("POST", "/admin/sign-out", sign_out),
-    ]
     return [
-        Route(SIGN_IN, _not_from_the_door(sign_in), methods=["GET", "POST"]),
-        *(protected(*each) for each in handlers),
+        Route(SIGN_IN, _not_from_the_door(sign_in.enter), methods=["GET", "POST"]),
+        Route(SIGN_OUT, _not_from_the_door(sign_in.leave), methods=["POST"]),
+        *(protected(*each) for each in _HANDLERS),
     ]
 
 
@@ -107,7 +103,8 @@ def _not_from_the_door(endpoint: Endpoint) -> Endpoint:
             return RedirectResponse("/", 303)
         try:
             return await endpoint(request)
-        except StoreError as error:
-            return PlainTextResponse(f"The door's records cannot be opened: {error}", 503)
+        except (StoreError, OSError) as error:
+            remedy = "on the door's computer, facelatch doctor names the remedy"
+            return refusal(request, f"the door's records cannot be opened ({error}): {remedy}", 503)
 
     return checked

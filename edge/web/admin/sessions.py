@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from edge.site.preferences import Preferences
+from edge.web.admin.capture import Capture
 
 IDLE_SECONDS, LONGEST_SECONDS = 30 * 60, 12 * 3600
 _WINDOW_SECONDS, _TRIES_EACH, _TRIES_IN_ALL = 300, 5, 50
@@ -14,11 +15,14 @@ _WINDOW_SECONDS, _TRIES_EACH, _TRIES_IN_ALL = 300, 5, 50
 
 @dataclass
 class Session:
+    client: str
     sign_ins: object  # as they were when it was opened: a new password or a restore ends it
     began: float
     used: float
     csrf: str = field(default_factory=secrets.token_urlsafe)
     notice: str = ""  # shown once, on the next page
+    unlogged: str | None = None  # why the sign-in is not in the log yet
+    capture: Capture | None = None
 
 
 class TooManyTries(Exception):
@@ -30,28 +34,39 @@ class Sessions:
         self._clock, self._guard = clock, threading.Lock()
         self._open: dict[str, Session] = {}
         self._failures: list[tuple[float, str]] = []
+        self._tried_against: object = None
 
     def sign_in(self, preferences: Preferences, client: str, password: str) -> str | None:
-        """A new session's token, if the password is right."""
+        """A new session's token, if the password is right. Tries at an earlier password no longer count."""
         with self._guard:  # one hash at a time, so that tries made at once are counted one by one
             now, sign_ins = self._clock(), preferences.sign_ins
-            self._failures = [each for each in self._failures if now - each[0] < _WINDOW_SECONDS]
+            earlier = self._failures if sign_ins == self._tried_against else []
+            self._failures = [each for each in earlier if now - each[0] < _WINDOW_SECONDS]
+            self._tried_against = sign_ins
             if sum(who == client for _, who in self._failures) >= _TRIES_EACH or len(self._failures) >= _TRIES_IN_ALL:
                 raise TooManyTries
             self._failures.append((now, client))
-            if not preferences.try_password(password, client):
+            right = preferences.is_password(password)
+            unlogged = preferences.log_sign_in(client, right)
+            if not right:
                 return None
             self._failures = [each for each in self._failures if each[1] != client]
             self._open = {token: each for token, each in self._open.items() if now - each.used < IDLE_SECONDS}
-            self._open[token := secrets.token_urlsafe()] = Session(sign_ins, now, now)
+            self._open[token := secrets.token_urlsafe()] = Session(client, sign_ins, now, now, unlogged=unlogged)
             return token
 
-    def find(self, token: str) -> Session | None:
+    def find(self, token: str, *, by_a_person: bool = True) -> Session | None:
+        """A page that refreshes itself keeps nobody signed in."""
         session, now = self._open.get(token), self._clock()
         if session is None or now - session.used > IDLE_SECONDS or now - session.began > LONGEST_SECONDS:
             return None
-        session.used = now
+        if by_a_person:
+            session.used = now
         return session
 
+    def all(self) -> list[Session]:
+        return list(self._open.values())
+
     def sign_out(self, token: str) -> None:
-        self._open.pop(token, None)
+        if (session := self._open.pop(token, None)) and session.capture:
+            session.capture.cancel()

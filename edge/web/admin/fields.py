@@ -1,0 +1,51 @@
+"""The fields that several forms have."""
+
+from collections.abc import Callable
+from datetime import datetime
+
+from msgspec import UNSET, UnsetType
+
+from edge.dates import day_end, day_start, end_text, start_text
+from edge.errors import FacelatchError
+from edge.site.changes import Changes
+from edge.site.listing import Listed
+from edge.web.admin.call import Call
+
+DayAndTime = tuple[str, str]
+
+
+def moment(call: Call, name: str, read: Callable[[str], float]) -> float | None:
+    """Of a day's field and the time's beside it."""
+    day, time = call.field(name), call.field(f"{name}_time")
+    if time and not day:
+        raise FacelatchError(f"the time {time[:20]} needs a day")
+    return read(f"{day} {time}") if day else None
+
+
+def shown(when: float | None, text_of: Callable[[float], str]) -> DayAndTime:
+    if when is None:
+        return "", ""
+    if len(text := text_of(when)) == len("2027-03-31"):
+        return text, ""
+    return text[: len("2027-03-31")], f"{datetime.fromtimestamp(when):%H:%M}"
+
+
+def hours(call: Call, person: Listed | None) -> Changes:
+    """A moment that is sent as it was shown stays, to the second."""
+
+    def limit(name: str, read: Callable[[str], float], text_of: Callable[[float], str]) -> float | UnsetType | None:
+        as_shown = shown(getattr(person, name, None), text_of)
+        return UNSET if (call.field(name), call.field(f"{name}_time")) == as_shown else moment(call, name, read)
+
+    return Changes(
+        schedule=call.field("schedule") or None,
+        since=limit("since", day_start, start_text),
+        until=limit("until", day_end, end_text),
+    )
+
+
+def schedule_choices(call: Call, present: str | None = None) -> list[tuple[str, str]]:
+    """A damaged one stays chosen, so that saving the form does not open every hour."""
+    names = [each.name for each in call.site.schedules.all()]
+    choices = [(name, name) for name in names]
+    return choices if present is None or present in names else [*choices, (present, "A damaged one")]

@@ -1,0 +1,31 @@
+"""Faults, the door's state and the latest visits."""
+
+from starlette.responses import Response
+
+from edge.store.log_filter import Filter
+from edge.web.admin.call import Call
+
+_VISITS = 10
+
+
+def overview(call: Call) -> Response:
+    return call.page("overview.html", **_now(call))
+
+
+def current(call: Call) -> Response:
+    return call.part("current.html", **_now(call))
+
+
+def _now(call: Call) -> dict[str, object]:
+    store = call.site.store
+    visits = store.log.read(Filter(kind="attempt"), limit=_VISITS)
+    return {"faults": faults(call), "status": call.status, "people": store.people.count(), "visits": visits}
+
+
+def faults(call: Call) -> list[str]:
+    found = call.host.faults
+    if not call.site.clock.now().trusted:
+        found.append("the clock is not believed, so people with a schedule, a first day or a last day are refused")
+    if call.session.unlogged:
+        found.append(f"the records cannot be written: {call.session.unlogged}")
+    return found

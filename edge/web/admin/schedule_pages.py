@@ -1,0 +1,29 @@
+"""Schedules, each as a week."""
+
+from starlette.responses import Response
+
+from edge.access.hours import CLOSED, DAYS, hours_text, times_text
+from edge.access.schedule import Schedule
+from edge.web.admin.call import Call
+
+
+def listing(call: Call) -> Response:
+    counts = call.site.store.people.count_by_schedule()
+    return call.page("schedules.html", schedules=call.site.schedules.all(), counts=counts)
+
+
+def details(call: Call) -> Response:
+    schedule = call.site.schedules.need(call.field("name")) if call.field("name") else Schedule("", "")
+    times = [times_text(schedule.windows, day) for day in range(len(DAYS))]
+    return call.page("schedule.html", schedule=schedule, times=times)
+
+
+def change(call: Call) -> Response:
+    schedules, name, revision = call.site.schedules, call.field("name"), call.number("revision") or 0
+    if call.field("remove"):
+        schedules.remove(name, revision)
+        return call.done("/admin/schedules", f"The schedule {name} is removed.")
+    days = [f"{day} {call.field(day)}" for day in DAYS if call.field(day).casefold() not in ("", CLOSED)]
+    holidays = filter(str.strip, call.field("days_off").splitlines())
+    schedule = schedules.set(name, "; ".join(days) or CLOSED, holidays, revision)
+    return call.done("/admin/schedules", f"Saved {schedule.name}: {hours_text(schedule.windows)}.")
