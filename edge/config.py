@@ -1,6 +1,7 @@
 """The settings of `kiosk.toml`. The copy in `firmware_config` explains each."""
 
 import os
+import re
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -105,6 +106,11 @@ class RemoteSettings(Record, frozen=True):
     certificate: str
     key: str
     port: Port = 8443
+
+    @property
+    def host_names(self) -> list[str]:
+        """Without the scheme, port or path that may have been copied from a browser."""
+        return [re.sub(r"^\w+://|(:\d+)?(/.*)?$", "", name.strip().lower()) for name in self.names]
 
 
 class Config(Record, frozen=True):

@@ -20,6 +20,10 @@ class EnrolmentError(FacelatchError):
 class EnrolmentDoubtError(EnrolmentError):
     """A strict enrolment met a face that has another name, a name that has another face, or a stranger's photo."""
 
+    def __init__(self, *doubts: str) -> None:
+        super().__init__("; ".join(doubts))
+        self.doubts = doubts
+
 
 class EnrolmentWarning(UserWarning):
     """The same doubts, where the enrolment went ahead."""

@@ -3,7 +3,6 @@
 import argparse
 import os
 import shutil
-import ssl
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
@@ -30,6 +29,7 @@ from edge.site.checkup import check_people
 from edge.site.site import Site
 from edge.store.bundle_table import STARTER
 from edge.web.kiosk.prompts import read_language
+from edge.web.listening import LOOPBACK, check_certificate, check_port
 
 _MOST_FINDINGS = 20
 _LEAST_FREE = 200 * 2**20
@@ -60,12 +60,13 @@ def run(args: argparse.Namespace) -> int:
         ("people", _people, "restore a backup, which mends only what is damaged, or enrol them again"),
         ("log", _log, "export it, find out who could write to the state folder, then facelatch log mark-breaks"),
         ("bundle", _bundle, "facelatch bundle rollback, or facelatch setup"),
-        ("clock", _clock, "connect the door to a time server; until then people with an end date are refused"),
+        ("clock", _clock, "connect the door to a time server; until then people with any rule about time are refused"),
         ("swap", _swap, "run firmware_config/install.sh again and reboot, or turn the swap off"),
         ("camera", _camera, "check its cable and its lens cap, and camera.source in the config"),
         ("lock", _lock, "run firmware_config/install.sh again and reboot; check the pins in the config"),
         ("readers", _readers, "plug it in, and take its path from /dev/input/by-id"),
-        ("screen", _screen, "mend screen.language, or the certificate and key of remote_admin"),
+        ("screen", _screen, "mend screen.language, or choose another screen.port"),
+        ("remote", _remote, "mend the certificate, key, address or port of remote_admin"),
         ("sound", _sound, "install espeak-ng and alsa-utils; take sound.device from aplay -L, and check sound.voice"),
         ("mqtt", _mqtt, "check the broker's address, certificate and password"),
     )
@@ -115,9 +116,11 @@ def _log(config: Config, state: Path) -> str:
 
 
 def _bundle(config: Config, state: Path) -> str:
-    installed, bundle = False, Bundle.read()
-    with suppress(NoStoreError), Site(state, config) as site:
-        installed, bundle = site.store.bundles.names()[0] != STARTER, site.store.bundles.current()
+    try:
+        with Site(state, config) as site:
+            installed, bundle = site.store.bundles.names()[0] != STARTER, site.store.bundles.current()
+    except NoStoreError:
+        installed, bundle = False, Bundle.read()
     if not installed and drives_relay(config):
         raise Failure("none is installed, so this door with a relay stays out of service", "facelatch setup")
     self_test(bundle)
@@ -195,12 +198,20 @@ def _readers(config: Config, state: Path) -> str:
 
 def _screen(config: Config, state: Path) -> str:
     read_language(config.screen.language)
-    if remote := config.remote_admin:
-        ssl.create_default_context(ssl.Purpose.CLIENT_AUTH).load_cert_chain(remote.certificate, remote.key)
+    if config.screen.enabled:
+        check_port(LOOPBACK, config.screen.port, tls=False)
     with Site(state, config) as site:
-        if config.screen.enabled and not site.preferences.has_password:
+        if (config.screen.enabled or config.remote_admin) and not site.preferences.has_password:
             raise Advice("nobody can sign in to the admin pages until you run facelatch password")
-    return f"http://127.0.0.1:{config.screen.port}/" if config.screen.enabled else "off"
+    return f"http://{LOOPBACK}:{config.screen.port}/" if config.screen.enabled else "off"
+
+
+def _remote(config: Config, state: Path) -> str:
+    if (remote := config.remote_admin) is None:
+        return "off"
+    check_certificate(remote)
+    check_port(remote.address, remote.port, tls=True)
+    return f"https://{remote.host_names[0]}:{remote.port}/admin"
 
 
 def _sound(config: Config, state: Path) -> str:

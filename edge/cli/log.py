@@ -11,8 +11,9 @@ from edge.cli.options import Actions, site_of
 from edge.dates import day_end, day_start, zone_text
 from edge.files import write_atomically
 from edge.names import clean_name
-from edge.store.audit import KINDS, Checked, Filter, Logged
+from edge.store.audit import KINDS, Checked, Logged
 from edge.store.log_export import as_csv
+from edge.store.log_filter import Filter
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -14,7 +14,7 @@ from edge.cli.options import Actions, ask_secret, site_of, state_of
 from edge.dates import day_end, day_start, end_text, start_text
 from edge.errors import FacelatchError
 from edge.site.backup import back_up
-from edge.site.changes import Changes
+from edge.site.changes import NO_CHANGES, Changes
 from edge.site.data_request import export_person
 from edge.site.explanation import explain
 from edge.site.importing.cells import NO_LIMIT
@@ -170,7 +170,7 @@ def _changes(args: argparse.Namespace) -> Changes:
         head_turn=UNSET if args.head_turn is None else args.head_turn,
         unlock_seconds=UNSET if args.unlock_seconds is None else args.unlock_seconds or None,
     )
-    if changes == Changes():
+    if changes == NO_CHANGES:
         raise FacelatchError("say what to set, such as --schedule NAME or --until TIME: --help lists all")
     return changes
 

@@ -15,7 +15,7 @@ from edge.site.importing.columns import as_csv
 from edge.site.site import Site
 
 if TYPE_CHECKING:
-    from edge.site.importing.plan import Plan, Progress
+    from edge.site.importing.plan import Progress
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -48,7 +48,7 @@ def run(args: argparse.Namespace) -> int:
             print(fault, file=sys.stderr)
         if count := len(plan.faults):
             raise DataError(f"nothing was imported: {args.file} has {count} fault{'s' * (count > 1)}")
-        print(f"dry run, nothing was written: {_summary(plan)}" if args.dry_run else _summary(plan))
+        print(f"dry run, nothing was written: {plan.summary}" if args.dry_run else plan.summary)
     return 0
 
 
@@ -81,11 +81,3 @@ def _progress_bar() -> Iterator["Progress"]:
             bar.update(done - bar.n)
 
         yield show
-
-
-def _summary(plan: "Plan") -> str:
-    added = sum(each.is_new for each in plan.changes)
-    missing = sum(each.row is None for each in plan.changes)
-    changed = len(plan.changes) - added - missing
-    summary = f"{added} added, {changed} changed, {plan.rows - added - changed} unchanged"
-    return f"{summary}, {missing} missing and disabled" if missing else summary

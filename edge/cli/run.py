@@ -31,14 +31,15 @@ def run(args: argparse.Namespace) -> int:
     config, change = config_of(args), msgspec.structs.replace
     if args.t_r is not None:
         checked_t_r(args.t_r)
-    given = {name: value for name in ("liveness", "t_r") if (value := getattr(args, name)) is not None}
     camera = change(config.camera, source=args.source or config.camera.source)
-    config = change(config, camera=camera, attempts=change(config.attempts, **given))
+    liveness = config.attempts.liveness if args.liveness is None else args.liveness
+    config = change(config, camera=camera, attempts=change(config.attempts, liveness=liveness))
     live = is_camera(camera.source)
     cv2.setNumThreads(config.threads)
     with ExitStack() as stack:
         stop = stack.enter_context(until_terminated())
         kiosk = stack.enter_context(assemble(config, state_of(args), Bundle.read(args.bundle) if args.bundle else None))
+        kiosk.connection.t_r = args.t_r
         kiosk.listeners.append(console := Console(quiet="NOTIFY_SOCKET" in os.environ))
         if not drives_relay(config):
             print("the lock is simulated", flush=True)
@@ -52,20 +53,13 @@ def run(args: argparse.Namespace) -> int:
         if args.claim or not live:
             play(kiosk, args.claim or (line for line in sys.stdin if line.strip()), stop)
             return EXIT_STATUS[console.outcome]
-        if config.screen.enabled:
+        if config.screen.enabled or config.remote_admin:
             from edge.web.api import API
             from edge.web.server import serve_pages
 
-            try:
-                addresses = stack.enter_context(serve_pages(kiosk))
-                print(
-                    f"kiosk screen: {addresses[0]}/",
-                    *(f"admin pages:  {each}/admin" for each in addresses),
-                    *(f"API:          {each}{API}" for each in addresses),
-                    sep="\n",
-                    flush=True,
-                )
-            except FacelatchError as error:  # badges and the exit button must not depend on a port
-                print(f"the screen and the admin pages are off: {error}", file=sys.stderr, flush=True)
+            for address in stack.enter_context(serve_pages(kiosk)):
+                if address.startswith("http:"):
+                    print(f"kiosk screen: {address}/")
+                print(f"admin pages:  {address}/admin\nAPI:          {address}{API}", flush=True)
         serve(kiosk, stop)
     return 0

@@ -1,7 +1,6 @@
 """facelatch serve"""
 
 import argparse
-import sys
 from contextlib import closing
 
 import cv2
@@ -10,7 +9,7 @@ from msgspec.structs import replace
 from edge.bundle.reader import Bundle
 from edge.cli.options import add_door_options, config_of, state_of
 from edge.door.service import until_terminated
-from edge.errors import DeviceError, FacelatchError
+from edge.errors import FacelatchError
 from edge.site.site import Site
 from edge.web.api import API
 from edge.web.host import Host
@@ -33,12 +32,7 @@ def run(args: argparse.Namespace) -> int:
     host = Host(state_of(args), config, Bundle.read(args.bundle) if args.bundle else None)
     Site(host.state, config, create=True).close()
     with until_terminated() as stop, closing(Server(host)) as server:
-        addresses = [server.listen_locally()]
-        if config.remote_admin:
-            try:
-                addresses.append(server.listen_remotely(config.remote_admin))
-            except DeviceError as error:  # a running door has that port, and serves the same there
-                print(f"remote_admin is off: {error}", file=sys.stderr, flush=True)
+        addresses = [server.listen_locally(), *server.attempt_remote()]  # a running door may have that port
         for address in addresses:
             print(f"admin pages:  {address}/admin\nAPI:          {address}{API}", flush=True)
         stop.wait()

@@ -24,12 +24,14 @@ class Connection:
         """A `bundle` that is given takes the place of the installed one."""
         self.state, self._config, self._clock, self.given = state, config, clock, bundle
         self.wall: Callable[[], float] = time.time
+        self.t_r: float | None = None  # comes before every other choice
         self.verifier: Verifier | None = None  # the one in use
         self._refreshed, self._has_opened = -math.inf, False
 
     def reopen(self) -> None:
         self.close()
         self.site = Site(self.state, self._config, self.given, create=not self._has_opened, wall=lambda: self.wall())
+        self.site.models.t_r = self.t_r
         self.upkeep = Upkeep(self.site.store, self.site.clock, self._clock, self._config.log_days)
         self._has_opened = True
         self.refresh()

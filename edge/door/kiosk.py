@@ -79,7 +79,8 @@ class Kiosk:
     @property
     def status(self) -> Status:
         verifier, faults = self.connection.verifier, tuple(each.problem for each in self.readers if each.problem)
-        return Status(self.state, self.doorway.status, verifier.bundle if verifier else None, self.feed.latest, faults)
+        frame = None if self.feed.fault() else self.feed.latest
+        return Status(self.state, self.doorway.status, verifier.bundle if verifier else None, frame, faults)
 
     def step(self, wait: float = 0.1) -> None:
         """One small piece of work, or a wait for a claim of at most that long."""

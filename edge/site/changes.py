@@ -26,6 +26,9 @@ class Changes(Struct, frozen=True, kw_only=True):
     training: bool | UnsetType = UNSET
 
 
+NO_CHANGES = Changes()
+
+
 class Difference(NamedTuple):
     """As the log has it."""
 

@@ -1,18 +1,18 @@
 """Enrols a face, with its badge and its consent, or changes nothing."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from edge.access.person import Person
-from edge.errors import EnrolmentDoubtError, EnrolmentError
+from edge.errors import EnrolmentDoubtError, EnrolmentError, StaleError
 from edge.matching.gallery import Enrolled, Gallery
 from edge.matching.photo_checks import MAX_ENROLMENT_PHOTOS, Enroller
 from edge.matching.sample import Sample
 from edge.names import clean_name
-from edge.site.changes import Changes
+from edge.site.changes import NO_CHANGES, Changes
 from edge.site.models import Models
 from edge.site.roster import Roster
 from edge.store.person_table import new_id
@@ -26,7 +26,11 @@ class Request:
     consent: str | None = None  # how it was given
     training: bool = False
     add: bool = False  # to the photos that the person has
-    force: bool = False  # go ahead in spite of doubts
+    force: bool = False  # go ahead in spite of any doubt
+    overruled: Collection[str] = ()  # or of just these
+    changes: Changes = NO_CHANGES  # made with it
+    revision: int | None = None  # on which it was asked for; 0 for somebody new
+    keep_consent: bool = False  # `consent` is recorded only if none stands for this face
 
 
 @dataclass(frozen=True)
@@ -69,12 +73,15 @@ class Enrolment:
         if request.training and not request.consent:
             raise EnrolmentError("agreeing to training needs a record of consent")
         person = self._roster.find(request.name)
+        if request.revision not in (None, person.revision if person else 0):
+            raise StaleError(f"{request.name!r} was changed meanwhile, and nothing was written")
         if request.add and not (person and person.face):
             raise EnrolmentError(f"{request.name!r} has no photos to add to: enrol them first")
         if person is None:
             self._roster.require_free_name(clean_name(request.name))
         if request.badge:
             self._roster.require_free_badge(request.badge, person.id if person else None)
+        self._roster.changed(person or Person("", request.name), request.changes)
         return person
 
     def enroll(self, request: Request, samples: Sequence[Sample]) -> Result:
@@ -94,16 +101,10 @@ class Enrolment:
             self._store.faces.enroll(person.id, enrolled)
             if request.badge and self._store.people.holder(request.badge) is None:
                 person = self._roster.update(person.id, Changes(badges=[request.badge]))
-            if request.consent is not None:
+            person = self._roster.update(person.id, request.changes)
+            if request.consent is not None and not (request.keep_consent and person.consent):
                 person = self._roster.update(person.id, Changes(consent=request.consent, training=request.training))
         return Result(person, used, doubts)
-
-    def by_pin(self, name: str, badge: str | None, pin: str) -> Person:
-        with self._store.db.transaction():
-            person = self._roster.find(name) or self._roster.add(name)
-            if badge:
-                self._roster.update(person.id, Changes(badges=[badge]))
-            return self._roster.set_pin(person.id, pin)
 
     def _prepare(
         self, person: Person, samples: Sequence[Sample], request: Request
@@ -115,8 +116,8 @@ class Enrolment:
             raise EnrolmentError(
                 f"these photos do not seem to show the face that {person.name!r} has, so none was added"
             )
-        if doubts and not request.force:
-            raise EnrolmentDoubtError("; ".join(doubts))
+        if not request.force and any(doubt not in request.overruled for doubt in doubts):
+            raise EnrolmentDoubtError(*doubts)
         kept = [verifier.matcher.describe(region) for region in faces.regions(person.id)] if request.add else []
         if len(kept) + len(good) > MAX_ENROLMENT_PHOTOS:
             raise EnrolmentError(f"a person has at most {MAX_ENROLMENT_PHOTOS} photos: enrol them afresh")

@@ -13,7 +13,7 @@ from edge.access.rules import Door, Moment, Refusal, authorise
 from edge.dates import end_text, start_text
 from edge.errors import FacelatchError, StaleError, StoreError, TakenError, UnknownPersonError
 from edge.names import MAX_NAME, clean_name
-from edge.site.changes import Changes, Difference, differences
+from edge.site.changes import NO_CHANGES, Changes, Difference, differences
 from edge.site.clock import Clock
 from edge.site.listing import Listed
 from edge.site.schedules import Schedules
@@ -25,7 +25,6 @@ MAX_NOTE = 500
 MAX_REVOKED = 100  # of a person's former badges, the latest are remembered
 LOCKED_OUT = "locked out"
 
-_NO_CHANGES = Changes()
 _TAKEN_AS_GIVEN = ("since", "until", "disabled", "head_turn", "unlock_seconds")
 
 
@@ -130,7 +129,7 @@ class Roster:
                 raise StaleError(f"{person.name!r} was changed meanwhile, and nothing was written")
             yield person
 
-    def add(self, name: str, changes: Changes = _NO_CHANGES) -> Person:
+    def add(self, name: str, changes: Changes = NO_CHANGES) -> Person:
         """Without a face or a PIN yet."""
         with self._store.db.transaction():
             self.require_free_name(name := clean_name(name))

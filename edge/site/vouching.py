@@ -9,8 +9,9 @@ from pathlib import Path
 from edge.access.person import Person
 from edge.bundle.signing import check_signature
 from edge.errors import BundleError, StoreError
-from edge.store.audit import DAY, Entry, Filter
+from edge.store.audit import DAY, Entry
 from edge.store.bundle_table import STARTER
+from edge.store.log_filter import Filter
 from edge.store.state import Store
 
 _TIME_ZONES = 1.1 * DAY  # the log gives a last day in the local time of the door that wrote it

@@ -17,7 +17,7 @@ from edge.store.log_filter import ENDLESS, STEP_BACK, Filter, newest_ids
 from edge.store.person_table import PersonTable
 
 DAY = 86_400
-KINDS = ("attempt", "verify", "person", "schedule", "door", "bundle", "setting", "admin", "log")
+KINDS = ("attempt", "verify", "person", "schedule", "door", "bundle", "setting", "token", "admin", "log")
 MAX_ENTRIES = 2_000_000
 _PAGE = 2000  # rows read at a time, so that a long export never holds the door up
 
@@ -209,7 +209,10 @@ class Log:
     def numbered(self, ids: Sequence[int]) -> list[Logged]:
         """The newest first."""
         query = f"SELECT {_COLUMNS} FROM log WHERE id IN (SELECT value FROM json_each(?)) ORDER BY id DESC"
-        return [Logged(number, time, Entry(*rest)) for number, time, _, *rest, _ in self._db.query(query, json.dumps(ids))]
+        return [
+            Logged(number, time, Entry(*rest))
+            for number, time, _, *rest, _ in self._db.query(query, json.dumps([*ids]))
+        ]
 
     def last_unknown_badge(self) -> Logged | None:
         """Of those that a reader gave, and that nobody has been given since."""

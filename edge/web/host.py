@@ -1,6 +1,6 @@
 """What the admin pages and the API are served for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from edge.bundle.reader import Bundle
@@ -14,6 +14,12 @@ class Host:
     config: Config
     bundle: Bundle | None = None  # in place of the installed one
     kiosk: Kiosk | None = None  # none under `facelatch serve`
+    listener_faults: list[str] = field(default_factory=list)
+
+    @property
+    def faults(self) -> list[str]:
+        status = self.kiosk.status if self.kiosk else None
+        return [*(status.state.faults + status.reader_faults if status else ()), *self.listener_faults]
 
     @classmethod
     def of(cls, kiosk: Kiosk) -> "Host":

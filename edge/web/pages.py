@@ -30,7 +30,13 @@ def _count_of(count: int, one: str, several: str) -> str:
 
 
 _TEMPLATES.filters.update(
-    day=day_of, start=start_text, end=end_text, hours=hours_text, percent=_percent, count_of=_count_of, sentence=sentence
+    day=day_of,
+    start=start_text,
+    end=end_text,
+    hours=hours_text,
+    percent=_percent,
+    count_of=_count_of,
+    sentence=sentence,
 )
 _TEMPLATES.globals.update(DAYS=DAYS, calm=("active", *ONLY_THE_HOUR))
 

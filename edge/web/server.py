@@ -1,9 +1,11 @@
 """Serves the screen, the admin pages and the API on loopback, and the last two over TLS elsewhere."""
 
 import socket
+import sys
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 
 import uvicorn
 from starlette.applications import Starlette
@@ -14,13 +16,14 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from edge.config import RemoteSettings
 from edge.door.kiosk import Kiosk
-from edge.errors import DeviceError
+from edge.errors import FacelatchError
 from edge.web.admin.routes import admin_routes
 from edge.web.api import API
 from edge.web.api.backend import Backend
 from edge.web.guard import LOOPBACK_NAMES, Guard
 from edge.web.host import Host
 from edge.web.kiosk.screen import LiveScreen
+from edge.web.listening import LOOPBACK, check_certificate, open_port
 from edge.web.pages import static_files
 
 
@@ -41,12 +44,26 @@ class Server:
         """Returns the address."""
         screen: Sequence[BaseRoute] = LiveScreen(self._host.kiosk).routes() if self._host.kiosk else []
         app = Guard(Starlette(routes=[*screen, *self._routes]), LOOPBACK_NAMES, local=True)
-        return f"http://127.0.0.1:{self._stack.enter_context(_listen(app, '127.0.0.1', self._host.config.screen.port))}"
+        return f"http://{LOOPBACK}:{self._stack.enter_context(_listen(app, LOOPBACK, self._host.config.screen.port))}"
 
     def listen_remotely(self, remote: RemoteSettings) -> str:
-        app = Guard(Starlette(routes=self._routes), remote.names, local=False)
+        check_certificate(remote)
+        app = Guard(Starlette(routes=self._routes), remote.host_names, local=False)
         port = self._stack.enter_context(_listen(app, remote.address, remote.port, remote.certificate, remote.key))
-        return f"https://{remote.names[0]}:{port}"
+        return f"https://{remote.host_names[0]}:{port}"
+
+    def attempt(self, what: str, listen: Callable[[], str]) -> list[str]:
+        """A listener that fails stops neither the other nor the door. It becomes a fault that the pages show."""
+        try:
+            return [listen()]
+        except FacelatchError as error:
+            self._host.listener_faults.append(fault := f"{what} off: {error}")
+            print(fault, file=sys.stderr, flush=True)
+            return []
+
+    def attempt_remote(self) -> list[str]:
+        remote = self._host.config.remote_admin
+        return self.attempt("remote_admin is", partial(self.listen_remotely, remote)) if remote else []
 
     def close(self) -> None:
         self._backend.stopping.set()
@@ -55,12 +72,11 @@ class Server:
 
 @contextmanager
 def serve_pages(kiosk: Kiosk) -> Iterator[list[str]]:
-    """Gives the addresses: the local one, then any remote one."""
+    """Gives the addresses that work: the local one, then the remote one."""
     with closing(Server(Host.of(kiosk))) as server:
-        addresses = [server.listen_locally()]
-        if remote := kiosk.config.remote_admin:
-            addresses.append(server.listen_remotely(remote))
-        yield addresses
+        enabled = kiosk.config.screen.enabled
+        local = server.attempt("the screen and the local pages are", server.listen_locally) if enabled else []
+        yield [*local, *server.attempt_remote()]
 
 
 class _LazyApi:
@@ -94,20 +110,14 @@ def _listen(
         log_level="error",
         access_log=False,
         proxy_headers=False,
-        server_header=False,
+        headers=[("server", "facelatch")],
         limit_concurrency=64,
         timeout_graceful_shutdown=1,
         ssl_certfile=certificate,
         ssl_keyfile=key,
     )
-    try:
-        config.load()
-    except OSError as error:
-        raise DeviceError(f"cannot use the certificate {certificate} and its key {key}: {error.strerror}") from error
-    try:
-        listener = socket.create_server((address, port), family=socket.AF_INET6 if ":" in address else socket.AF_INET)
-    except OSError as error:
-        raise DeviceError(f"cannot listen on {address} port {port}: {error.strerror}") from error
+    config.load()
+    listener = open_port(address, port)
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or a prompt can wait 40 ms behind a preview
     server = uvicorn.Server(config)
     thread = threading.Thread(target=server.run, args=([listener],), name="pages", daemon=True)

@@ -23,7 +23,7 @@ from edge.door.doorway import Doorway
 from edge.door.machine import Phase
 from edge.door.service import assemble, serve
 from edge.errors import DeviceError
-from edge.store.audit import Filter
+from edge.store.log_filter import Filter
 from edge.web.kiosk.prompts import read_language, view_of
 
 

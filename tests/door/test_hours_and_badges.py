@@ -5,7 +5,8 @@ import pytest
 from edge.access.credentials import Pin
 from edge.door.machine import Failure, Phase, State
 from edge.site.changes import Changes
-from edge.store.audit import DAY, Filter
+from edge.store.audit import DAY
+from edge.store.log_filter import Filter
 from edge.web.kiosk.prompts import read_language, view_of
 
 

@@ -11,8 +11,9 @@ from edge.bundle.reader import STARTER
 from edge.door import kiosk
 from edge.door.machine import PIN_GUARD_SECONDS, Phase, State
 from edge.site.changes import Changes
-from edge.store.audit import DAY, Filter
+from edge.store.audit import DAY
 from edge.store.bundle_table import BundleTable
+from edge.store.log_filter import Filter
 from edge.web.kiosk.prompts import read_language, view_of
 
 

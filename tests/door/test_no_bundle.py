@@ -10,7 +10,7 @@ from edge.devices.pins import SimulatedPins
 from edge.devices.replay import Replay
 from edge.door.machine import Phase
 from edge.door.service import assemble
-from edge.store.audit import Filter
+from edge.store.log_filter import Filter
 
 RELAY = {"camera": {"source": 0}, "lock": {"relay": 17, "exit_button": 27}, "attempts": {"liveness": False}}
 

@@ -4,7 +4,7 @@ from edge.access.token import Scope
 from edge.door.machine import Phase
 from edge.door.remote import Answer, Unlock
 from edge.errors import StoreError
-from edge.store.audit import Filter
+from edge.store.log_filter import Filter
 
 ALLOWED = {"remote_unlock": True}
 

@@ -10,7 +10,7 @@ from edge.bundle.reader import Bundle
 from edge.bundle.signing import make_keys, read_private_key
 from edge.matching.gallery import Enrolled
 from edge.site.rehearsal import FEWEST_PEOPLE, Errors, clearly_more, mirrored, sample_people
-from edge.store.audit import Filter
+from edge.store.log_filter import Filter
 from edge.vision.region import Region
 from export.archive import write_bundle
 

@@ -10,7 +10,7 @@ import pytest
 from edge import Site
 from edge.bundle.reader import STARTER
 from edge.site.changes import Changes
-from edge.store.audit import Filter
+from edge.store.log_filter import Filter
 
 
 @pytest.fixture

@@ -7,7 +7,8 @@ import pytest
 
 from edge.errors import FacelatchError, StaleError, StoreError, TakenError
 from edge.site.changes import Changes
-from edge.store.audit import Entry, Filter
+from edge.store.audit import Entry
+from edge.store.log_filter import Filter
 
 
 def everybody(cli):

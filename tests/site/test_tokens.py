@@ -1,7 +1,7 @@
 import pytest
 
 from edge.access.token import Scope
-from edge.store.audit import Filter
+from edge.store.log_filter import Filter
 
 
 def test_a_token_is_shown_once_kept_as_a_hash_and_revoked_by_name(cli, office):

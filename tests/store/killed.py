@@ -12,7 +12,8 @@ from pathlib import Path
 from edge import Site, load_photo
 from edge.site.enrolment import Request
 from edge.site.installer import Installer
-from edge.store.audit import Entry, Filter
+from edge.store.audit import Entry
+from edge.store.log_filter import Filter
 
 state, picture, *bundles = map(Path, sys.argv[1:])
 Installer._shortcomings = lambda *_: ""  # the comparison writes nothing, and most kills would land in it

@@ -15,7 +15,7 @@ from edge.access.credentials import BadgeRead
 from edge.bundle.reader import STARTER
 from edge.site.changes import Changes
 from edge.store import migration
-from edge.store.audit import Filter
+from edge.store.log_filter import Filter
 
 
 @pytest.fixture(scope="module")

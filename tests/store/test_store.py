@@ -12,8 +12,9 @@ from edge import Site, Verifier
 from edge.errors import StoreError
 from edge.site.changes import Changes
 from edge.store import audit
-from edge.store.audit import DAY, Entry, Filter
+from edge.store.audit import DAY, Entry
 from edge.store.log_export import as_csv
+from edge.store.log_filter import Filter
 
 
 def on_disk(office):

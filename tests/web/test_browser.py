@@ -5,7 +5,7 @@ import threading
 from playwright.sync_api import expect
 
 from edge.access.credentials import BadgeRead, Typed
-from edge.store.audit import Filter
+from edge.store.log_filter import Filter
 from edge.web.kiosk.prompts import FOLDER, read_language
 
 MARKUP = "<img src=x onerror=alert(1)>\"'&</title>=Zoë 李"

@@ -13,7 +13,7 @@ from edge.access.credentials import Typed
 from edge.door.framing import Move
 from edge.door.machine import Claimed, Failure, Phase, State
 from edge.matching.head_turn import Side
-from edge.store.audit import Filter
+from edge.store.log_filter import Filter
 from edge.web.admin.routes import admin_routes
 from edge.web.admin.sessions import IDLE_SECONDS, Sessions
 from edge.web.admin.sign_in import SIGN_IN, SIGN_OUT
@@ -52,7 +52,9 @@ def test_every_admin_route_refuses_a_request_that_is_not_signed_in(site, client)
             assert client.request(method, path, headers={"accept": "application/json"}).status_code == 401
 
 
-@pytest.mark.parametrize("elsewhere", ["//example.org/admin", "https://example.org/admin", "/admin/../static", "/admin\n"])
+@pytest.mark.parametrize(
+    "elsewhere", ["//example.org/admin", "https://example.org/admin", "/admin/../static", "/admin\n"]
+)
 def test_signing_in_leads_only_to_our_own_pages(site, client, elsewhere):
     assert client.post(SIGN_IN, data={"password": site.password, "next": elsewhere}).headers["location"] == "/admin"
 

@@ -51,6 +51,14 @@ class Plan:
     _site: Site
     _draft: Draft
 
+    @property
+    def summary(self) -> str:
+        added = sum(each.is_new for each in self.changes)
+        missing = sum(each.row is None for each in self.changes)
+        changed = len(self.changes) - added - missing
+        summary = f"{added} added, {changed} changed, {self.rows - added - changed} unchanged"
+        return f"{summary}, {missing} missing and disabled" if missing else summary
+
     def apply(self) -> None:
         """In one transaction, which only writes. A StaleError if the site has changed since the plan was made."""
         if self.faults:

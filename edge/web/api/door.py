@@ -44,7 +44,7 @@ def read_health(call: Call) -> Health:
     with call.records() as site:
         trusted, now, installed = site.clock.now().trusted, site.store.db.wall(), site.store.bundles.names()[0]
     status = host.kiosk.status if host.kiosk else None
-    faults = [*status.state.faults, *status.reader_faults] if status else []
+    faults = host.faults
     return Health(
         ok=trusted and not faults and not (status and status.door.alarm),
         faults=faults,

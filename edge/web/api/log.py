@@ -15,7 +15,8 @@ from starlette.concurrency import run_in_threadpool
 from edge.access.token import Scope
 from edge.dates import day_end, day_start
 from edge.errors import StoreError
-from edge.store.audit import Filter, Logged
+from edge.store.audit import Logged
+from edge.store.log_filter import Filter
 from edge.web.api.gate import Call, Caller, GatedRoute, needs
 from edge.web.api.problems import Problem
 from edge.web.api.shapes import MAX_NUMBER, TIME, Limit, Name, Time
@@ -66,7 +67,7 @@ _EVENT = {
 @router.get("", openapi_extra=needs(Scope.LOG))
 def read_log(
     call: Call,
-    person: Annotated[Name | None, Query(description="A name, as the entries have it.")] = None,
+    person: Annotated[Name | None, Query(description="A name, a badge or an id, or part of one.")] = None,
     kind: Name | None = None,
     outcome: Name | None = None,
     since: Annotated[Time | None, Query(description=TIME)] = None,
@@ -125,7 +126,7 @@ def _entries_after(call: Caller, last: int) -> tuple[list[Logged], int]:
     with call.records() as site:
         newest = max((each.id for each in site.store.log.read(Filter(), limit=1)), default=0)
         reached = min(last + _BATCH, newest)
-        return list(site.store.log.numbered(range(last + 1, reached + 1))), reached
+        return site.store.log.numbered(range(last + 1, reached + 1))[::-1], reached
 
 
 def _event(logged: Logged) -> str:

@@ -28,7 +28,9 @@ UNREACHABLE = """() => [...document.querySelectorAll("a, button, input, select, 
 def paths(office):
     """Of every page, on a site where each has something to show."""
     office.schedules.set("members", "Mon-Fri 08:00-18:00; Sat 22:00-06:00", ["2030-12-24"])
-    changes = Changes(name=LONG_NAME, schedule="members", badges=["04:A1:B2:C3", "123:45678"], until=2e9, consent="form")
+    changes = Changes(
+        name=LONG_NAME, schedule="members", badges=["04:A1:B2:C3", "123:45678"], until=2e9, consent="form"
+    )
     person = office.roster.update("ada", changes)
     office.store.log.append(Entry("attempt", LONG_NAME, "accept", None, 7.1, 0.99, 1, person_id=person.id))
     office.store.log.append(Entry("attempt", outcome="reject", detail="unknown claim", badge="C0FFEE"))

@@ -58,7 +58,9 @@ def test_the_door_s_photos_are_kept_only_once_they_are_seen_and_confirmed(form, 
 
 
 @pytest.mark.parametrize("way", ["cancel", "leave", "vanish"])
-def test_a_capture_that_is_given_up_stops_the_camera_and_enrols_nobody(form, site, office, eventually, monkeypatch, way):
+def test_a_capture_that_is_given_up_stops_the_camera_and_enrols_nobody(
+    form, site, office, eventually, monkeypatch, way
+):
     site.look(9, spoil=lambda picture: picture // 20)
     press(form, "Take photos at the door")
     expect(form.get_by_text("photos taken")).to_be_visible()

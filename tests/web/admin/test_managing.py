@@ -115,7 +115,9 @@ def test_a_schedule_is_made_shown_as_a_week_and_not_overwritten(desk, signed_in,
 
 def test_an_import_makes_only_the_changes_that_were_shown(desk, signed_in, office):
     def choose(text):
-        page.get_by_label("CSV file").set_input_files({"name": "a.csv", "mimeType": "text/csv", "buffer": text.encode()})
+        page.get_by_label("CSV file").set_input_files(
+            {"name": "a.csv", "mimeType": "text/csv", "buffer": text.encode()}
+        )
         press(page, "Show the changes")
 
     page = signed_in(desk, "/import")

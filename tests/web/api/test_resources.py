@@ -4,7 +4,7 @@ import zipfile
 
 from edge import load_photo
 from edge.site.changes import Changes
-from edge.store.audit import Filter
+from edge.store.log_filter import Filter
 from edge.vision.photos import decode_photo
 
 ANY = {"if-match": "*"}

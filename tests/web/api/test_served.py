@@ -13,7 +13,7 @@ import pytest
 
 from edge.config import Config
 from edge.door.machine import Phase
-from edge.store.audit import Filter
+from edge.store.log_filter import Filter
 from edge.web.api import API, door, limits
 from edge.web.host import Host
 from edge.web.server import Server
