@@ -91,9 +91,10 @@ class Log:
             floor, head = self._ends()
             # A log that has been tampered with keeps its broken anchor: a new entry must not vouch for it.
             intact = self._db.get("log") == self._anchor(floor, head)
-            row = head.id + 1, float(self._db.wall()), float(self._db.get("uptime") or 0), *values, _ENCODING
+            now = float(self._db.wall())
+            row = head.id + 1, now, float(self._db.get("uptime") or 0), *values, _ENCODING
             mac = self._mac(head.mac, row)
-            step_back = (self._db.value("SELECT max(time) + 0 FROM log") or 0) - row[1]
+            step_back = (self._db.value("SELECT max(time) + 0 FROM log") or 0) - now
             if step_back > (self._db.get(STEP_BACK) or 0):
                 self._db.set(STEP_BACK, step_back)
             places = ", ".join("?" * (len(row) + 1))

@@ -112,7 +112,7 @@ def test_every_fault_is_told_with_its_row_and_nothing_is_written(take, site):
 def test_the_checks_of_enrolment_hold_against_those_who_are_there(take, site, photo):
     site.enroll("ada", photo(5, 1), consent="form")
     site.enroll("bo", photo(12, 1), consent="form")
-    site.enrolment.by_pin("di", "1004", "123456")
+    site.roster.set_pin(site.roster.add("di", Changes(badges=["1004"])).id, "123456")
     result = take(
         "name,photo,consent",
         "ada,orl/s21/1.pgm,",
@@ -257,10 +257,9 @@ def test_consent_is_any_note_that_does_not_say_no():
 
 def test_bytes_name_no_photos(site, orl):
     with plan_import(site, f"name,photo,consent\nada,{orl}/s5/1.pgm,yes".encode()) as plan:
-        assert "cannot name photos" in plan.faults[0].text
-        with pytest.raises(DataError, match="row 2"):
-            plan.apply()
-    assert site.people() == []
+        assert "photos are passed over" in plan.notes[0].text
+        plan.apply()
+    assert [each.method for each in site.people()] == ["nothing yet"]
 
 
 def test_the_store_is_free_while_photos_are_analysed_and_a_change_meanwhile_refuses(site, sheet):

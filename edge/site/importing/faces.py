@@ -27,7 +27,7 @@ from edge.vision.photos import MAX_STREAM_BYTES, load_photo
 class DraftFaces:
     """The models and the site's templates are loaded once, at the first photo that is new."""
 
-    def __init__(self, site: Site, draft: Store, folder: Path | None, rows: int, report: Report) -> None:
+    def __init__(self, site: Site, draft: Store, folder: Path, rows: int, report: Report) -> None:
         self._site, self._draft, self._folder, self._rows, self._report = site, draft, folder, rows, report
         self._names: dict[str, str] = {}  # of those whom this file enrols, by id
 
@@ -65,8 +65,6 @@ class DraftFaces:
         return self._enroller.enrolled(good, twin)
 
     def _photos(self, cell: str) -> list[Path]:
-        if self._folder is None:
-            raise PhotoError("a file that comes without its folder cannot name photos: empty the photo cell")
         whole = _located(self._folder, cell)
         parts = [cell] if whole.exists() else [part.strip() for part in re.split(r"[;|\r\n]", cell) if part.strip()]
         named = [_located(self._folder, part) for part in parts] or [whole]

@@ -91,7 +91,7 @@ def plan_import(
 ) -> Iterator[Plan]:
     """Writes nothing to the site, and holds no lock on it. The plan can be applied until the block ends.
 
-    Photos are relative to a path. Bytes cannot name any. A file that is no table at all gives a DataError.
+    Photos are relative to a path. Bytes enrol none. A file that is no table at all gives a DataError.
     With `sync`, those who are missing are disabled; more than half of the site only with `force`.
     """
     report = Report()
@@ -99,8 +99,10 @@ def plan_import(
     with draft_of(site.store) as draft:
         everyone = draft.store.people.everyone()
         tried = _try_rules(site, draft.store, identify(rows, draft.store.people, report), report)
-        faces = DraftFaces(site, draft.store, source.parent if isinstance(source, Path) else None, len(rows), report)
-        _try_photos(faces, tried, report, progress)
+        if isinstance(source, Path):
+            _try_photos(DraftFaces(site, draft.store, source.parent, len(rows), report), tried, report, progress)
+        elif any(row.cells.get("photo") for row in rows):
+            report.note(None, "the photos are passed over, since the file came without its folder")
         changes = list(_changes(draft.store, tried))
         if sync:
             changes += _disable_missing(everyone, rows, report, force)

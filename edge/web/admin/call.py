@@ -57,7 +57,7 @@ class Call:
         common = {"csrf": self.session.csrf, "field": self.field, "path": self.request.url.path, "zone": zone_text()}
         return page(template, 200, notice=notice, problem="", **common, **values)
 
-    def part(self, template: str | None, problem: str = "", **values: object) -> Response:
+    def part(self, template: str | None, problem: str = "", /, **values: object) -> Response:
         """For a page's script to show in place. Without a template, it clears that place."""
         html = render(template, zone=zone_text(), **values) if template else ""
         return JSONResponse({"html": html, "problem": sentence(problem)})

@@ -13,7 +13,7 @@ def overview(call: Call) -> Response:
 
 
 def current(call: Call) -> Response:
-    return call.part("current.html", **_now(call))
+    return call.part("current.html", "", **_now(call))
 
 
 def _now(call: Call) -> dict[str, object]:

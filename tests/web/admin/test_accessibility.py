@@ -20,7 +20,7 @@ BROKEN_WORDS = """() => [...document.querySelectorAll("bdi")].flatMap(({ firstCh
         return range.getClientRects().length > 1;
     }).map(String))"""
 UNREACHABLE = """() => [...document.querySelectorAll("a, button, input, select, textarea")]
-    .filter((each) => each.checkVisibility() && !each.disabled && (each.tabIndex < 0 || (each.matches("a:not([href])"))))
+    .filter((each) => each.checkVisibility() && !each.disabled && each.matches("[tabindex^='-'], a:not([href])"))
     .map((each) => each.outerHTML)"""
 
 

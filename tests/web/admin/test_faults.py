@@ -1,5 +1,6 @@
 """In real Chromium."""
 
+import shutil
 import socket
 import ssl
 
@@ -40,9 +41,10 @@ def test_a_t_r_that_keeps_most_people_out_is_refused():
         require_usable_t_r(calibration, 0.996)
 
 
-def test_the_command_s_t_r_comes_before_the_page_s(cli, office, orl):
+def test_the_command_s_t_r_comes_before_the_page_s(cli, office, orl, tmp_path):
     office.preferences.set_t_r(0)
-    visit = "run", "--source", orl / "s5", "--claim", "ada"
+    frames = shutil.copytree(orl / "s5", tmp_path / "frames", ignore=shutil.ignore_patterns("1*"))
+    visit = "run", "--source", frames, "--claim", "ada"
     assert (cli(*visit).status, cli(*visit, "--t-r", "1").status) == (0, 1)
 
 

@@ -125,7 +125,7 @@ def test_an_import_makes_only_the_changes_that_were_shown(desk, signed_in, offic
     choose("name;badge;photo\nada;1001\nbo;1002\ncy;1003\ned;1001\n")
     expect(page.get_by_role("listitem").first).to_contain_text("row 5")
     expect(page.get_by_role("button", name="Make these changes")).to_have_count(0)
-    choose("name;badge;photo\nada;1001\nbo;1002\ncy;1003\ned;7;/etc/passwd\n")
+    choose("name;badge;photo\nada;1001\nbo;1002\ncy;1003\ned;7;ed.jpg\n")
     expect(page.get_by_role("listitem")).to_contain_text(["di: disabled", "ed: added"])
     office.roster.add("fay")
     press(page, "Make these changes")
