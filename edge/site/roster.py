@@ -29,17 +29,18 @@ _TAKEN_AS_GIVEN = ("since", "until", "disabled", "head_turn", "unlock_seconds")
 
 
 class Roster:
-    """A person is given by name, in any letter case, or else by id, by the membership system's id or by badge."""
+    """A person is given by id, by name in any letter case, or else by the membership system's id or by badge."""
 
     def __init__(self, store: Store, clock: Clock) -> None:
         self._store, self._people, self._clock = store, store.people, clock
 
     def find(self, who: str) -> Person | None:
-        found = self._people.named(who := clean_name(who))
-        if len(found) > 1:
-            raise FacelatchError(f"{who!r} could be {' or '.join(repr(each.name) for each in found)}: spell it as one")
-        if person := found[0] if found else self._people.get(who):
+        if person := self._people.get(who := clean_name(who)):  # first, since a name could be made to look like an id
             return person
+        if len(found := self._people.named(who)) > 1:
+            raise FacelatchError(f"{who!r} could be {' or '.join(repr(each.name) for each in found)}: spell it as one")
+        if found:
+            return found[0]
         member, holder = self._people.with_external_id(who), self._people.holder(who)
         if member and holder and member.id != holder.id:
             raise FacelatchError(f"{who!r} is the id of {member.name!r} and the badge of {holder.name!r}: give a name")

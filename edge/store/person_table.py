@@ -53,7 +53,7 @@ class PersonTable:
     def everyone(self, containing: str = "", limit: int = -1, offset: int = 0) -> list[Person]:
         """In the order of their names."""
         matching, parameters = _search(containing)
-        return self._select(f"WHERE {matching} ORDER BY sort_key, id LIMIT ? OFFSET ?", *parameters, limit, offset)
+        return self._select(f"WHERE {matching} ORDER BY sort_key LIMIT ? OFFSET ?", *parameters, limit, offset)
 
     def count(self, containing: str = "") -> int:
         matching, parameters = _search(containing)
@@ -61,7 +61,8 @@ class PersonTable:
 
     def meant_by(self, text: str) -> dict[str, str | None]:
         """The one whose name, id or badge it is, or else all that a search finds: by id, their names in format 1."""
-        exact = self.named(text) or filter(None, (self.get(text), self.with_external_id(text), self.holder(text)))
+        numbered = filter(None, (self.with_external_id(text), self.holder(text)))
+        exact = self._select("WHERE id = ?", text) or self.named(text) or numbered
         if found := {each.id: each.name_in_format_1 for each in exact}:
             return found
         matching, parameters = _search(text)

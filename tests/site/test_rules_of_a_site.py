@@ -152,3 +152,10 @@ def test_erasing_hides_no_alteration(office, history, erased_first):
         step()
     with pytest.raises(StoreError, match="altered"):
         office.store.log.verify()
+
+
+def test_a_name_that_looks_like_somebody_s_id_does_not_stand_for_them(office):
+    ada = office.roster.need("ada")
+    office.roster.update("bo", Changes(name=ada.id))
+    office.erase(ada.id)
+    assert office.roster.find("1001") is None and office.roster.find("1002")

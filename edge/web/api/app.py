@@ -56,6 +56,7 @@ def make_api(backend: Backend) -> FastAPI:
         openapi_url=f"{API}/openapi.json",
         docs_url=None,  # both pages load their scripts from elsewhere
         redoc_url=None,
+        telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
         redirect_slashes=False,
         generate_unique_id_function=lambda route: route.name,
     )

@@ -11,14 +11,12 @@ from pydantic import BaseModel, BeforeValidator, Field
 
 from edge.access import person as access
 from edge.access.token import Scope
-from edge.errors import StaleError
 from edge.matching.photo_checks import MAX_ENROLMENT_PHOTOS
 from edge.matching.policy import MAX_CAPTURES, Outcome
 from edge.matching.sample import Sample
 from edge.matching.verifier import Verifier
-from edge.site.enrolment import Enrolment, Request
+from edge.site.enrolment import Request
 from edge.site.roster import MAX_NOTE
-from edge.site.site import Site
 from edge.vision.photos import decode_photo
 from edge.web.api.gate import Call, GatedRoute, needs
 from edge.web.api.person_shapes import Person, shown
@@ -128,26 +126,13 @@ def verify(call: Call, person: Who, form: Annotated[Captures, File()]) -> Verdic
     )
 
 
-class _EnrolmentOf(Enrolment):
-    """Of one revision of a person. A transaction around it would hold the door up while all faces are compared."""
-
-    def __init__(self, site: Site, person: access.Person) -> None:
-        super().__init__(site.store, site.roster, site.models)
-        self._person = person
-
-    def check(self, request: Request) -> access.Person | None:
-        if self._roster.find(request.name) != self._person:
-            raise StaleError(f"{self._person.name!r} was changed meanwhile, and nothing was written")
-        return super().check(request)
-
-
 def _enrol(call: Call, who: str, form: NewPhotos, response: Response, if_match: str | None, afresh: bool) -> Enrolled:
     with call.faces() as site:
         person = site.roster.need(who)
         check_revision(if_match, person.revision, required=afresh)
         request = _request(person, form, afresh)
         samples = list(_samples(site.models.verifier(), form.photos))
-        result = _EnrolmentOf(site, person).enroll(request, samples)
+        result = site.enrolment.enroll(request, samples)
         faults = [f"photo {n}: {each.enrolment_fault}" for n, each in enumerate(samples, 1) if each.enrolment_fault]
         after = shown(site, result.person, response)
     return Enrolled(person=after, used=result.photos, left_out=faults, doubts=result.doubts)
@@ -155,7 +140,7 @@ def _enrol(call: Call, who: str, form: NewPhotos, response: Response, if_match: 
 
 def _request(person: access.Person, form: NewPhotos, afresh: bool) -> Request:
     adding = bool(person.face) and not afresh
-    request = Request(person.id, None, form.consent, form.training, adding, form.force)
+    request = Request(person.id, None, form.consent, form.training, adding, form.force, revision=person.revision)
     if form.consent:
         return request
     # Forced photos in place of the old may show another face, for which the record's consent was not given.
