@@ -13,7 +13,6 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import httpx2
 import numpy as np
 import psutil
 from websockets.sync.client import connect
@@ -140,19 +139,6 @@ def live(bundle: Path, photo: Path, state: Path) -> None:
             time.sleep(0.5)
             busy = load(4)
         memory = process.memory_info().rss / 2**20
-        with httpx2.Client(base_url=url, trust_env=False) as admin:
-            admin.post("/admin/sign-in", data={"password": PASSWORD})
-            today = time.strftime("%Y-%m-%d")
-            for path in (
-                "",
-                "/log",
-                "/log?person=p7",
-                "/log?outcome=reject",
-                f"/log?since={today}",
-                "/log?until=2020-01-01",
-                "/health",
-            ) * 3:
-                times.of(f"/admin{path}", admin.get, f"/admin{path}").raise_for_status()
     print(times.table())
     print(
         f"with a screen: {idle:.1%} of a core when empty, {busy:.1%} following a head; {memory:.0f} MB resident",
