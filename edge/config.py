@@ -25,6 +25,7 @@ class CameraSettings(Record, frozen=True):
     sensor_size: tuple[Pixels, Pixels] | None = None
     rotate: Literal[0, 90, 180, 270] = 0
     mirrored: bool = False
+    password_file: str | None = None  # of an rtsp:// source
 
 
 class ReaderSettings(Record, frozen=True):

@@ -30,5 +30,6 @@ def plain_words(text: str) -> list[str]:
 
 
 def sort_key(name: str) -> str:
-    """Accents and capitals do not count, and 9 comes before 10."""
-    return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), " ".join(plain_words(name)))
+    """Accents and capitals count only between names that are otherwise the same, and 9 comes before 10."""
+    plain = re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), " ".join(plain_words(name)))
+    return f"{plain}\n{name}"

@@ -1,6 +1,5 @@
 """In real Chromium."""
 
-import shutil
 import socket
 import ssl
 
@@ -41,11 +40,10 @@ def test_a_t_r_that_keeps_most_people_out_is_refused():
         require_usable_t_r(calibration, 0.996)
 
 
-def test_the_command_s_t_r_comes_before_the_page_s(cli, office, orl, tmp_path):
+def test_the_command_s_t_r_comes_before_the_page_s(cli, office, orl):
     office.preferences.set_t_r(0)
-    frames = shutil.copytree(orl / "s5", tmp_path / "frames", ignore=shutil.ignore_patterns("1*"))
-    visit = "run", "--source", frames, "--claim", "ada"
-    assert (cli(*visit).status, cli(*visit, "--t-r", "1").status) == (0, 1)
+    visit = "run", "--source", orl / "s30", "--claim", "ada"
+    assert ["recapture" in cli(*visit, *more).out for more in ([], ["--t-r", "1"])] == [False, True]
 
 
 def test_the_overview_and_health_tell_of_a_hung_camera_by_themselves(site, signed_in, monkeypatch):

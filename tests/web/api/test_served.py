@@ -91,7 +91,7 @@ def test_the_admin_pages_work_without_a_door(serving, office):
     with serving() as api, httpx2.Client(base_url=api.base_url.join("/"), trust_env=False) as pages:
         assert pages.get("/").headers["location"] == "/admin"
         pages.post("/admin/sign-in", data={"password": "correct horse battery"})
-        for path in ("", "/enrol", "/enrol/progress", "/person?name=ada", "/log", "/log.csv", "/reliability"):
+        for path in ("", "/enrol", "/people", "/current", "/log", "/log.csv", "/reliability"):
             assert pages.get(f"/admin{path}").status_code == 200, path
         health = pages.get("/admin/health").text
         assert "no camera and no lock" in health
@@ -99,9 +99,9 @@ def test_the_admin_pages_work_without_a_door(serving, office):
             "name": "Eve",
             "consent": "on",
             "source": "camera",
-            "csrf": re.search(r'"csrf" value="(.+?)"', health)[1],
+            "csrf": re.search(r'"csrf" value="(.+?)"', pages.get("/admin/enrol").text)[1],
         }
-        assert "has no camera" in pages.post("/admin/enrol", data=form).text
+        assert "there is no camera" in pages.post("/admin/enrol", data=form).text
 
 
 def test_serve_runs_beside_a_door_that_has_the_remote_port(open_site, connect, office, certificate, refuses, tmp_path):
