@@ -11,6 +11,9 @@ from edge.matching.evidence import Verdicts
 from edge.vision.hints import Hint
 
 MAX_CAPTURES = 3
+# Resampling cannot show a look-alike that a calibration group does not hold, so a small one would support any
+# false-accept target. The 1,225 pairs of 50 people are the fewest for 0.1%, and other targets need them in proportion.
+PAIRS_TIMES_TARGET = 1225 * 0.001
 
 
 class Outcome(StrEnum):

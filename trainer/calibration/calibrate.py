@@ -17,7 +17,7 @@ from edge.matching.policy import settle, stands
 from edge.matching.reliability import usable_measures
 from edge.matching.scoring import FusedScoring, PaperScoring, Scoring
 from export.assembly import Models, build_bundle
-from trainer.calibration.claims import Claims, Scored
+from trainer.calibration.claims import MOST_IMPOSTORS, Claims, Scored
 from trainer.calibration.fusion_fitting import fit_conditions, fit_expected_genuine_score, fit_weights
 from trainer.calibration.group_scores import score_groups
 from trainer.calibration.reliability_fitting import Examples, fit_logistic, fit_mixtures
@@ -76,7 +76,7 @@ def calibrate(models: Models, dev: Trials, settings: Settings) -> tuple[Models, 
     aim = settings.false_accept / (_MARGIN if fused else 1)
     threshold = max(safe_threshold(each.attempts, each.standing, aim, seed) for each in (*poor, *usual, *from_one))
     threshold = max(threshold, least_normalised_threshold(settings.false_accept)) if fused else threshold
-    attempts = real.attempts(scoring)
+    attempts = replace(real, most_impostors=max(most, MOST_IMPOSTORS)).attempts(scoring)  # the more pairs, the better
     far_bound = far_bound_at(attempts, _standing(scoring, attempts)[0], threshold, settings.false_accept, seed)
 
     if settings.reliability == "calibrated":

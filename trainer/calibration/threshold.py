@@ -9,19 +9,16 @@ from scipy.stats import t as student
 from edge.arrays import Array
 from edge.bundle.manifest import FarBound
 from edge.errors import DataError
-from edge.matching.policy import MAX_CAPTURES
+from edge.matching.policy import MAX_CAPTURES, PAIRS_TIMES_TARGET
 from trainer.calibration.claims import Claims
 from trainer.metrics import Resampler
 
-# Resampling cannot show a look-alike that the group does not hold, so a small group would support any
-# target. 50 people are the fewest for 0.1%, and the scale follows the number of pairs.
-_REFERENCE_PEOPLE, _REFERENCE_TARGET = 50, 0.001
 _TAIL_FREEDOM = 35
 
 
 def supported_target(pairs: int) -> float:
     """Rounded up to two figures."""
-    exact = _REFERENCE_TARGET * math.comb(_REFERENCE_PEOPLE, 2) / pairs
+    exact = PAIRS_TIMES_TARGET / pairs
     step = 10.0 ** (math.floor(math.log10(exact)) - 1)
     return round(math.ceil(exact / step - 1e-9) * step, 12)
 
@@ -31,9 +28,7 @@ def require_support(target: float, people: int, pairs: int) -> None:
         raise DataError(f"calibration needs at least 3 people in the dev group, and it has {people}")
     supported = supported_target(pairs)
     if target < supported:
-        needed = math.ceil(
-            0.5 + math.sqrt(0.25 + 2 * _REFERENCE_TARGET * math.comb(_REFERENCE_PEOPLE, 2) / target) - 1e-9
-        )
+        needed = math.ceil(0.5 + math.sqrt(0.25 + 2 * PAIRS_TIMES_TARGET / target) - 1e-9)
         raise DataError(
             f"a false-accept target of {100 * target:g}% needs at least {needed} calibration people; "
             f"this data has {people} ({pairs} pairs), which supports {100 * supported:g}%: "
