@@ -1,10 +1,10 @@
-"""Reports to Home Assistant. It takes no commands: the one topic that it hears only makes it announce itself."""
+"""Reports to Home Assistant. The one command that it may take, where that is turned on, is to ring."""
 
 import json
 import logging
 import ssl
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from paho.mqtt.client import Client, MQTTMessage
@@ -15,13 +15,17 @@ from edge.config import MqttSettings
 from edge.errors import DeviceError
 
 _BIRTH = "homeassistant/status"
-_EVENTS = ("accept", "reject", "locked out", "exit button", "forced open", "held open")
+_PRESS = b"PRESS"  # what Home Assistant's button sends
+_EVENTS = ("accept", "reject", "locked out", "recognised", "unknown", "exit button", "forced open", "held open")
+_VISITS = _EVENTS[:5]
+_NOBODY = "unknown"
 # (Topic, name, device class.) A lock entity would need a command topic, so the lock is a sensor.
 _SENSORS = (
     ("lock", "Lock", "lock"),
     ("door", "Door", "door"),
     ("alarm", "Alarm", "tamper"),
     ("problem", "Health", "problem"),
+    ("camera", "Camera", "connectivity"),
 )
 
 
@@ -43,7 +47,9 @@ def make_client(settings: MqttSettings, client_id: str = "") -> Client:
 class HomeAssistant:
     """All the waiting is on paho's thread. With no broker a message is dropped, so none arrives stale."""
 
-    def __init__(self, settings: MqttSettings) -> None:
+    def __init__(self, settings: MqttSettings, ring: Callable[[], None] | None = None) -> None:
+        """With `ring`, it has a button that calls it."""
+        self._ring = ring
         self._name, self._root = settings.name, f"facelatch/{settings.name}"
         self._states: dict[str, str] = {}
         self._host, self._complaint = settings.host, ""
@@ -61,11 +67,18 @@ class HomeAssistant:
         self._set(problem=bool(faults))
         self._publish("faults", json.dumps({"faults": faults}))
 
+    def report_camera(self, *, working: bool) -> None:
+        self._set(camera=working)
+
     def report_door(self, *, unlocked: bool, is_open: bool, alarm: bool) -> None:
         self._set(lock=unlocked, door=is_open, alarm=alarm)
 
     def report_event(self, outcome: str | None, person: str | None) -> None:
+        """Neither is retained, so that the broker keeps no name. A turned-away claim shows nobody to have come."""
         if outcome in _EVENTS and self._client.is_connected():
+            if outcome in _VISITS:
+                who = person if outcome in ("accept", "recognised") else None
+                self._client.publish(f"{self._root}/person", who or _NOBODY, retain=False)
             event = {"event_type": str(outcome).replace(" ", "_"), "person": person}
             self._client.publish(f"{self._root}/event", json.dumps(event), retain=False)
 
@@ -90,6 +103,8 @@ class HomeAssistant:
             return
         self._complaint = ""
         self._client.subscribe(_BIRTH)
+        if self._ring:
+            self._client.subscribe(f"{self._root}/ring")
         self._announce()
 
     def _complain(self, cause: str) -> None:
@@ -99,8 +114,11 @@ class HomeAssistant:
             logging.warning("cannot connect to the MQTT broker %s: %s", self._host, cause)
 
     def _heard(self, message: MQTTMessage) -> None:
-        if message.payload == b"online":
-            self._announce()
+        if message.topic == _BIRTH:
+            if message.payload == b"online":
+                self._announce()
+        elif self._ring and message.payload == _PRESS and not message.retain:  # a kept one would ring at every start
+            self._ring()
 
     def _announce(self) -> None:
         root, device = self._root, f"facelatch_{self._name}"
@@ -109,13 +127,16 @@ class HomeAssistant:
         }
         entities["binary_sensor", "problem"]["json_attributes_topic"] = f"{root}/faults"
         entities["event", "event"] = {"name": "Access", "event_types": [each.replace(" ", "_") for each in _EVENTS]}
+        entities["sensor", "person"] = {"name": "Last person"}
+        entities["button", "ring"] = {"name": "Look who is there"}
         for (component, topic), entity in entities.items():
             entity |= {
                 "unique_id": f"{device}_{topic}",
-                "state_topic": f"{root}/{topic}",
+                "command_topic" if component == "button" else "state_topic": f"{root}/{topic}",
                 "availability_topic": f"{root}/status",
+                "device": {"identifiers": [device], "name": f"facelatch {self._name}"},
             }
-            entity["device"] = {"identifiers": [device], "name": f"facelatch {self._name}"}
-            self._client.publish(f"homeassistant/{component}/{device}/{topic}/config", json.dumps(entity), retain=True)
+            config = "" if component == "button" and not self._ring else json.dumps(entity)  # an empty one removes it
+            self._client.publish(f"homeassistant/{component}/{device}/{topic}/config", config, retain=True)
         for topic, payload in ({"status": "online"} | self._states).items():
             self._client.publish(f"{root}/{topic}", payload, retain=True)

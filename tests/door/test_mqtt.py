@@ -92,18 +92,40 @@ def test_home_assistant_learns_of_the_door_and_no_event_is_kept(settings, listen
         door(State(Phase.IDLE, faults=()))
         eventually(lambda: heard.get("facelatch/door/status") == "online")
         door(Entry("attempt", "ada", "accept", score=9.0))
+        home.report_camera(working=True)
         door(DoorStatus(unlocked=True))
         eventually(lambda: heard.get("facelatch/door/lock") == "ON" and "facelatch/door/alarm" in heard)
         assert json.loads(heard["facelatch/door/event"]) == {"event_type": "accept", "person": "ada"}
-        configs = [json.loads(payload) for topic, payload in list(heard.items()) if topic.endswith("/config")]
-        assert len(configs) == 5 and not any("command_topic" in each for each in configs)
+        configs = [
+            json.loads(payload) for topic, payload in list(heard.items()) if topic.endswith("/config") and payload
+        ]
+        assert (heard["facelatch/door/person"], heard["facelatch/door/camera"]) == ("ada", "ON")
+        assert len(configs) == 7 and not any("command_topic" in each for each in configs)
         assert {each["state_topic"] for each in configs} <= set(heard)
         _, late = listen()
-        assert late["facelatch/door/problem"] == "OFF" and "facelatch/door/event" not in late
+        assert late["facelatch/door/problem"] == "OFF" and not {"facelatch/door/event", "facelatch/door/person"} & set(
+            late
+        )
+        door(Entry("attempt", "ada", "reject"))
+        eventually(lambda: heard["facelatch/door/person"] == "unknown")
         heard.clear()
         client.publish("homeassistant/status", "online")
         eventually(lambda: "homeassistant/event/facelatch_door/event/config" in heard)
     eventually(lambda: heard["facelatch/door/status"] == "offline")
+
+
+def test_the_button_rings_only_when_it_is_pressed_and_never_from_a_retained_message(settings, listen, eventually):
+    (client, heard), rings = listen(), []
+    client.publish("facelatch/door/ring", "PRESS", qos=1, retain=True).wait_for_publish()
+    with closing(HomeAssistant(settings, lambda: rings.append("ring"))):
+        config = eventually(lambda: heard.get("homeassistant/button/facelatch_door/ring/config"))
+        eventually(lambda: heard.get("facelatch/door/status") == "online")
+        heard.clear()
+        for payload in ("unlock", "PRESS"):
+            client.publish(json.loads(config)["command_topic"], payload)
+        client.publish("homeassistant/status", "online")
+        eventually(lambda: "facelatch/door/status" in heard)  # which was sent after them
+    assert rings == ["ring"]
 
 
 def test_the_will_from_before_a_power_cut_does_not_mark_the_door_offline(settings, listen, eventually):
