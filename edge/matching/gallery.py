@@ -49,6 +49,9 @@ class Gallery(Protocol):
 
     def same_face_as(self, person: str) -> str | None: ...
 
+    def has_twin(self, person: str) -> bool:
+        """Whether somebody was enrolled later with their face."""
+
 
 class MemoryGallery:
     """Lasts as long as its Verifier, which never changes its model, so it keeps no pictures."""
@@ -95,3 +98,6 @@ class MemoryGallery:
 
     def same_face_as(self, person: str) -> str | None:
         return self._same_face.get(person)
+
+    def has_twin(self, person: str) -> bool:
+        return person in self._same_face.values()

@@ -33,6 +33,15 @@ class Claim(NamedTuple):
     expert_scores: Array
 
 
+class Lineup(NamedTuple):
+    """One capture against everybody."""
+
+    names: list[str]
+    raw_scores: Array  # (1, names)
+    expert_scores: Array  # (names, experts)
+    in_cohort: Array  # (names,)
+
+
 class GalleryMatcher:
     """Knows who is enrolled: it finds the templates, the cohort and the rivals that a scoring needs."""
 
@@ -41,6 +50,7 @@ class GalleryMatcher:
         self._decision_model, self._scoring = decision_model, decision_model.scoring
         self._version: object = object()
         self._loaded: dict[str, People] = {}
+        self._in_cohort: Array | None = None  # of each rival
         # A tree costs a pass over the capture for each person, where a vector costs one product.
         by_product = not any(isinstance(expert, TreeExpert) for expert in self._experts.members)
         self._most_rivals = _RIVAL_NUMBERS // self._experts.size if self._scoring.compares_people and by_product else 0
@@ -94,7 +104,7 @@ class GalleryMatcher:
     def _current(self) -> dict[str, People]:
         version = self._gallery.version()
         if version != self._version:
-            self._version, self._loaded = version, {}
+            self._version, self._loaded, self._in_cohort = version, {}, None
         return self._loaded
 
     def _stacked(self, blocks: Sequence[Array]) -> Array:
@@ -114,6 +124,20 @@ class GalleryMatcher:
             scores = self._scoring.tnorm_scores(raw, cohort, rival=rival)
         return Claim(scores[0, 0], cohort.shape[1], by_expert[0])
 
+    def lineup(self, sample: Sample) -> Lineup:
+        names, templates = self.rivals()
+        if len(names) >= (most := self._most_rivals // BLOCK * BLOCK):
+            raise FacelatchError(f"these models can compare a face with at most {max(most - 1, 0)} people at once")
+        if self._in_cohort is None:
+            cohort = set(self.cohort().names)
+            self._in_cohort = np.array([name in cohort for name in names], bool)
+        scores = self._experts.score(self.check(sample), templates)
+        return Lineup(names, self._fused(sample, scores), scores, self._in_cohort)
+
+    def shares_face(self, person: str) -> bool:
+        """With another name, as twins do."""
+        return self._gallery.same_face_as(person) is not None or self._gallery.has_twin(person)
+
     def _against_cohort(
         self, sample: Sample, templates: Array, not_cohort: Collection[str | None]
     ) -> tuple[Array, Array, Array]:
@@ -122,12 +146,14 @@ class GalleryMatcher:
         scores = np.concatenate(
             [self._experts.score(self.check(sample), each) for each in (templates, cohort) if len(each)]
         )
-        raw = (
-            scores[None, :, 0]
-            if sample.quality is None
-            else self._scoring.raw_scores(scores[None], np.array([sample.quality]))
-        )
+        raw = self._fused(sample, scores)
         return raw[:, :count], raw[:, count:][:, [name not in not_cohort for name in names]], scores[:count]
+
+    def _fused(self, sample: Sample, scores: Array) -> Array:
+        """(1, people). Without a face they are all NaN."""
+        if sample.quality is None:
+            return scores[None, :, 0]
+        return self._scoring.raw_scores(scores[None], np.array([sample.quality]))
 
     def _best_rival(self, sample: Sample, person: str, face: str, claimed: float) -> float:
         """The highest fused score of anybody else. Two names of one face must not shut each other out."""

@@ -17,6 +17,7 @@ from edge.matching.decision_model import DecisionModel
 from edge.matching.evidence import Evidence, claim_free
 from edge.matching.gallery import Gallery, MemoryGallery
 from edge.matching.head_turn import FilmedTurn, HeadTurn, Side
+from edge.matching.identification import Identification, identify
 from edge.matching.matcher import GalleryMatcher
 from edge.matching.passive import PassiveCheck
 from edge.matching.photo_checks import Enroller
@@ -109,6 +110,10 @@ class Verifier:
         if outcome == Outcome.REJECT and score >= self.threshold:
             reliability = self._decision_model.reliability.of_overruled_accept(reliability)
         return Decision(outcome, score, reliability, taken[-1].hint, len(taken))
+
+    def identify(self, samples: Iterable[Sample]) -> Identification:
+        """One attempt without a claim. Its `person` is None for a stranger, and between two close candidates."""
+        return identify(self.matcher, self._decision_model, samples, self.t_r)
 
     def is_live(self, samples: Iterable[Sample]) -> bool | None:
         """True for a live face and False for a picture of one. None if the frames or the bundle cannot tell."""

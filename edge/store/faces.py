@@ -134,3 +134,6 @@ class Faces:
     def same_face_as(self, person: str) -> str | None:
         other: str | None = self._db.value("SELECT same_face_as FROM faces WHERE person = ?", person)
         return other
+
+    def has_twin(self, person: str) -> bool:
+        return bool(self._db.value("SELECT 1 FROM faces WHERE same_face_as = ?", person))

@@ -23,6 +23,7 @@ PEOPLE = (
     """CREATE TABLE faces (
         position INTEGER PRIMARY KEY, person TEXT NOT NULL UNIQUE REFERENCES people ON DELETE CASCADE, same_face_as TEXT
     )""",
+    "CREATE INDEX faces_by_twin ON faces (same_face_as) WHERE same_face_as NOT NULL",
     "CREATE TABLE photos (person TEXT NOT NULL REFERENCES people ON DELETE CASCADE, sealed BLOB NOT NULL)",
     "CREATE INDEX photos_by_person ON photos (person)",
     """CREATE TABLE templates (
