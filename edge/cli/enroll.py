@@ -22,7 +22,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "photos", nargs="*", type=Path, metavar="PHOTO", help="five or so, from slightly different angles, or a folder"
     )
-    parser.add_argument("--camera", nargs="?", const="", metavar="N", help="take the photos; default: the config's")
+    parser.add_argument(
+        "--camera", nargs="?", const="", metavar="SOURCE", help="take the photos; default: the config's"
+    )
     parser.add_argument("--badge", help="the badge or number that the person will claim with")
     parser.add_argument("--consent", metavar="HOW", help="how they agreed, such as 'signed form 12'")
     parser.add_argument("--training", action="store_true", help="with --consent: they also agree to train models")
@@ -79,5 +81,6 @@ def _guided(verifier: Verifier, args: argparse.Namespace) -> list[Sample]:
                     print(saying, flush=True)
                 said = saying
     if not guided.samples:
-        raise DeviceError(f"no photo was good enough: {guided.hint}" if guided.hint else str(feed.fault()))
+        fault = feed.fault() or "camera: its picture never changed"
+        raise DeviceError(f"no photo was good enough: {guided.hint}" if guided.hint else fault)
     return guided.samples

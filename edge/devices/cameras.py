@@ -1,21 +1,23 @@
-"""The Pi's camera and USB cameras. Opening and reading raise whatever their libraries raise."""
+"""Cameras of every kind, and the Pi's and USB ones. Opening and reading raise whatever their libraries raise."""
 
 import time
 from functools import lru_cache
-from typing import Any, Protocol
+from typing import Protocol, runtime_checkable
 
 import cv2
 import numpy as np
 
 from edge.arrays import Array
 from edge.config import CameraSettings
+from edge.devices.opencv_logs import silence_opencv
+from edge.devices.rtsp import RtspCamera
+from edge.devices.rtsp_address import is_rtsp
 from edge.errors import DeviceError
 
 TIMEOUT_SECONDS = 2.0
 MOST_STOPS = 3.0
 _NOISE_PATTERNS = 1000
 _CONTINUOUS_FOCUS = 2  # libcamera's AfModeContinuous
-_SILENT = 0  # OpenCV's LOG_LEVEL_SILENT
 
 
 class Camera(Protocol):
@@ -31,11 +33,21 @@ class Camera(Protocol):
     def close(self) -> None: ...
 
 
+@runtime_checkable
+class Stream(Protocol):
+    """A camera whose frames are compressed and dated. Their dates show that it works, though a still scene repeats."""
+
+    exposed_at: float  # the last frame's exposure began no earlier, on the monotonic clock
+
+
 def is_camera(source: str | int) -> bool:
-    return str(source).isdecimal() or str(source).lower() == "picamera" or str(source).startswith("/dev/")
+    name = str(source)
+    return name.isdecimal() or name.lower() == "picamera" or name.startswith("/dev/") or is_rtsp(name)
 
 
 def open_camera(settings: CameraSettings) -> Camera:
+    if is_rtsp(settings.source):
+        return RtspCamera(settings)
     return PiCamera(settings) if str(settings.source).lower() == "picamera" else UsbCamera(settings)
 
 
@@ -85,7 +97,7 @@ class UsbCamera:
 
     def __init__(self, settings: CameraSettings) -> None:
         source = str(settings.source)
-        _silence_opencv()  # or each retry prints its own warnings
+        silence_opencv()  # or each retry prints its own warnings
         self._video = cv2.VideoCapture(int(source)) if source.isdecimal() else cv2.VideoCapture(source, cv2.CAP_V4L2)
         if not self._video.isOpened():
             raise DeviceError(f"there is no camera {source}, or it is in use")
@@ -111,12 +123,6 @@ class UsbCamera:
 
     def close(self) -> None:
         self._video.release()
-
-
-def _silence_opencv() -> None:
-    """OpenCV 4.11, which Bookworm's numpy selects, has the function at the top of the package."""
-    home: Any = getattr(cv2.utils, "logging", cv2)
-    home.setLogLevel(_SILENT)
 
 
 class StillCamera:

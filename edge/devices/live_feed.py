@@ -11,7 +11,7 @@ import numpy as np
 
 from edge.arrays import Array
 from edge.config import CameraSettings
-from edge.devices.cameras import MOST_STOPS, Camera
+from edge.devices.cameras import MOST_STOPS, Camera, Stream
 from edge.devices.feeds import STARTING, Frame, oriented
 from edge.errors import DeviceError
 
@@ -20,12 +20,14 @@ _LATENCY = 0.15  # a frame's exposure began no earlier than this before its read
 _IDLE_SECONDS = 0.2  # between the frames that are decoded while nobody is being judged
 _VISIT_GAP_SECONDS = 3  # in which nobody has asked for a frame
 _REMEMBERED_FRAMES = 32  # a stuck driver may go round all its buffers, and V4L2 has at most this many
+_BLANK, _REPEATED = "it sends only black, or one flat colour", "it repeats the same picture"
 
 
 class LiveFeed:
     """Reads on a thread of its own, and opens the camera again whenever it fails.
 
-    A frame that is blank or has been seen before is never handed on.
+    A frame that is blank or has been seen before is never handed on. Either is a fault if it lasts, except that a
+    `Stream` may repeat itself.
     """
 
     def __init__(
@@ -78,7 +80,9 @@ class LiveFeed:
                 self._stop.wait(self._patience / 3)
 
     def _read(self, camera: Camera) -> None:
-        self._flaw_of(camera.read())  # only the next frame can show that the picture moves
+        stream = camera if isinstance(camera, Stream) else None
+        if stream is None:
+            self._flaw_of(camera.read())  # only the next frame can show that the picture moves
         opened_at, bias = self.now(), 0.0
         while not self._stop.is_set():
             began = self.now()
@@ -90,17 +94,20 @@ class LiveFeed:
             self.count += 1
             if self._flaw is None:
                 bias = self._expose(camera, bias)
-                self._hand_on(Frame(oriented(pixels, self._settings), began - _LATENCY))
+                exposed_at = stream.exposed_at if stream else began - _LATENCY
+                self._hand_on(Frame(oriented(pixels, self._settings), exposed_at))
+            elif stream and self._flaw == _REPEATED:
+                self._fresh_at, self._flaw, self._error = self.now(), None, None
             elif self.now() - max(self._fresh_at, opened_at) > self._patience:
                 raise DeviceError(self._flaw)
 
     def _flaw_of(self, pixels: Array) -> str | None:
         """A working sensor's noise makes every frame uneven and new, however dark or still the scene."""
         if all((part == pixels[0, 0]).all() for part in (pixels[::16, ::16], pixels)):  # the cheap look first
-            return "it sends only black, or one flat colour"
+            return _BLANK
         checksum = zlib.crc32(np.ascontiguousarray(pixels).data)
         if checksum in self._checksums:
-            return "it repeats the same picture"
+            return _REPEATED
         self._checksums.append(checksum)
         return None
 

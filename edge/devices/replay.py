@@ -1,6 +1,5 @@
 """Frames from a video or a folder of photos."""
 
-import os
 from collections.abc import Generator, Iterator
 from pathlib import Path
 
@@ -9,6 +8,7 @@ import cv2
 from edge.arrays import Array
 from edge.config import CameraSettings
 from edge.devices.feeds import Frame, oriented
+from edge.devices.opencv_logs import silence_ffmpeg
 from edge.errors import PhotoError
 from edge.vision.albums import in_order, is_photo
 from edge.vision.photos import load_photo
@@ -53,6 +53,8 @@ class Replay:
 
 def replay(settings: CameraSettings) -> Replay:
     """A folder's photos are a second apart, frame2 before frame10."""
+    if "://" in str(settings.source):  # not repeated, since it may hold a password
+        raise PhotoError("a network camera's address must start with rtsp:// or rtsps://")
     source = Path(str(settings.source))
     if source.is_dir():
         paths = list(filter(is_photo, in_order(source)))
@@ -61,7 +63,7 @@ def replay(settings: CameraSettings) -> Replay:
         return Replay((oriented(load_photo(path), settings) for path in paths), 1.0)
     if not source.exists():
         raise PhotoError(f"there is no folder, video or camera {source}")
-    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # FFmpeg's own complaints would bury ours
+    silence_ffmpeg()  # its own complaints would bury ours
     video = cv2.VideoCapture(str(source.resolve()))
     if not video.grab():
         raise PhotoError(f"cannot read frames from {source}")

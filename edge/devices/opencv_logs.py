@@ -1,0 +1,19 @@
+"""Keeps OpenCV and its FFmpeg from printing."""
+
+import os
+from typing import Any
+
+import cv2
+
+_OPENCV_SILENT, _FFMPEG_QUIET = 0, -8  # LOG_LEVEL_SILENT and AV_LOG_QUIET
+
+
+def silence_opencv() -> None:
+    """OpenCV 4.11, which Bookworm's numpy selects, has the function at the top of the package."""
+    home: Any = getattr(cv2.utils, "logging", cv2)
+    home.setLogLevel(_OPENCV_SILENT)
+
+
+def silence_ffmpeg() -> None:
+    """Whatever the environment asks for, since FFmpeg's tracing prints a camera's password."""
+    os.environ["OPENCV_FFMPEG_LOGLEVEL"] = str(_FFMPEG_QUIET)
