@@ -16,6 +16,7 @@ Gpio = Annotated[int, Meta(ge=2, le=27)]
 Port = Annotated[int, Meta(ge=0, le=65535)]
 Pixels = Annotated[int, Meta(ge=120, le=4096)]
 Radix = Literal["decimal", "hex"]
+CardFormatName = Literal["26-bit", "34-bit", "35-bit", "37-bit", "37-bit-no-facility"]
 Liveness = bool | Literal["passive", "turn"] | None
 
 
@@ -47,6 +48,52 @@ class ClaimSettings(Record, frozen=True):
     @property
     def readers(self) -> list[ReaderSettings]:
         return [ReaderSettings(each) if isinstance(each, str) else each for each in self.badge_readers]
+
+
+class BusSettings(Record, frozen=True):
+    """One end of an OSDP bus."""
+
+    port: Annotated[str, Meta(pattern=r"^/[ -~]{1,200}\Z")]
+    address: Annotated[int, Meta(ge=0, le=126)] = 0
+    baud: Literal[9600, 19200, 38400, 57600, 115200, 230400] = 9600
+
+
+class OsdpReaderSettings(BusSettings, frozen=True):
+    formats: tuple[CardFormatName, ...] = ("26-bit",)
+    serial_numbers: bool = False  # a card of whole bytes is one number, in the roster's notation
+
+    def __post_init__(self) -> None:
+        _check_formats(self.formats)
+
+
+class PanelSettings(BusSettings, frozen=True):
+    format: CardFormatName = "26-bit"  # for a claim that came without bits
+    deliver_seconds: Annotated[float, Meta(ge=0.1, le=5)] = 1.5
+    answer_seconds: Annotated[float, Meta(ge=0.1, le=20)] = 3
+
+
+class WiegandSettings(Record, frozen=True):
+    d0: Gpio
+    d1: Gpio
+    formats: tuple[CardFormatName, ...] = ("26-bit",)
+    keypad: Literal["4-bit", "8-bit", "26-bit", "26-bit-bcd"] | None = None
+    chip: Annotated[str, Meta(pattern=r"^/[ -~]{1,200}\Z")] | None = None  # by default that of a Pi's header
+
+    def __post_init__(self) -> None:
+        _check_formats(self.formats)
+        if {"34-bit", "35-bit"} <= set(self.formats):
+            raise ValueError("formats cannot have both 34-bit and 35-bit: a 35-bit card that loses a bit would pass")
+        if self.keypad_sends_cards and "26-bit" in self.formats:
+            raise ValueError("formats cannot have 26-bit when the keypad sends that too: a PIN would pass for a badge")
+
+    @property
+    def keypad_sends_cards(self) -> bool:
+        return self.keypad in ("26-bit", "26-bit-bcd")
+
+
+def _check_formats(formats: tuple[CardFormatName, ...]) -> None:
+    if {"37-bit", "37-bit-no-facility"} <= set(formats):
+        raise ValueError("formats cannot have both 37-bit ones: nothing on a card tells them apart")
 
 
 class LockSettings(Record, frozen=True):
@@ -127,6 +174,25 @@ class Config(Record, frozen=True):
     sound: SoundSettings = field(default_factory=SoundSettings)
     remote_admin: RemoteSettings | None = None
     mqtt: MqttSettings | None = None
+    osdp_reader: OsdpReaderSettings | None = None
+    wiegand: WiegandSettings | None = None
+    panel: PanelSettings | None = None
+
+    def __post_init__(self) -> None:
+        lock, wiegand = self.lock, self.wiegand
+        if wiegand and len({wiegand.d0, wiegand.d1} - {lock.relay, lock.exit_button, lock.contact}) < 2:
+            raise ValueError("wiegand.d0, wiegand.d1 and the lock need different pins")
+        if self.panel and self.osdp_reader and self.panel.port == self.osdp_reader.port:
+            raise ValueError("panel and osdp_reader need different ports: a bus has one controller")
+        if self.panel and lock.remote_unlock and lock.relay is None:
+            raise ValueError("remote_unlock needs a relay: it has no card to give the panel")
+
+    @property
+    def badges_in_hex(self) -> bool:
+        """Whether any reader's numbers are turned into hex."""
+        respelt = any(each.notation in ("decimal", "hex") for each in self.claims.readers)
+        serial_numbers = self.osdp_reader is not None and self.osdp_reader.serial_numbers
+        return self.claims.roster_notation == "hex" and (respelt or serial_numbers)
 
 
 def t_r_in_force(calibration: Calibration, config: Config, *overrides: float | None) -> float:

@@ -41,7 +41,7 @@ apt-get install --yes --no-install-recommends \
 # picamera2 and libcamera are the system's, and were built for the system's numpy, so that one must stay.
 "${PYTHON:-/usr/bin/python3}" -m venv --system-site-packages "$venv"
 numpy=$("$venv/bin/python" -c 'import numpy; print(numpy.__version__)')
-"$venv/bin/pip" install "numpy==$numpy" "$here/.."
+"$venv/bin/pip" install "numpy==$numpy" "$(dirname "$here")[osdp,wiegand]"
 
 # facelatch setup needs onnx, which needs a newer numpy than Bookworm's, so it gets an environment of its own.
 # It tests the bundle and makes templates for the door, so it runs the door's very onnxruntime and OpenCV.
@@ -68,7 +68,7 @@ elif ! head -n 1 "$boot/cmdline.txt" | grep -qw cgroup_enable=memory; then
 fi
 install -d "$root/etc/modules-load.d" "$root/etc/systemd/system.conf.d"
 # systemd can allow the service a kind of device only if its driver is loaded by then.
-printf '%s\n' videodev snd >"$root/etc/modules-load.d/facelatch.conf"
+printf '%s\n' videodev snd usbserial cdc_acm >"$root/etc/modules-load.d/facelatch.conf"
 printf '[Manager]\nRuntimeWatchdogSec=14\n' >"$root/etc/systemd/system.conf.d/facelatch.conf"
 install -D -m 644 "$here/facelatch.service" "$root/etc/systemd/system/facelatch.service"
 
@@ -87,5 +87,5 @@ fi
 systemctl daemon-reload
 systemctl enable facelatch.service ${screen:+facelatch-screen.service}
 systemctl try-restart facelatch.service
-echo "Installed. A door with a relay is out of service until it has a bundle, so run: sudo facelatch setup"
+echo "Installed. A door with a relay or a panel is out of service until it has a bundle, so run: sudo facelatch setup"
 echo "Then set the lock's pins in /etc/facelatch/kiosk.toml, reboot, and run: sudo facelatch doctor"

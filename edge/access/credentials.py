@@ -8,6 +8,8 @@ from edge.errors import FacelatchError
 
 MAX_BADGES = 8
 
+Bits = str  # of "0" and "1", the first sent first
+
 _IN_BYTES = re.compile(r"[0-9A-F]{2}(?:[-: ][0-9A-F]{2}){2,}|0X[0-9A-F]+")
 _FACILITY_AND_CARD = re.compile(r"([0-9]{1,10}) ?: ?([0-9]{1,12})")
 _CARD_BITS = 16
@@ -16,6 +18,7 @@ _CARD_BITS = 16
 @dataclass(frozen=True)
 class BadgeRead:
     text: str
+    bits: Bits | None = field(default=None, repr=False)  # as they came, from a reader that gives them
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,13 @@ def badge_key(text: str) -> str:
     if colon and _FACILITY_AND_CARD.fullmatch(badge) and int(card) < 2**_CARD_BITS:
         return str(int(facility) << _CARD_BITS | int(card))
     return badge
+
+
+def facility_and_card(badge: str) -> tuple[int, int] | None:
+    """Of either spelling that `badge_key` takes for the same card."""
+    if parts := _FACILITY_AND_CARD.fullmatch(badge):
+        return int(parts[1]), int(parts[2])
+    return divmod(int(badge), 2**_CARD_BITS) if badge.isascii() and badge.isdecimal() else None
 
 
 def clean_badge(badge: str) -> str:

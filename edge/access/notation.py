@@ -21,4 +21,8 @@ def respelt(text: str, reader: ReaderSettings, roster: Radix) -> str | None:
     if reader.reversed:
         digits = len(joined.removeprefix("0X") if reader.notation == "hex" else f"{number:X}")
         number = int.from_bytes(number.to_bytes(max(reader.bytes, (digits + 1) // 2)), "little")
+    return spelt(number, roster)
+
+
+def spelt(number: int, roster: Radix) -> str:
     return f"{number:X}" if roster == "hex" else str(number)

@@ -13,6 +13,7 @@ _PROMPTS = {
     Phase.IDLE: "ready: show a badge, or type a number or a name",
     Phase.LOOKING: "look at the camera",
     Phase.PIN: "type the PIN",
+    Phase.ASKING_PANEL: "asking the panel",
     Phase.OPEN: "welcome",
     Phase.DENIED: "denied",
 }
@@ -22,6 +23,9 @@ _FAILURES = {
     Failure.PIN_TIMEOUT: "denied: no PIN in time; show the badge again",
     Failure.CANCELLED: "cancelled",
     Failure.OUTSIDE_HOURS: "denied: outside your hours",
+    Failure.PANEL_DENIED: "denied by the panel",
+    Failure.PANEL_SILENT: "no answer from the panel",
+    Failure.NO_CARD: "denied: the badge does not fit the panel's format",
 }
 
 
@@ -53,6 +57,8 @@ class Console:
     def _prompt(self, state: State) -> None:
         if (state.phase, state.faults) == (self._phase, self._faults):
             return
+        if self._phase == Phase.ASKING_PANEL and not state.unlocked:
+            self.outcome = Outcome.REJECT
         if state.faults and not state.starting:
             print(f"out of service: {'; '.join(state.faults)}", flush=True)
         elif state.phase == Phase.TURNING:

@@ -17,12 +17,14 @@ from edge.devices.feeds import STARTING
 from edge.devices.gpio_chip import find_header_chip
 from edge.devices.live_feed import LiveFeed
 from edge.devices.pins import GpioPins
+from edge.devices.readers import CONNECTING, NOT_SECURE, Device, Inbox
 from edge.devices.sources import open_feed
 from edge.devices.speaker import play
 from edge.devices.speech import Utterance, render
 from edge.devices.tones import Tone
+from edge.devices.wired import open_osdp_reader, open_panel, open_wiegand_reader
 from edge.door.liveness import ADD_PASSIVE_MODELS, missing_models
-from edge.door.service import drives_relay, only_kiosk
+from edge.door.service import drives_lock, only_kiosk
 from edge.errors import DeviceError, FacelatchError, NoStoreError
 from edge.matching.selftest import self_test
 from edge.site.checkup import check_people
@@ -32,6 +34,7 @@ from edge.web.kiosk.prompts import read_language
 from edge.web.listening import LOOPBACK, check_certificate, check_port
 
 _MOST_FINDINGS = 20
+_READER_SECONDS, _PANEL_SECONDS, _GPIO_SECONDS = 5, 30, 1  # to connect; a panel is slow to retry a lost reader
 _LEAST_FREE = 200 * 2**20
 _SWAPS, _CONTROLLERS = Path("/proc/swaps"), Path("/sys/fs/cgroup/cgroup.controllers")
 
@@ -65,6 +68,9 @@ def run(args: argparse.Namespace) -> int:
         ("camera", _camera, "check its cable and its lens cap, and camera.source in the config"),
         ("lock", _lock, "run firmware_config/install.sh again and reboot; check the pins in the config"),
         ("readers", _readers, "plug it in, and take its path from /dev/input/by-id"),
+        ("osdp", _osdp, "check the reader's power, its A and B wires and [osdp_reader]; then facelatch pair reader"),
+        ("wiegand", _wiegand, "check the pins in [wiegand], and that this user is in the group gpio"),
+        ("panel", _panel, "check the A and B wires and [panel], and that the panel polls; then facelatch pair panel"),
         ("screen", _screen, "mend screen.language, or choose another screen.port"),
         ("remote", _remote, "mend the certificate, key, address or port of remote_admin"),
         ("sound", _sound, "install espeak-ng and alsa-utils; take sound.device from aplay -L, and check sound.voice"),
@@ -121,8 +127,8 @@ def _bundle(config: Config, state: Path) -> str:
             installed, bundle = site.store.bundles.names()[0] != STARTER, site.store.bundles.current()
     except NoStoreError:
         installed, bundle = False, Bundle.read()
-    if not installed and drives_relay(config):
-        raise Failure("none is installed, so this door with a relay stays out of service", "facelatch setup")
+    if not installed and drives_lock(config):
+        raise Failure("none is installed, so this door with a relay or a panel stays out of service", "facelatch setup")
     self_test(bundle)
     if missing := missing_models(config.attempts.liveness, bundle):
         raise Failure(missing, ADD_PASSIVE_MODELS)
@@ -151,7 +157,7 @@ def _swap(config: Config, state: Path) -> str:
     if _CONTROLLERS.exists() and "memory" in _CONTROLLERS.read_text().split():
         return "the memory cgroup is on, so the service can keep faces out of it"
     cause = "faces can reach the swap, because the memory cgroup is off"
-    if drives_relay(config):
+    if drives_lock(config):
         raise DeviceError(f"{cause}: cgroup_enable=memory is not in effect")
     raise Advice(cause)
 
@@ -178,6 +184,8 @@ def _camera(config: Config, state: Path) -> str:
 
 
 def _lock(config: Config, state: Path) -> str:
+    if config.lock.relay is None and config.panel:
+        return "the panel holds it"
     if config.lock.relay is None:
         raise Advice("simulated: set lock.relay in the config to drive a real one")
     if find_header_chip().keeps_outputs():
@@ -193,7 +201,48 @@ def _readers(config: Config, state: Path) -> str:
     paths = *(each.path for each in config.claims.readers), *config.claims.keypads
     if missing := [path for path in paths if not os.access(path, os.R_OK)]:
         raise DeviceError(f"cannot read {missing[0]}")
-    return f"{len(paths)} found" if paths else "none; claims are typed"
+    if not paths:
+        return "none on USB" if config.osdp_reader or config.wiegand else "none; claims are typed"
+    return f"{len(paths)} found"
+
+
+def _osdp(config: Config, state: Path) -> str:
+    if (settings := config.osdp_reader) is None:
+        return "off"
+    _unless_running(state)
+    with closing(open_osdp_reader(settings, state, Inbox(time.monotonic), config.claims.roster_notation)) as reader:
+        _await_connection(reader, _READER_SECONDS)
+        time.sleep(0.5)  # for its status
+        if reader.alarm:
+            raise Failure(reader.alarm, "close the reader's case, and see that it sits on its mount")
+    return f"a secure channel to the reader at address {settings.address} on {settings.port}"
+
+
+def _wiegand(config: Config, state: Path) -> str:
+    if (settings := config.wiegand) is None:
+        return "off"
+    _unless_running(state)
+    with closing(open_wiegand_reader(settings, Inbox(time.monotonic))) as reader:
+        _await_connection(reader, _GPIO_SECONDS)
+    return f"listening on GPIO {settings.d0} and {settings.d1}; only a card shows that a reader is there"
+
+
+def _panel(config: Config, state: Path) -> str:
+    if (settings := config.panel) is None:
+        return "off"
+    _unless_running(state)
+    with closing(open_panel(settings, state)) as panel:
+        _await_connection(panel, _PANEL_SECONDS)
+    return f"a secure channel to the panel, as address {settings.address} on {settings.port}"
+
+
+def _await_connection(device: Device, seconds: float) -> None:
+    """Only for what time can mend: a missing port or key fails at once."""
+    deadline = time.monotonic() + seconds
+    while problem := device.problem:
+        if time.monotonic() >= deadline or not problem.endswith((CONNECTING, NOT_SECURE)):
+            raise DeviceError(problem)
+        time.sleep(0.05)
 
 
 def _screen(config: Config, state: Path) -> str:

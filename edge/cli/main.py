@@ -24,6 +24,7 @@ _COMMANDS = {
     "bundle": "install, roll back and sign model bundles",
     "password": "set the password of the admin pages",
     "token": "make, list and revoke the tokens of the API",
+    "pair": "agree the secure channel's key with an OSDP reader or panel",
     "doctor": "check each part of a door, and name the remedy",
     "bench": "time a decision on this machine",
     "secure": "drive the lock's relay off, as the service does when it stops",

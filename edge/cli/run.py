@@ -13,7 +13,7 @@ from edge.cli.console import Console
 from edge.cli.decisions import EXIT_STATUS
 from edge.cli.options import add_door_options, add_t_r_option, config_of, state_of
 from edge.devices.cameras import is_camera
-from edge.door.service import assemble, drives_relay, play, serve, until_terminated
+from edge.door.service import assemble, drives_lock, play, serve, until_terminated
 from edge.errors import FacelatchError
 from edge.matching.policy import checked_t_r
 
@@ -41,7 +41,7 @@ def run(args: argparse.Namespace) -> int:
         kiosk = stack.enter_context(assemble(config, state_of(args), Bundle.read(args.bundle) if args.bundle else None))
         kiosk.connection.t_r = args.t_r
         kiosk.listeners.append(console := Console(quiet="NOTIFY_SOCKET" in os.environ))
-        if not drives_relay(config):
+        if not drives_lock(config):
             print("the lock is simulated", flush=True)
         if config.sound.enabled and live:
             from edge.web.kiosk.voice import speak_prompts

@@ -9,6 +9,7 @@ from edge.errors import DeviceError
 DEVICES, MODULES = Path("/dev"), Path("/sys/module")
 # The chip's label on a Pi 5, a Pi 4 and the older ones, and the kernel module that drives it.
 _DRIVERS = {"pinctrl-rp1": "pinctrl_rp1", "pinctrl-bcm2711": "pinctrl_bcm2835", "pinctrl-bcm2835": "pinctrl_bcm2835"}
+_NOT_FOUND = f"no GPIO chip that this user can open is labelled {' or '.join(_DRIVERS)}"
 
 
 class HeaderChip(NamedTuple):
@@ -27,7 +28,7 @@ def find_header_chip() -> HeaderChip:
     except ImportError as error:
         raise DeviceError(f"the GPIO library is missing: {error}") from error
 
-    for path in sorted(DEVICES.glob("gpiochip[0-9]*")):
+    for path in _chips():
         number = int(path.name.removeprefix("gpiochip"))
         with suppress(lgpio.error):  # another chip may be closed to this user
             handle = lgpio.gpiochip_open(number)
@@ -37,4 +38,19 @@ def find_header_chip() -> HeaderChip:
                 lgpio.gpiochip_close(handle)
             if label in _DRIVERS:
                 return HeaderChip(number, _DRIVERS[label])
-    raise DeviceError(f"no GPIO chip that this user can open is labelled {' or '.join(_DRIVERS)}")
+    raise DeviceError(_NOT_FOUND)
+
+
+def find_header_path() -> str:
+    """The same chip, for a door that has gpiod and may lack lgpio."""
+    import gpiod
+
+    for path in _chips():
+        with suppress(OSError), gpiod.Chip(str(path)) as chip:
+            if chip.get_info().label in _DRIVERS:
+                return str(path)
+    raise DeviceError(_NOT_FOUND)
+
+
+def _chips() -> list[Path]:
+    return sorted(DEVICES.glob("gpiochip[0-9]*"))

@@ -1,4 +1,4 @@
-"""Badge readers, keypads and the terminal. Each puts finished lines into an Inbox, as any further reader can."""
+"""What every reader is, and the plainest: USB readers, keypads and the terminal. Each puts claims into an Inbox."""
 
 import queue
 import re
@@ -7,11 +7,18 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, suppress
+from dataclasses import replace
+from enum import StrEnum, auto
+from typing import Protocol
 
 from edge.access.credentials import Cancel, Credential, Given, Typed
 from edge.access.notation import respelt
 from edge.config import Radix, ReaderSettings
 from edge.names import MAX_NAME
+
+# How a problem ends when waiting may mend it.
+CONNECTING = "connecting"
+NOT_SECURE = "no secure channel: it is off, or has another address, speed or key"
 
 _KEY_UP, _KEY_DOWN = 0, 1
 _SHIFT_KEYS = ("KEY_LEFTSHIFT", "KEY_RIGHTSHIFT")
@@ -19,6 +26,38 @@ _SHIFTED = {"KEY_3": "KEY_NUMERIC_POUND", "KEY_8": "KEY_NUMERIC_STAR"}  # as on 
 _SEPARATORS = ("SEMICOLON", "COMMA", "DOT", "MINUS", "SLASH", "SPACE")  # each becomes a space
 _PAUSE_SECONDS = 5  # after which half a number is forgotten
 _STALE_SECONDS = 5
+
+
+class Alarm(StrEnum):
+    TAMPER = "reader tamper"
+    READER_OFFLINE = "reader offline"
+    PANEL_OFFLINE = "panel offline"
+
+
+class Feedback(StrEnum):
+    READY = auto()
+    BUSY = auto()
+    GRANTED = auto()
+    DENIED = auto()
+    OUT_OF_SERVICE = auto()
+
+
+class Device(Protocol):
+    """It does its waiting on a thread of its own."""
+
+    @property
+    def problem(self) -> str | None:
+        """In words, for the health page."""
+
+    @property
+    def alarm(self) -> Alarm | None: ...
+
+    def close(self) -> None: ...
+
+
+class Reader(Device, Protocol):
+    def feedback(self, feedback: Feedback) -> None:
+        """Shows it until the next, if the reader has the means."""
 
 
 class Inbox:
@@ -30,7 +69,7 @@ class Inbox:
         if isinstance(given, Cancel):
             self._keep(given, self._clock())
         elif (text := given.text.strip()) and len(text) <= MAX_NAME and text.isprintable():
-            self._keep(type(given)(text), self._clock())
+            self._keep(replace(given, text=text), self._clock())
 
     def drop(self, unwanted: Callable[[Given], bool]) -> None:
         """The rest go on waiting. Only the thread that takes may call it."""
@@ -60,21 +99,34 @@ def presses_of(events: Iterable[tuple[str, int]], shifted: Mapping[str, str]) ->
             yield shifted.get(name, name) if held else name
 
 
-def lines_of(keys: Iterable[tuple[str, float]]) -> Iterator[str]:
-    """From Linux's key names and their times. A phone's keypad enters with # and clears with *."""
-    line, last = "", 0.0
-    for name, pressed in keys:
-        key = re.sub(r"^KEY_(KP|NUMERIC_)?", "", name)
-        line, last = line if pressed - last <= _PAUSE_SECONDS else "", pressed
+class KeyLine:
+    """Gathers keys into a line. A phone's keypad enters with # and clears with *."""
+
+    def __init__(self) -> None:
+        self._line, self._pressed_at = "", 0.0
+
+    def press(self, key: str, time: float) -> str | None:
+        """The line, if this key ends it."""
+        line = self._line if time - self._pressed_at <= _PAUSE_SECONDS else ""
+        self._line, self._pressed_at = line, time
         if key in ("ENTER", "POUND"):
-            yield line
-            line = ""
-        elif key in ("ESC", "ASTERISK", "STAR"):
-            line = ""
+            self._line = ""
+            return line
+        if key in ("ESC", "ASTERISK", "STAR"):
+            self._line = ""
         elif key == "BACKSPACE":
-            line = line[:-1]
+            self._line = line[:-1]
         elif (len(key) == 1 or key in _SEPARATORS) and len(line) <= MAX_NAME:
-            line += key if len(key) == 1 else " "
+            self._line += key if len(key) == 1 else " "
+        return None
+
+
+def lines_of(keys: Iterable[tuple[str, float]]) -> Iterator[str]:
+    """From Linux's key names and their times."""
+    typed = KeyLine()
+    for name, pressed in keys:
+        if (line := typed.press(re.sub(r"^KEY_(KP|NUMERIC_)?", "", name), pressed)) is not None:
+            yield line
 
 
 class UsbReader:
@@ -86,8 +138,12 @@ class UsbReader:
         self._evdev, self.path, self._kind, self._inbox = evdev, settings.path, kind, inbox
         self._settings, self._roster = settings, roster
         self.problem: str | None = None
+        self.alarm: Alarm | None = None
         self._stop = threading.Event()
         threading.Thread(target=self._keep_reading, name="reader", daemon=True).start()
+
+    def feedback(self, feedback: Feedback) -> None:
+        """A keyboard takes none."""
 
     def close(self) -> None:
         self._stop.set()

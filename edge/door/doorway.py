@@ -20,7 +20,7 @@ _LATCH_SECONDS = 1.5  # a door that was pushed as the pulse ended is not forced
 class DoorStatus(NamedTuple):
     unlocked: bool = False
     open: bool = False
-    alarm: str | None = None  # forced open, or held open
+    alarm: str | None = None  # forced open or held open; the kiosk adds those of readers and the panel
 
 
 class Doorway:

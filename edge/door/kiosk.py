@@ -7,31 +7,31 @@ import secrets
 import time
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import InvalidStateError
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
 from edge.access.credentials import BadgeRead, Cancel, Credential, Given, Pin, Typed
 from edge.access.rules import ONLY_THE_HOUR, Refusal
-from edge.access.token import Token
 from edge.bundle.reader import Bundle
 from edge.config import Config
 from edge.devices.feeds import STARTING, Feed, Frame
-from edge.devices.readers import Inbox, UsbReader
+from edge.devices.readers import Alarm, Device, Inbox, Reader
 from edge.door import machine
+from edge.door.alarms import AlarmLog, with_alarms
 from edge.door.connection import Connection
 from edge.door.doorway import DoorStatus, Doorway
+from edge.door.exposure import Exposure
 from edge.door.framing import way_to_middle
-from edge.door.guided import GuidedCapture, TakePhotos
+from edge.door.guided import Photographer, TakePhotos
+from edge.door.handover import Handover
 from edge.door.liveness import checks_for, missing_models
 from edge.door.machine import Failure, Phase, State
-from edge.door.remote import Answer, Unlock
+from edge.door.remote import Unlock
 from edge.door.visit import Visit
 from edge.errors import FacelatchError
 from edge.matching.head_turn import Side
 from edge.matching.policy import Decision, Outcome
-from edge.matching.sample import Sample
 from edge.store.audit import Entry
 from edge.vision.hints import Hint
 
@@ -39,9 +39,8 @@ Notice = State | DoorStatus | Decision | Entry
 Listener = Callable[[Notice], None]
 
 _RETRY_SECONDS = 3
-_TIME_TO_FACE_THE_CAMERA = 2
+_PANEL_POLL_SECONDS = 0.02
 _FREE_FAILURES, _FAILURE_SECONDS, _LONGEST_DELAY = 5, 300, 5.0  # across all claims
-_WELL_EXPOSED, _STEER_SECONDS = 0.42, 0.4
 _WITHOUT_A_PIN = {Failure.PIN_TIMEOUT: "no PIN in time", Failure.CANCELLED: "cancelled"}
 
 
@@ -57,46 +56,59 @@ class Status:
 
 
 class Kiosk:
-    """Other threads give it claims through `inbox` and requests through `requests`, and read `status`."""
+    """Other threads give it claims through `inbox` and requests through `requests`, and read `status`.
+
+    `send`, `log` and `tell` are for the jobs on its own thread, which know it as a `Loop`.
+    """
 
     def __init__(self, config: Config, connection: Connection, feed: Feed, doorway: Doorway, inbox: Inbox) -> None:
         self.config, self.connection, self.feed, self.doorway, self.inbox = config, connection, feed, doorway, inbox
         self.requests: queue.SimpleQueue[TakePhotos | Unlock] = queue.SimpleQueue()
         self.listeners: list[Listener] = []
-        self.readers: list[UsbReader] = []
+        self.readers: list[Reader] = []
+        self.handover: Handover | None = None  # at a door whose lock a panel holds
         self.choose_side: Callable[[], Side] = partial(secrets.choice, list(Side))
         self.state = State()
         self.decision_seconds = 0.0  # that the last capture took, from its frame
         self.stepped_at = -math.inf  # when the loop last came round
         self._admitted: str | None = None  # the id of the person for whom the door last opened
-        self._guided: tuple[TakePhotos, GuidedCapture] | None = None
+        self._exposure, self._alarms = Exposure(feed), AlarmLog(self.log)
+        self._photographer = Photographer(self, self._exposure)
         self._visit: Visit | None = None
         self._failures: deque[float] = deque(maxlen=100)
         self._trouble: str | None = STARTING
         self._door: DoorStatus | None = None
-        self._retry_at = self._frame_time = self._steered_at = -math.inf
+        self._retry_at = self._frame_time = -math.inf
 
     @property
     def status(self) -> Status:
-        verifier, faults = self.connection.verifier, tuple(each.problem for each in self.readers if each.problem)
+        verifier, faults = self.connection.verifier, tuple(filter(None, (each.problem for each in self._devices)))
         frame = None if self.feed.fault() else self.feed.latest
-        return Status(self.state, self.doorway.status, verifier.bundle if verifier else None, frame, faults)
+        return Status(self.state, self._door_status, verifier.bundle if verifier else None, frame, faults)
+
+    @property
+    def _devices(self) -> list[Device]:
+        return [*self.readers, self.handover.panel] if self.handover else [*self.readers]
+
+    @property
+    def _door_status(self) -> DoorStatus:
+        return with_alarms(self.doorway.status, self._devices)
 
     def step(self, wait: float = 0.1) -> None:
         """One small piece of work, or a wait for a claim of at most that long."""
         self.doorway.poll()
         try:
             self._check()
-            self._send(machine.Tick())
+            self.send(machine.Tick())
             self._work(wait)
         except Exception as error:  # whatever went wrong, the door stays locked and tries again
             if not isinstance(error, FacelatchError | OSError):
                 logging.exception("unexpected fault")
             self._trouble, self._retry_at = str(error) or type(error).__name__, self.feed.now() + _RETRY_SECONDS
-            self._send(machine.Faults((self._trouble,)))
-        if self.doorway.status != self._door:
-            self._door = self.doorway.status
-            self._tell(self._door)
+            self.send(machine.Faults((self._trouble,)))
+        if (door := self._door_status) != self._door:
+            self._door = door
+            self.tell(door)
         self.stepped_at = self.feed.now()
 
     def _check(self) -> None:
@@ -105,24 +117,30 @@ class Kiosk:
             self._trouble = None
         was, verifier = self.state.faults, self.connection.verifier
         missing = missing_models(self.config.attempts.liveness, verifier.bundle) if verifier else None
-        self._send(machine.Faults(tuple(filter(None, (self._trouble, self.feed.fault(), self.doorway.fault, missing)))))
+        self.send(machine.Faults(tuple(filter(None, (self._trouble, self.feed.fault(), self.doorway.fault, missing)))))
         if self._trouble:
             return
         if self._visit and self.state.phase in (Phase.OUT_OF_SERVICE, Phase.IDLE):
             visit, self._visit = self._visit, None
             self._interrupt(visit)
         if (causes := self.state.faults) != was and not self.state.starting:
-            self._log(
+            self.log(
                 Entry("door", outcome="out of service" if causes else "in service", detail="; ".join(causes) or None)
             )
         while self.doorway.events:
-            self._log(Entry("door", outcome=self.doorway.events[0]))
+            self.log(Entry("door", outcome=self.doorway.events[0]))
             self.doorway.events.popleft()
+        self._alarms.note_changes(self._devices)
+        if self.handover:
+            self.handover.panel.report_tamper(any(each.alarm == Alarm.TAMPER for each in self.readers))
+            self.handover.follow()
 
     def _work(self, wait: float) -> None:
         phase, visit = self.state.phase, self._visit
         if phase == Phase.ENROLLING:
-            self._enrol()
+            self._photographer.take_photo()
+        elif phase == Phase.ASKING_PANEL:
+            time.sleep(min(wait, _PANEL_POLL_SECONDS))
         elif visit is None or phase == Phase.OUT_OF_SERVICE:
             self._attend(wait)
         elif self.state.takes_pin:
@@ -139,10 +157,7 @@ class Kiosk:
             if self.state.unlocked:
                 self.inbox.drop(self._belongs_to_the_admitted)
             return
-        if self._guided:
-            (request, guided), self._guided = self._guided, None
-            with suppress(InvalidStateError):  # withdrawn
-                request.answer.set_result(guided)
+        self._photographer.hand_in()
         if self.state.phase == Phase.IDLE and not self.requests.empty():
             self._take_up(self.requests.get())
             return
@@ -150,40 +165,16 @@ class Kiosk:
             self.connection.maintain()
         given = self.inbox.take(wait)
         if isinstance(given, Pin) or (self.state.pin_guard is not None and _is_digits(given)):
-            self._send(machine.StrayDigits())
+            self.send(machine.StrayDigits())
         elif isinstance(given, BadgeRead | Typed) and self.state.phase != Phase.OUT_OF_SERVICE:
             self._claim(given)
 
     def _take_up(self, request: TakePhotos | Unlock) -> None:
         if isinstance(request, TakePhotos):
-            self._guided = request, GuidedCapture(next_at=self.feed.now() + _TIME_TO_FACE_THE_CAMERA)
-            self._send(machine.Enrolling())
-        elif request.answer.set_running_or_notify_cancel():
-            answer = Answer.FAULT
-            try:
-                answer = self._release(request.token)
-            finally:
-                if answer != Answer.UNLOCKED:
-                    self.doorway.admit(-math.inf)
-                request.answer.set_result(answer)
-
-    def _release(self, token: Token) -> Answer:
-        if not self.config.lock.remote_unlock:
-            return Answer.NOT_ALLOWED
-        site, entry = self.connection.site, Entry("door", outcome="remote unlock", actor=token.actor)
-        site.follow_restore()
-        with site.store.db.transaction():
-            if not site.tokens.is_valid(token):
-                return Answer.REVOKED
-            site.store.log.append(entry)
-        self._tell(entry)
-        self._admitted = None
-        self._send(machine.Released())
-        self._send(machine.Logged())
-        if self.state.unlocked and self.doorway.status.unlocked:
-            return Answer.UNLOCKED
-        self._log(replace(entry, outcome="remote unlock failed", detail=self.doorway.fault))
-        return Answer.FAULT
+            self._photographer.begin(request)
+        else:
+            self._admitted = None
+            request.carry_out(self)
 
     def _belongs_to_the_admitted(self, given: Given) -> bool:
         """Their claim or their PIN once more, which would start an attempt for whoever comes next."""
@@ -200,20 +191,21 @@ class Kiosk:
         if claim.refusal == Refusal.EXPIRED:
             self.connection.upkeep.hasten()  # the date is noted at the next idle moment, so that this takes no longer
         if locked_for := attempts.locked_for(visit.claim, self.connection.upkeep.uptime):
-            self._log(visit.entry("locked out"))
-            self._send(machine.Claimed(locked_for, visit.claim.by_pin))
+            self.log(visit.entry("locked out"))
+            self.send(machine.Claimed(locked_for, visit.claim.by_pin))
             return
         attempts.charge(visit.claim, self.connection.upkeep.uptime)
         recent = sum(self.feed.now() - each < _FAILURE_SECONDS for each in self._failures)
         side = self.choose_side() if checks.turn else None
         self._visit = visit
-        self._send(
+        self.send(
             machine.Claimed(
                 by_pin=visit.claim.by_pin,
                 delay=min(max(recent - _FREE_FAILURES, 0), _LONGEST_DELAY),
                 side=side,
                 face_beside_pin=visit.claim.by_pin and visit.claim.judged_as is not None,
                 unlock_seconds=visit.claim.unlock_seconds,
+                panel_seconds=self.handover.seconds if self.handover else None,
             )
         )
 
@@ -225,9 +217,9 @@ class Kiosk:
                     visit.decision = visit.detail = None  # the face had no part in it
                 else:
                     _add_detail(visit, "wrong PIN")
-                self._send(machine.PinChecked(passed))
+                self.send(machine.PinChecked(passed))
             case Cancel():
-                self._send(machine.Cancelled())
+                self.send(machine.Cancelled())
             case _ if watching:
                 self._watch(visit)
 
@@ -242,13 +234,13 @@ class Kiosk:
         began = time.perf_counter()
         sample = verifier.analyze(frame.pixels)
         if state.phase != Phase.PIN:  # where the preview would give away that a face is enrolled
-            self._steer(sample, frame.time)
+            self._exposure.steer(sample, frame.time)
         if sample.hint == Hint.TOO_DARK and not sample.usable:
-            self._send(machine.Dark())
+            self.send(machine.Dark())
         if state.phase == Phase.TURNING:
             assert state.claim.side
             if (passed := visit.follow_turn(sample, frame.time, state.claim.side)) is not None:
-                self._send(machine.Checked(passed))
+                self.send(machine.Checked(passed))
             return
         patient = state.phase == Phase.PIN or frame.time < state.since + self.config.attempts.look_seconds
         if patient and not sample.usable:
@@ -257,17 +249,8 @@ class Kiosk:
         if (decision := visit.judge(sample, match, patient=patient)) is not None:
             self.decision_seconds = time.perf_counter() - began
             visit.note_capture(sample, decision, self.decision_seconds)
-            self._tell(decision)
-            self._send(machine.Judged(decision, way_to_middle(sample, frame.pixels)))
-
-    def _steer(self, sample: Sample, now: float) -> None:
-        """Toward the face, in half steps, since the camera answers some frames late."""
-        level = (
-            sample.quality.brightness if sample.quality else {Hint.TOO_DARK: 0.1, Hint.TOO_BRIGHT: 1}.get(sample.hint)
-        )
-        if level and now - self._steered_at >= _STEER_SECONDS and abs(stops := math.log2(_WELL_EXPOSED / level)) > 0.5:
-            self._steered_at = now
-            self.feed.steer(min(max(stops / 2, -1), 1))
+            self.tell(decision)
+            self.send(machine.Judged(decision, way_to_middle(sample, frame.pixels)))
 
     def _conclude(self, visit: Visit) -> None:
         outcome = Outcome.ACCEPT if self.state.phase == Phase.GRANTING else Outcome.REJECT
@@ -279,45 +262,38 @@ class Kiosk:
         self._visit = None
         if entry.outcome == Outcome.ACCEPT:
             self._admitted = entry.person_id
-            self._send(machine.Logged())
+            self.send(machine.Logged())
         elif entry.detail in ONLY_THE_HOUR:
-            self._send(machine.Checked(False, Failure.OUTSIDE_HOURS))
-            self._send(machine.Logged())
+            self.send(machine.Checked(False, Failure.OUTSIDE_HOURS))
+            self.send(machine.Logged())
         else:
-            self._send(machine.Checked(False))
+            self.send(machine.Checked(False))
             self._failures.append(self.feed.now())
-            self._send(machine.Logged(attempts.locked_for(visit.claim, self.connection.upkeep.uptime)))
-        self._tell(entry)
+            self.send(machine.Logged(attempts.locked_for(visit.claim, self.connection.upkeep.uptime)))
+        self.tell(entry)
+        if self.handover and self.state.phase == Phase.ASKING_PANEL:
+            self.handover.begin(visit.claim)
 
     def _interrupt(self, visit: Visit) -> None:
         tried = visit.detail is not None or any(each.usable for each in visit.samples)
         entry = replace(visit, detail="interrupted").entry(Outcome.REJECT)
         self.connection.site.attempts.interrupt(visit.claim, entry, self.connection.upkeep.uptime, tried=tried)
-        self._tell(entry)
+        self.tell(entry)
 
-    def _enrol(self) -> None:
-        assert self._guided and self.connection.verifier
-        request, guided = self._guided
-        if not request.answer.cancelled() and (frame := self.feed.next(guided.next_at)):
-            sample = self.connection.verifier.analyze(frame.pixels)
-            self._steer(sample, frame.time)
-            guided.add(sample, frame.time)
-            self._send(machine.Enrolling(len(guided.samples), guided.hint, move=way_to_middle(sample, frame.pixels)))
-        if request.answer.cancelled() or guided.complete:
-            self._send(machine.Enrolling(done=True))
-
-    def _send(self, event: machine.Event) -> None:
+    def send(self, event: machine.Event) -> None:
         before, self.state = self.state, machine.step(self.state, event, self.feed.now(), self.config)
         if self.state.unlocked != before.unlocked:
             self.doorway.admit(self.state.deadline if self.state.unlocked else -math.inf)
+        if self.handover and before.phase == Phase.ASKING_PANEL and self.state.phase != Phase.ASKING_PANEL:
+            self.handover.panel.withdraw()
         if self.state != before:
-            self._tell(self.state)
+            self.tell(self.state)
 
-    def _log(self, entry: Entry) -> None:
+    def log(self, entry: Entry) -> None:
         self.connection.site.store.log.append(entry)
-        self._tell(entry)
+        self.tell(entry)
 
-    def _tell(self, notice: Notice) -> None:
+    def tell(self, notice: Notice) -> None:
         for listener in self.listeners:
             with suppress(OSError):  # such as a closed terminal
                 listener(notice)

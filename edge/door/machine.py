@@ -25,6 +25,7 @@ class Phase(StrEnum):
     PIN = "pin"
     GRANTING = "granting"  # decided, and not yet in the log
     DENYING = "denying"
+    ASKING_PANEL = "asking-panel"  # the accept is in the log, and the panel has the last word
     OPEN = "open"
     DENIED = "denied"
     LOCKED_OUT = "locked-out"
@@ -39,6 +40,9 @@ class Failure(StrEnum):
     PIN_TIMEOUT = "pin-timeout"
     CANCELLED = "cancelled"
     OUTSIDE_HOURS = "outside-hours"  # only after the face or the PIN has passed
+    PANEL_DENIED = "panel-denied"
+    PANEL_SILENT = "panel-silent"
+    NO_CARD = "no-card"  # that the panel could be given
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,7 @@ class Claimed:
     side: Side | None = None  # of the head turn that will be asked for, if any
     face_beside_pin: bool = False  # the camera watches during the PIN prompt, which shows nothing of it
     unlock_seconds: float | None = None
+    panel_seconds: float | None = None  # that the panel may take, at a door that asks one
 
 
 @dataclass(frozen=True)
@@ -96,6 +101,11 @@ class Logged:
 
 
 @dataclass(frozen=True)
+class PanelAnswered:
+    failure: Failure | None  # none for a grant
+
+
+@dataclass(frozen=True)
 class Enrolling:
     """Starts a guided capture, or carries it on. With `done` it ends."""
 
@@ -127,6 +137,7 @@ Event = (
     | StrayDigits
     | Released
     | Logged
+    | PanelAnswered
     | Enrolling
     | Faults
     | Tick
@@ -172,7 +183,8 @@ def _pin_guard(before: State, after: State, event: Event, now: float) -> float |
         return None
     if isinstance(event, Claimed) and after.claim is event:
         return now + PIN_GUARD_SECONDS if event.by_pin else None
-    grant_undone = before.phase == Phase.GRANTING and after.phase not in (Phase.GRANTING, Phase.OPEN)
+    granted = Phase.GRANTING, Phase.ASKING_PANEL, Phase.OPEN
+    grant_undone = before.phase == Phase.GRANTING and after.phase not in granted
     still_typing = before.pin_guard is not None and isinstance(event, StrayDigits)
     if before.takes_pin != after.takes_pin or (before.claim.by_pin and grant_undone) or still_typing:
         return now + PIN_GUARD_SECONDS
@@ -185,6 +197,12 @@ def _advance(state: State, event: Event, now: float, config: Config) -> State:
 
     def deny(failure: Failure | None = None) -> State:
         return replace(enter(Phase.DENYING), failure=failure)
+
+    def unlock() -> State:
+        return enter(Phase.OPEN, max(config.lock.seconds, state.claim.unlock_seconds or 0))
+
+    def panel_refusal(failure: Failure) -> State:
+        return replace(enter(Phase.DENIED, MESSAGE_SECONDS), failure=failure)
 
     def after_match() -> State:
         return enter(Phase.TURNING, rules.turn_seconds) if state.claim.side else enter(Phase.GRANTING)
@@ -211,6 +229,8 @@ def _advance(state: State, event: Event, now: float, config: Config) -> State:
                 return deny(Failure.PIN_TIMEOUT)
             case Phase.LOOKING | Phase.GRANTING:
                 return deny()
+            case Phase.ASKING_PANEL:
+                return panel_refusal(Failure.PANEL_SILENT)
         return _advance(idle, event, now, config) if isinstance(event, Claimed) else idle
     match state.phase, event:
         case Phase.IDLE | Phase.DENIED, Claimed() as claim:
@@ -237,8 +257,12 @@ def _advance(state: State, event: Event, now: float, config: Config) -> State:
             return enter(Phase.GRANTING) if passed else after_failed_turn()
         case Phase.GRANTING, Checked(False, failure):
             return deny(failure)
+        case Phase.GRANTING, Logged() if state.claim.panel_seconds:
+            return enter(Phase.ASKING_PANEL, state.claim.panel_seconds + _GRACE_SECONDS)
         case Phase.GRANTING, Logged():
-            return enter(Phase.OPEN, max(config.lock.seconds, state.claim.unlock_seconds or 0))
+            return unlock()
+        case Phase.ASKING_PANEL, PanelAnswered(failure):
+            return panel_refusal(failure) if failure else unlock()
         case Phase.DENYING, Logged(locked_for):
             state = replace(state, claim=replace(state.claim, locked_for=locked_for))
             return enter(Phase.LOCKED_OUT if locked_for else Phase.DENIED, MESSAGE_SECONDS)

@@ -1,11 +1,15 @@
 """An unlock that a token asks for from afar."""
 
+import math
 from concurrent.futures import Future
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from edge.access.token import Token
+from edge.door.loop import Loop
+from edge.door.machine import Logged, Released
+from edge.store.audit import Entry
 
 
 class Answer(StrEnum):
@@ -28,3 +32,33 @@ class Unlock:
         with suppress(TimeoutError):
             return self.answer.result(seconds)
         return Answer.BUSY if self.answer.cancel() else self.answer.result()
+
+    def carry_out(self, loop: Loop) -> None:
+        """On the door's thread. After any answer but one the lock is shut."""
+        if not self.answer.set_running_or_notify_cancel():
+            return
+        answer = Answer.FAULT
+        try:
+            answer = _release(loop, self.token)
+        finally:
+            if answer != Answer.UNLOCKED:
+                loop.doorway.admit(-math.inf)
+            self.answer.set_result(answer)
+
+
+def _release(loop: Loop, token: Token) -> Answer:
+    if not loop.config.lock.remote_unlock:
+        return Answer.NOT_ALLOWED
+    site, entry = loop.connection.site, Entry("door", outcome="remote unlock", actor=token.actor)
+    site.follow_restore()
+    with site.store.db.transaction():
+        if not site.tokens.is_valid(token):
+            return Answer.REVOKED
+        site.store.log.append(entry)
+    loop.tell(entry)
+    loop.send(Released())
+    loop.send(Logged())
+    if loop.state.unlocked and loop.doorway.status.unlocked:
+        return Answer.UNLOCKED
+    loop.log(replace(entry, outcome="remote unlock failed", detail=loop.doorway.fault))
+    return Answer.FAULT

@@ -18,12 +18,15 @@ from edge.config import Config, ReaderSettings
 from edge.devices.cameras import is_camera
 from edge.devices.feeds import Feed
 from edge.devices.pins import GpioPins, SimulatedPins
-from edge.devices.readers import Inbox, UsbReader, read_terminal
+from edge.devices.readers import Inbox, Reader, UsbReader, read_terminal
 from edge.devices.replay import Replay
 from edge.devices.sources import open_feed
 from edge.devices.watchdog import notify
+from edge.devices.wired import open_osdp_reader, open_panel, open_wiegand_reader
 from edge.door.connection import Connection
 from edge.door.doorway import Doorway
+from edge.door.feedback import give_feedback
+from edge.door.handover import Handover
 from edge.door.kiosk import Kiosk
 from edge.door.machine import Phase
 from edge.errors import DeviceError
@@ -32,6 +35,11 @@ from edge.errors import DeviceError
 def drives_relay(config: Config) -> bool:
     """A recording never drives a real lock."""
     return config.lock.relay is not None and is_camera(config.camera.source)
+
+
+def drives_lock(config: Config) -> bool:
+    """Through a relay or through a panel."""
+    return drives_relay(config) or (config.panel is not None and is_camera(config.camera.source))
 
 
 @contextmanager
@@ -47,10 +55,10 @@ def assemble(config: Config, state: Path, bundle: Bundle | None = None, feed: Fe
         feed = feed or open_feed(config.camera)
         stack.callback(feed.close)
         connection = Connection(state, config, feed.now, bundle)
-        if drives_relay(config):
-            doorway = Doorway(GpioPins(config.lock), config.lock, feed.now, connection.starter_fault)
-        else:
-            doorway = Doorway(SimulatedPins(feed.now), config.lock, feed.now)
+        pins = GpioPins(config.lock) if drives_relay(config) else SimulatedPins(feed.now)
+        doorway = Doorway(
+            pins, config.lock, feed.now, connection.starter_fault if drives_lock(config) else lambda: None
+        )
         stack.callback(doorway.close)
         if not isinstance(feed, Replay):
             doorway.start()
@@ -61,14 +69,28 @@ def assemble(config: Config, state: Path, bundle: Bundle | None = None, feed: Fe
             from edge.door.reporting import report
 
             kiosk.listeners.append(partial(report, stack.enter_context(closing(HomeAssistant(config.mqtt)))))
-        claims = config.claims
-        for devices, kind in (
-            ((claims.readers, BadgeRead), (map(ReaderSettings, claims.keypads), Typed)) if live else ()
-        ):
-            for settings in devices:
-                reader = UsbReader(settings, kind, kiosk.inbox, claims.roster_notation)
-                kiosk.readers.append(stack.enter_context(closing(reader)))
+        if live:
+            _attach_devices(kiosk, state, stack)
         yield kiosk
+
+
+def _attach_devices(kiosk: Kiosk, state: Path, stack: ExitStack) -> None:
+    config, inbox, roster = kiosk.config, kiosk.inbox, kiosk.config.claims.roster_notation
+
+    def attach(reader: Reader) -> None:
+        kiosk.readers.append(stack.enter_context(closing(reader)))
+        kiosk.listeners.append(partial(give_feedback, reader))
+
+    for settings in config.claims.readers:
+        attach(UsbReader(settings, BadgeRead, inbox, roster))
+    for path in config.claims.keypads:
+        attach(UsbReader(ReaderSettings(path), Typed, inbox, roster))
+    if config.osdp_reader:
+        attach(open_osdp_reader(config.osdp_reader, state, inbox, roster))
+    if config.wiegand:
+        attach(open_wiegand_reader(config.wiegand, inbox))
+    if config.panel:
+        kiosk.handover = Handover(kiosk, stack.enter_context(closing(open_panel(config.panel, state))), config.panel)
 
 
 @contextmanager

@@ -15,6 +15,7 @@ from edge.door.machine import (
     Faults,
     Judged,
     Logged,
+    PanelAnswered,
     Phase,
     PinChecked,
     Released,
@@ -33,6 +34,7 @@ CLAIMS = [
     Claimed(by_pin=True),
     Claimed(locked_for=9),
     Claimed(delay=2),
+    Claimed(panel_seconds=4),
     Claimed(by_pin=True, face_beside_pin=True, side=Side.LEFT),
 ]
 EVENTS = [
@@ -49,6 +51,8 @@ EVENTS = [
     Released(),
     Dark(),
     Logged(),
+    PanelAnswered(None),
+    PanelAnswered(Failure.PANEL_DENIED),
     Enrolling(),
     Enrolling(done=True),
     Tick(),
@@ -77,7 +81,8 @@ def test_starting_keeps_the_door_locked_and_hides_no_fault():
 @pytest.mark.parametrize("phase", [each for each in Phase if each != Phase.OPEN])
 def test_only_a_logged_grant_unlocks(phase, event):
     state = State(phase, 0, 10, faults=())
-    assert step(state, event, 1, CONFIG).unlocked == ((phase, event) == (Phase.GRANTING, Logged()))
+    grants = (Phase.GRANTING, Logged()), (Phase.ASKING_PANEL, PanelAnswered(None))
+    assert step(state, event, 1, CONFIG).unlocked == ((phase, event) in grants)
     assert not step(state, event, 10, CONFIG).unlocked
 
 
@@ -132,3 +137,11 @@ def test_behind_the_pin_prompt_a_face_has_one_attempt_and_the_pin_stays_open():
 def test_neither_proof_stands_in_for_the_other():
     assert after(Claimed(by_pin=True), ACCEPT, Checked(True)).phase == Phase.PIN
     assert after(Claimed(side=Side.LEFT), ACCEPT, PinChecked(True)).phase == Phase.TURNING
+
+
+def test_a_panel_is_asked_only_after_a_logged_accept_and_has_the_last_word():
+    claim, granted = Claimed(panel_seconds=4), PanelAnswered(None)
+    assert not after(claim, granted).unlocked and not after(claim, ACCEPT, granted).unlocked
+    assert after(claim, ACCEPT, Logged()).phase == Phase.ASKING_PANEL
+    assert after(claim, ACCEPT, Logged(), granted).unlocked
+    assert step(after(claim, ACCEPT, Logged()), granted, 99, CONFIG).failure == Failure.PANEL_SILENT

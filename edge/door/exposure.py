@@ -1,0 +1,21 @@
+"""Steers the camera's exposure toward the face, in half steps, since the camera answers some frames late."""
+
+import math
+
+from edge.devices.feeds import Feed
+from edge.matching.sample import Sample
+from edge.vision.hints import Hint
+
+_WELL_EXPOSED, _STEER_SECONDS = 0.42, 0.4
+_BRIGHTNESS_WITHOUT_A_FACE: dict[Hint | None, float] = {Hint.TOO_DARK: 0.1, Hint.TOO_BRIGHT: 1}
+
+
+class Exposure:
+    def __init__(self, feed: Feed) -> None:
+        self._feed, self._steered_at = feed, -math.inf
+
+    def steer(self, sample: Sample, now: float) -> None:
+        level = sample.quality.brightness if sample.quality else _BRIGHTNESS_WITHOUT_A_FACE.get(sample.hint)
+        if level and now - self._steered_at >= _STEER_SECONDS and abs(stops := math.log2(_WELL_EXPOSED / level)) > 0.5:
+            self._steered_at = now
+            self._feed.steer(min(max(stops / 2, -1), 1))

@@ -1,0 +1,27 @@
+"""What the kiosk lends to the jobs that it runs on its thread."""
+
+from typing import Protocol
+
+from edge.config import Config
+from edge.devices.feeds import Feed
+from edge.door.connection import Connection
+from edge.door.doorway import Doorway
+from edge.door.machine import Event, State
+from edge.store.audit import Entry
+
+
+class Loop(Protocol):
+    config: Config
+    connection: Connection
+    feed: Feed
+    doorway: Doorway
+    state: State
+
+    def send(self, event: Event) -> None:
+        """To the state machine."""
+
+    def log(self, entry: Entry) -> None:
+        """Appends it, and tells the listeners."""
+
+    def tell(self, notice: Entry) -> None:
+        """Of one that is in the log already."""
