@@ -18,7 +18,7 @@ from edge.devices.feeds import STARTING, Feed
 from edge.devices.sources import open_feed
 
 _STREAMS = {(640, 480): "1M", (1920, 1080): "4M"}  # bits a second
-_SECONDS, _STALL_SECONDS, _STALLS = 15, 1.5, 3
+_SECONDS, _STALL_SECONDS, _STALLS = 15, 1.5, 10
 _BITS, _CELL = 16, 32
 
 
@@ -88,7 +88,7 @@ def measure(server: RtspServer, scene: NumberedScene) -> None:
         for _ in range(_STALLS):
             server.freeze()
             threading.Timer(_STALL_SECONDS, server.thaw).start()
-            seen += watch(feed, scene, _STALL_SECONDS + 3)
+            seen += watch(feed, scene, _STALL_SECONDS + 2.3)
         print(f"  stalls   {describe(seen)}")
 
 
@@ -98,6 +98,7 @@ def main() -> None:
         scene = NumberedScene(width, height)
         with TemporaryDirectory() as folder, closing(RtspServer(Path(folder), scene, f"-b:v {bit_rate}")) as server:
             server.start()
+            time.sleep(0.3)  # past the first key frame, so that opening has to wait for one
             measure(server, scene)
 
 

@@ -18,7 +18,7 @@ from edge.config import CameraSettings
 
 PROGRAMS = ("mediamtx", "ffmpeg")
 PASSWORD = ' s3cret@/?#%41+&\\"é '  # MediaMTX refuses one with a colon
-RATE = 15  # frames a second, with a key frame each second
+RATE = 15  # frames a second, with a key frame each second unless `encoding` has its own -g
 _START_SECONDS = 20
 
 
@@ -29,10 +29,10 @@ class RtspServer:
         self,
         folder: Path,
         scene: Callable[[int], Array],
-        quality: str = "-crf 18",
+        encoding: str = "-crf 18",
         tls: tuple[Path, Path] | None = None,
     ) -> None:
-        self.scene, self._folder, self._quality = scene, folder, quality
+        self.scene, self._folder, self._encoding = scene, folder, encoding
         self._running = ExitStack()
         with socket.create_server(("127.0.0.1", 0)) as plain, socket.create_server(("127.0.0.1", 0)) as secure:
             self._port, tls_port = plain.getsockname()[1], secure.getsockname()[1]
@@ -63,7 +63,7 @@ class RtspServer:
         height, width = self.scene(0).shape[:2]
         command = (
             f"ffmpeg -loglevel quiet -probesize 32 -f rawvideo -pix_fmt bgr24 -s {width}x{height} -r {RATE} -i - "
-            f"-c:v libx264 -preset superfast -tune zerolatency -pix_fmt yuv420p -g {RATE} {self._quality} "
+            f"-c:v libx264 -preset superfast -tune zerolatency -pix_fmt yuv420p -g {RATE} {self._encoding} "
             f"-f rtsp -rtsp_transport tcp rtsp://127.0.0.1:{self._port}/porch"
         )
         encoder = subprocess.Popen(command.split(), stdin=subprocess.PIPE)

@@ -16,6 +16,8 @@ from edge.errors import DeviceError
 
 CAMERA_DELAY = 0.5  # allowed from exposure to arrival when nothing holds a frame up; the stream does not show it
 _MOST_LATE = 0.15  # a frame that was held up for longer is dropped, so that newer ones are reached
+_GAP_SECONDS = 0.25  # frames may have been lost where they are this far apart, or this late
+_KEY_FRAME = ord("I")
 _OPEN_SECONDS, _READ_SECONDS, _CATCH_UP_SECONDS = 7, 2, 5
 # Measuring the frame rate would hold up the opening for 20 frames or more.
 _FFMPEG_OPTIONS = "rtsp_transport;tcp|allowed_media_types;video|fpsprobesize;0"
@@ -26,7 +28,8 @@ class RtspCamera:
 
     def __init__(self, settings: CameraSettings) -> None:
         self._video, self._clock = _connect(RtspAddress.of(settings)), StreamClock()
-        self.exposed_at = -math.inf
+        self.exposed_at = self._timestamp = -math.inf
+        self._intact = False
 
     def read(self) -> Array:
         self.skip()
@@ -36,14 +39,15 @@ class RtspCamera:
         return frame
 
     def skip(self) -> None:
-        """Goes past any backlog, to a frame that has come on time."""
+        """Goes past any backlog, to an intact frame that has come on time."""
         deadline = monotonic() + _CATCH_UP_SECONDS
         while monotonic() < deadline:
             if not self._video.grab():
                 raise DeviceError("it has stopped sending frames")
-            arrival = monotonic()
-            due = self._clock.date(self._video.get(cv2.CAP_PROP_POS_MSEC) / 1000, arrival)
-            if due is not None and arrival - due <= _MOST_LATE:
+            arrival, timestamp = monotonic(), self._video.get(cv2.CAP_PROP_POS_MSEC) / 1000
+            due = self._clock.date(timestamp, arrival)
+            self._follow_losses(timestamp, 0 if due is None else arrival - due)
+            if self._intact and due is not None and arrival - due <= _MOST_LATE:
                 self.exposed_at = due - CAMERA_DELAY
                 return
         raise DeviceError("its frames do not come on time: check the network, or choose a smaller stream")
@@ -53,6 +57,14 @@ class RtspCamera:
 
     def close(self) -> None:
         self._video.release()
+
+    def _follow_losses(self, timestamp: float, late_by: float) -> None:
+        """A server drops what it cannot send. Until a key frame, the decoder then shows old pixels under new dates."""
+        if self._video.get(cv2.CAP_PROP_FRAME_TYPE) == _KEY_FRAME:
+            self._intact = True
+        elif max(timestamp - self._timestamp, late_by) > _GAP_SECONDS:
+            self._intact = False
+        self._timestamp = timestamp
 
 
 def _connect(address: RtspAddress) -> cv2.VideoCapture:

@@ -35,7 +35,8 @@ def start_server(tmp_path, photo, monkeypatch):
                 left = 0 if still else number % 50
                 return picture[:, left : left + 416]
 
-            server = stack.enter_context(closing(RtspServer(tmp_path, scene, "-qp 0" if still else "-crf 18", tls)))
+            encoding = "-g 3 -qp 0" if still else "-g 3 -crf 18"  # frequent key frames shorten each opening
+            server = stack.enter_context(closing(RtspServer(tmp_path, scene, encoding, tls)))
             server.start()
             return server
 
@@ -83,9 +84,9 @@ def test_a_visit_succeeds_after_a_frozen_and_a_restarted_server(start_server, of
 
 def test_a_still_scene_is_no_fault_and_is_captured_once(start_server, certificate, eventually):
     camera = start_server(still=True, tls=(certificate.crt, certificate.key)).settings
-    with closing(open_feed(replace(camera, source=camera.source.replace("rtsps", "RtspS")), patience=1)) as feed:
+    with closing(open_feed(replace(camera, source=camera.source.replace("rtsps", "RtspS")), patience=0.7)) as feed:
         first = eventually(lambda: feed.latest)
-        eventually(lambda: feed.next(first.time) or feed.now() > first.time + 2.5)
+        eventually(lambda: feed.next(first.time) or feed.now() > first.time + 2)
         eventually(lambda: feed.fault() is None)
         assert feed.latest is first and feed.count > 1
 

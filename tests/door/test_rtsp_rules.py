@@ -93,28 +93,40 @@ def test_a_password_that_cannot_be_used_is_explained(tmp_path, source, content, 
 
 
 class ScriptedVideo:
-    """OpenCV's capture and the clock, for a camera that exposes 20 frames a second from the time 0."""
+    """OpenCV's capture and the clock, for a camera that exposes 20 frames a second from the time 0.
 
-    def __init__(self, arrival_of, timestamp_of, opened_at):
+    Each second starts with a key frame. After a lost frame, the picture stays as it was until the next of those.
+    """
+
+    def __init__(self, arrival_of, timestamp_of, opened_at, lost):
+        self._lost, self._damaged = lost, False
         self._arrival_of, self._timestamp_of, self.now = arrival_of, timestamp_of, opened_at
         self._exposures = (number / 20 for number in itertools.count())
 
     def grab(self):
-        self.exposed_at = next(self._exposures)
-        self.now = max(self.now + 0.005, self._arrival_of(self.exposed_at))
+        while self._lost(time := next(self._exposures)):
+            self._damaged = True
+        self._time, self._damaged = time, self._damaged and not time.is_integer()
+        if not self._damaged:
+            self.exposed_at = time
+        self.now = max(self.now + 0.005, self._arrival_of(time))
         return True
 
     def get(self, name):
-        assert name == cv2.CAP_PROP_POS_MSEC
-        return 1000 * self._timestamp_of(self.exposed_at)
+        return {
+            cv2.CAP_PROP_POS_MSEC: 1000 * self._timestamp_of(self._time),
+            cv2.CAP_PROP_FRAME_TYPE: ord("I" if self._time.is_integer() else "P"),
+        }[name]
 
 
 @pytest.fixture
 def frames(monkeypatch):
     """The age of each frame that the camera stops at, and how much later it is dated than it was exposed."""
 
-    def watch(arrival_of=lambda time: time, timestamp_of=lambda time: time, opened_at=0, seconds=10):
-        video, seen = ScriptedVideo(arrival_of, timestamp_of, opened_at), []
+    def watch(
+        arrival_of=lambda time: time, timestamp_of=lambda time: time, opened_at=0, lost=lambda _: False, seconds=10
+    ):
+        video, seen = ScriptedVideo(arrival_of, timestamp_of, opened_at, lost), []
         monkeypatch.setattr("edge.devices.rtsp._connect", lambda _: video)
         monkeypatch.setattr("edge.devices.rtsp.monotonic", lambda: video.now)
         camera = RtspCamera(CameraSettings(SOURCE))
@@ -135,11 +147,21 @@ def stalled(time):
     [
         {"opened_at": 3},
         {"arrival_of": stalled},
+        {"lost": lambda time: 4.1 < time < 4.5},
+        {"arrival_of": stalled, "lost": lambda time: time == 5.2},
         {"arrival_of": stalled, "timestamp_of": lambda time: time + 60 * (time > 4.5)},
         {"timestamp_of": lambda time: time * (1 - 200e-6), "seconds": 2000},
         {"timestamp_of": lambda time: time * (1 + 200e-6), "seconds": 2000},
     ],
-    ids=["opening backlog", "stall and burst", "clock set in a stall", "slow clock", "fast clock"],
+    ids=[
+        "opening backlog",
+        "stall and burst",
+        "gap",
+        "loss in a burst",
+        "clock set in a stall",
+        "slow clock",
+        "fast clock",
+    ],
 )
 def test_frames_are_new_and_dated_by_their_exposure(frames, script):
     ages, date_errors = frames(**script)
