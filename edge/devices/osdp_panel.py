@@ -94,8 +94,9 @@ class OsdpPanel(Link):
                     with self._guard:
                         if time.monotonic() >= self._deadline or not reader.is_sc_active():
                             self.withdraw()
-                        # Not while a card waits, since dropping that drops all that is queued.
-                        if reported != self._tampered and self.answer and reader.is_sc_active():
+                        if not reader.is_sc_active():
+                            reported = False
+                        elif reported != self._tampered and self.answer:  # or it might be flushed with a late card
                             reported = self._tampered
                             reader.submit_event(events.Status(type=osdp.StatusReportType.Local, report=self._status()))
         finally:

@@ -25,6 +25,7 @@ from edge.store.log_filter import Filter
 KEY, OTHER_KEY = bytes(range(100, 116)), bytes(range(1, 17))
 ENFORCED = [LibFlag.EnforceSecure]
 LIVE = {"camera": {"source": 0}, "attempts": {"liveness": False}}
+BACKLOG_SECONDS = 0.3
 ADA = encode("0:1001", "26-bit")
 
 
@@ -92,7 +93,9 @@ def wire(wires):
 @pytest.fixture(autouse=True)
 def paired(office, monkeypatch):
     monkeypatch.setattr("edge.devices.osdp_link._OFFLINE_SECONDS", 0.6)
+    monkeypatch.setattr("edge.devices.osdp_link._REOPEN_SECONDS", 0.1)
     monkeypatch.setattr("edge.devices.osdp_reader._TAMPER_SECONDS", 0)
+    monkeypatch.setattr("edge.devices.osdp_reader._BACKLOG_SECONDS", BACKLOG_SECONDS)
     for peer in ("reader", "panel"):
         store_key(key_file(office.folder.path, peer), KEY)
 
@@ -128,6 +131,7 @@ def eventually(condition, door=None):
 
 def connected(door):
     eventually(lambda: not door.kiosk.status.reader_faults)
+    time.sleep(BACKLOG_SECONDS if door.kiosk.readers else 0)
     return door
 
 
@@ -245,6 +249,14 @@ def test_a_card_that_was_not_fetched_never_arrives_later(wire, panel_door, offic
     assert ("ada", "card not delivered") in logged(office)
 
 
+def test_a_key_that_the_panel_sets_over_the_secure_channel_is_kept(wire, panel_door, office):
+    door, panel = panel_door(), wire.panel()
+    connected(door)
+    eventually(lambda: panel.is_sc_active(0))
+    assert panel.submit_command(0, commands.Keyset(data=OTHER_KEY))
+    eventually(lambda: read_key(key_file(office.folder.path, "panel")) == OTHER_KEY)
+
+
 def test_an_accept_that_cannot_be_logged_passes_nothing(wire, panel_door, photo, monkeypatch):
     def fail(entry):
         raise OSError("the disk is full")
@@ -272,12 +284,16 @@ def test_peers_that_would_take_plain_text_pass_nothing_and_raise_alarms(wires, w
     assert wire.traffic and outside.traffic and read_key(key_file(office.folder.path, "panel")) == KEY
 
 
-def test_a_reader_that_is_plugged_in_late_clears_its_alarm(wire, start, office, tmp_path):
+def test_a_reader_that_is_plugged_in_late_clears_its_alarm_and_its_old_card_is_dropped(wire, start, office, tmp_path):
     door = start(**LIVE, osdp_reader={"port": str(tmp_path / "adapter")})
     eventually(lambda: logged(office) == [(None, "reader offline")], door)
-    wire.reader()
+    reader, sent = wire.reader(), []
+    reader.set_event_completion_handler(lambda _, status: sent.append(status))
+    reader.submit_event(card(ADA))
     (tmp_path / "adapter").symlink_to(wire.port)
     eventually(lambda: logged(office)[-1] == (None, "alarm cleared"), door)
+    eventually(lambda: sent == [osdp.CompletionStatus.Ok], door)
+    assert door.kiosk.inbox.take(0.1) is None and door.kiosk.state.phase == Phase.IDLE
     assert door.kiosk.status.door.alarm is None
 
 
@@ -304,7 +320,8 @@ def test_the_card_is_the_badge_that_was_claimed():
 def test_pairing_stores_a_private_key_that_doctor_then_uses(
     wire, cli, office, tmp_path, monkeypatch, peer, table, part
 ):
-    monkeypatch.setattr("edge.cli.doctor._camera", lambda *_: "not tried")
+    for slow in ("_camera", "_bundle", "_people"):
+        monkeypatch.setattr(f"edge.cli.doctor.{slow}", lambda *_: "not tried")
     (config := tmp_path / "kiosk.toml").write_text(f'{table}.port = "{wire.port}"\nscreen.enabled = false')
     (stored := key_file(office.folder.path, peer)).unlink()
     assert "not paired" in cli("doctor", "--config", config).out
