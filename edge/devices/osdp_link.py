@@ -28,7 +28,7 @@ class SerialPort(osdp.Channel):
     """libosdp calls it from C, where an error would be lost. So it keeps the error for `check`."""
 
     def __init__(self, settings: BusSettings) -> None:
-        self._settings = settings
+        self._settings, self.packets_sent = settings, 0
         self._failure: Exception | None = None
         try:
             self._port = serial.Serial(
@@ -46,6 +46,7 @@ class SerialPort(osdp.Channel):
         return b""
 
     def write(self, buf: bytes) -> int:
+        self.packets_sent += 1
         with self._keeping_errors():
             return int(self._port.write(buf))
         return 0

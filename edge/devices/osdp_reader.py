@@ -16,7 +16,7 @@ from edge.devices.readers import Alarm, Feedback, Inbox, KeyLine
 
 _KEYS = {0x0D: "POUND", ord("#"): "POUND", 0x7F: "STAR", ord("*"): "STAR"} | {ord(each): each for each in "0123456789"}
 _RESTART_SECONDS = 5  # without a secure channel; libosdp by itself waits minutes before it tries again
-_BACKLOG_SECONDS = 0.5  # of quiet after connecting; what comes sooner was kept by the reader while it was offline
+_BACKLOG_POLLS = 3  # that a reader must answer empty once connected; it may have kept cards while it was offline
 _TAMPER_SECONDS = 2  # that the alarm lasts at least, so that the door's loop cannot miss it
 _LIGHT_TENTHS = 300  # after which the reader ends a colour by itself, should the door have died
 # (Colour, tenths of a second on, and off.)
@@ -35,7 +35,7 @@ class OsdpReader(Link):
     def __init__(self, settings: OsdpReaderSettings, state: Path, inbox: Inbox, roster: Radix) -> None:
         self._settings, self._inbox, self._roster = settings, inbox, roster
         self._line, self._feedback = KeyLine(), Feedback.OUT_OF_SERVICE
-        self._tamper_until = self._backlog_until = -math.inf
+        self._tamper_until = -math.inf
         self._misread: str | None = None
         super().__init__("reader", settings, state)
 
@@ -53,24 +53,32 @@ class OsdpReader(Link):
         self._feedback = feedback
 
     def _session(self, port: SerialPort, key: bytes) -> None:
-        address, controller = self._settings.address, osdp.ControlPanel([port.peer(key, ENFORCED)], QUIET)
+        address = self._settings.address
+        controller = osdp.ControlPanel([port.peer(key, [*ENFORCED, osdp.LibFlag.EnableNotification])], QUIET)
+        backlog_until = math.inf  # in packets sent, which a busy machine cannot hurry as it could a time
 
         def heard(_address: int, event: osdp.Event) -> int:
-            if controller.is_sc_active(address):  # the replies before the handshake are plain text
+            nonlocal backlog_until
+            old = isinstance(event, events.CardRead | events.KeyPress) and port.packets_sent <= backlog_until
+            if old or isinstance(event, events.Notification):  # the latter tell of a change in the connection
+                backlog_until, self._line = port.packets_sent + _BACKLOG_POLLS, KeyLine()
+            elif controller.is_sc_active(address):  # the replies before the handshake are plain text
                 self._take(event)
             return 0
 
         controller.set_event_handler(heard)
         began = time.monotonic()
-        self._skip_backlog()
         shown: Feedback | None = None
+
+        def ready() -> bool:
+            return controller.is_sc_active(address) and port.packets_sent > backlog_until
+
         with running(controller):
-            while self._goes_on(port, secure=controller.is_sc_active(address)):
+            while self._goes_on(port, secure=ready()):
                 while controller.get_event(address, timeout=-1):  # libosdp keeps a copy of each
                     pass
-                if not controller.is_sc_active(address):
+                if not ready():  # and no command takes the place of a poll
                     shown = None
-                    self._skip_backlog()
                     if time.monotonic() - max(began, self._secure_at) > _RESTART_SECONDS:
                         return
                 elif shown != self._feedback:
@@ -81,13 +89,8 @@ class OsdpReader(Link):
                     if shown in _BEEPS:
                         controller.submit_command(address, _BEEPS[shown])
 
-    def _skip_backlog(self) -> None:
-        self._backlog_until, self._line = time.monotonic() + _BACKLOG_SECONDS, KeyLine()
-
     def _take(self, event: osdp.Event) -> None:
         match event:
-            case events.CardRead() | events.KeyPress() if time.monotonic() < self._backlog_until:
-                self._skip_backlog()
             case events.CardRead(data=data, bits=length) if length:
                 self._take_card("".join(f"{byte:08b}" for byte in data)[:length])
             case events.KeyPress(data=keys):

@@ -25,7 +25,6 @@ from edge.store.log_filter import Filter
 KEY, OTHER_KEY = bytes(range(100, 116)), bytes(range(1, 17))
 ENFORCED = [LibFlag.EnforceSecure]
 LIVE = {"camera": {"source": 0}, "attempts": {"liveness": False}}
-BACKLOG_SECONDS = 0.3
 ADA = encode("0:1001", "26-bit")
 
 
@@ -92,10 +91,9 @@ def wire(wires):
 
 @pytest.fixture(autouse=True)
 def paired(office, monkeypatch):
-    monkeypatch.setattr("edge.devices.osdp_link._OFFLINE_SECONDS", 0.6)
+    monkeypatch.setattr("edge.devices.osdp_link._OFFLINE_SECONDS", 0.7)
     monkeypatch.setattr("edge.devices.osdp_link._REOPEN_SECONDS", 0.1)
     monkeypatch.setattr("edge.devices.osdp_reader._TAMPER_SECONDS", 0)
-    monkeypatch.setattr("edge.devices.osdp_reader._BACKLOG_SECONDS", BACKLOG_SECONDS)
     for peer in ("reader", "panel"):
         store_key(key_file(office.folder.path, peer), KEY)
 
@@ -131,7 +129,6 @@ def eventually(condition, door=None):
 
 def connected(door):
     eventually(lambda: not door.kiosk.status.reader_faults)
-    time.sleep(BACKLOG_SECONDS if door.kiosk.readers else 0)
     return door
 
 
@@ -208,7 +205,7 @@ def test_a_card_goes_from_the_reader_to_the_panel_only_after_the_face(wires, wir
 def test_the_panels_answers_are_shown_and_logged(wire, panel_door, office, photo):
     office.enroll("eve", photo(9, 1), badge="300:1")
     office.roster.set_pin("bo", "246810")
-    door, panel = panel_door({"answer_seconds": 0.7}), wire.panel()
+    door, panel = panel_door({"answer_seconds": 0.6}), wire.panel()
     connected(door)
     resting_red = commands.LED(permanent=commands.PermanentLEDParams(on_color=LEDColor.Red, on_count=1))
     for panel.light, failure in ((flash(LEDColor.Red), Failure.PANEL_DENIED), (resting_red, Failure.PANEL_SILENT)):
@@ -243,7 +240,7 @@ def test_a_card_that_was_not_fetched_never_arrives_later(wire, panel_door, offic
         else:
             door.feed.ended = True
             door.step()
-    time.sleep(0.5)
+    time.sleep(0.3)
     door.step()
     assert panel.is_sc_active(0) and not cards(panel) and not door.history
     assert ("ada", "card not delivered") in logged(office)
@@ -276,7 +273,6 @@ def test_peers_that_would_take_plain_text_pass_nothing_and_raise_alarms(wires, w
     reader.submit_event(card(ADA))
     door, panel = panel_door(osdp_reader={"port": outside.port}), wire.panel(key, [])
     eventually(lambda: door.kiosk.status.door.alarm == "reader offline, panel offline", door)
-    time.sleep(0.3)
     assert door.kiosk.inbox.take() is None and not logged(office, "attempt") and not reader.obeyed
     door.show("1001", photo(5, 1))
     assert verdict(door, panel) == Failure.PANEL_SILENT and not cards(panel) and not door.history

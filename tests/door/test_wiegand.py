@@ -152,7 +152,9 @@ class Lines:
             start, falling = next(self.seconds) * 10**9, gpiod.EdgeEvent.Type.FALLING_EDGE.value
             edges = ((falling, start + n * 10**6, 23 + int(bit), next(self.numbers), 0) for n, bit in enumerate(bits))
             self.bursts.put([gpiod.EdgeEvent(*each) for each in edges])
-        time.sleep(0.3)
+        while not self.bursts.empty():
+            time.sleep(0.01)
+        time.sleep(0.2)
 
     def wait_edge_events(self, timeout):
         if self.bursts.empty():
