@@ -123,6 +123,19 @@ class AttemptSettings(Record, frozen=True):
     lockout_seconds: Annotated[float, Meta(ge=1, le=86_400)] = 300
 
 
+class DoorbellSettings(Record, frozen=True):
+    """Attempts without a badge, and what starts them."""
+
+    button: Gpio | None = None
+    mqtt_button: bool = False
+    linger_seconds: Annotated[float, Meta(ge=0.5, le=60)] | None = None
+    unlock: bool = False
+
+    def __post_init__(self) -> None:
+        if self.button is None and not self.mqtt_button and self.linger_seconds is None:
+            raise ValueError("nothing rings: set button, mqtt_button or linger_seconds")
+
+
 class MqttSettings(Record, frozen=True):
     host: Annotated[str, Meta(min_length=1)]
     username: str
@@ -177,6 +190,7 @@ class Config(Record, frozen=True):
     osdp_reader: OsdpReaderSettings | None = None
     wiegand: WiegandSettings | None = None
     panel: PanelSettings | None = None
+    doorbell: DoorbellSettings | None = None
 
     def __post_init__(self) -> None:
         lock, wiegand = self.lock, self.wiegand
@@ -186,6 +200,22 @@ class Config(Record, frozen=True):
             raise ValueError("panel and osdp_reader need different ports: a bus has one controller")
         if self.panel and lock.remote_unlock and lock.relay is None:
             raise ValueError("remote_unlock needs a relay: it has no card to give the panel")
+        if self.doorbell:
+            self._check_doorbell(self.doorbell)
+
+    def _check_doorbell(self, doorbell: DoorbellSettings) -> None:
+        taken = (
+            self.lock.relay,
+            self.lock.exit_button,
+            self.lock.contact,
+            *((self.wiegand.d0, self.wiegand.d1) if self.wiegand else ()),
+        )
+        if doorbell.button is not None and doorbell.button in taken:
+            raise ValueError("doorbell.button needs a pin of its own")
+        if doorbell.mqtt_button and self.mqtt is None:
+            raise ValueError("doorbell.mqtt_button needs [mqtt]")
+        if doorbell.unlock and self.attempts.liveness in (False, "turn"):
+            raise ValueError('doorbell.unlock needs the passive check: set liveness to true or "passive"')
 
     @property
     def badges_in_hex(self) -> bool:

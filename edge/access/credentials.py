@@ -40,8 +40,15 @@ class Cancel:
     """Gives up the PIN prompt."""
 
 
+@dataclass(frozen=True)
+class Ring:
+    """Somebody is there, and claims nothing."""
+
+    source: str
+
+
 Credential = BadgeRead | Typed
-Given = Credential | Pin | Cancel
+Given = Credential | Pin | Cancel | Ring
 
 
 def as_badge(text: str) -> str:

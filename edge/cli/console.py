@@ -25,6 +25,7 @@ _FAILURES = {
     Failure.OUTSIDE_HOURS: "denied: outside your hours",
     Failure.PANEL_DENIED: "denied by the panel",
     Failure.PANEL_SILENT: "no answer from the panel",
+    Failure.ANNOUNCED: "the visit is announced",
     Failure.NO_CARD: "denied: the badge does not fit the panel's format",
 }
 

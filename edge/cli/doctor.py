@@ -13,6 +13,7 @@ from edge.bundle.reader import Bundle
 from edge.cli.log import describe_check
 from edge.cli.options import add_state_options, config_of, state_of
 from edge.config import Config
+from edge.devices.bell_button import BellButton
 from edge.devices.feeds import STARTING
 from edge.devices.gpio_chip import find_header_chip
 from edge.devices.live_feed import LiveFeed
@@ -23,6 +24,7 @@ from edge.devices.speaker import play
 from edge.devices.speech import Utterance, render
 from edge.devices.tones import Tone
 from edge.devices.wired import open_osdp_reader, open_panel, open_wiegand_reader
+from edge.door.doorbell import why_not_naming, why_not_unlocking
 from edge.door.liveness import ADD_PASSIVE_MODELS, missing_models
 from edge.door.service import drives_lock, only_kiosk
 from edge.errors import DeviceError, FacelatchError, NoStoreError
@@ -65,12 +67,13 @@ def run(args: argparse.Namespace) -> int:
         ("bundle", _bundle, "facelatch bundle rollback, or facelatch setup"),
         ("clock", _clock, "connect the door to a time server; until then people with any rule about time are refused"),
         ("swap", _swap, "run firmware_config/install.sh again and reboot, or turn the swap off"),
-        ("camera", _camera, "check its cable and its lens cap, and camera.source in the config"),
+        ("camera", _camera, "check its cable and its lens cap, and [camera] in the config"),
         ("lock", _lock, "run firmware_config/install.sh again and reboot; check the pins in the config"),
         ("readers", _readers, "plug it in, and take its path from /dev/input/by-id"),
         ("osdp", _osdp, "check the reader's power, its A and B wires and [osdp_reader]; then facelatch pair reader"),
         ("wiegand", _wiegand, "check the pins in [wiegand], and that this user is in the group gpio"),
         ("panel", _panel, "check the A and B wires and [panel], and that the panel polls; then facelatch pair panel"),
+        ("bell", _bell, "mend [doorbell] or its wiring; docs/doorbell.md has the limits"),
         ("screen", _screen, "mend screen.language, or choose another screen.port"),
         ("remote", _remote, "mend the certificate, key, address or port of remote_admin"),
         ("sound", _sound, "install espeak-ng and alsa-utils; take sound.device from aplay -L, and check sound.voice"),
@@ -175,7 +178,7 @@ def _camera(config: Config, state: Path) -> str:
     with closing(open_feed(config.camera, patience=1.5)) as feed:
         while feed.fault() == STARTING:
             time.sleep(0.05)
-        start, frame = feed.now(), None
+        start, frame = feed.now(), feed.latest
         while feed.fault() is None and feed.now() < start + 2:
             frame = feed.next(frame.time if frame else start) or frame
         if frame is None or (feed.fault() and isinstance(feed, LiveFeed)):
@@ -243,6 +246,22 @@ def _await_connection(device: Device, seconds: float) -> None:
         if time.monotonic() >= deadline or not problem.endswith((CONNECTING, NOT_SECURE)):
             raise DeviceError(problem)
         time.sleep(0.05)
+
+
+def _bell(config: Config, state: Path) -> str:
+    if config.doorbell is None:
+        return "off"
+    with Site(state, config) as site:
+        if problem := why_not_naming(verifier := site.models.verifier()):
+            raise FacelatchError(problem)
+    if problem := why_not_unlocking(config, verifier):
+        raise FacelatchError(problem)
+    if config.doorbell.button:
+        _unless_running(state)
+        with closing(BellButton(config.doorbell.button, Inbox(time.monotonic))) as button:
+            if button.is_pressed:
+                raise DeviceError("the button reads as pressed; it must be a normally open switch to ground")
+    return "a known face alone unlocks" if config.doorbell.unlock else "it says who has come, and unlocks nothing"
 
 
 def _screen(config: Config, state: Path) -> str:

@@ -20,7 +20,9 @@ from edge.matching.policy import checked_t_r
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "On a recording the lock is simulated, and the exit status is the last attempt's, as for verify."
-    parser.add_argument("--source", help="picamera, a camera's number, a video or a folder of frames")
+    parser.add_argument(
+        "--source", help="picamera, a camera's number, an rtsp:// address, a video or a folder of frames"
+    )
     parser.add_argument("--claim", action="append", default=[], metavar="PERSON", help="make this claim, then stop")
     parser.add_argument("--liveness", action=argparse.BooleanOptionalAction, help="default: on for a camera")
     add_door_options(parser)

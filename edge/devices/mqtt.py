@@ -16,8 +16,9 @@ from edge.errors import DeviceError
 
 _BIRTH = "homeassistant/status"
 _PRESS = b"PRESS"  # what Home Assistant's button sends
-_EVENTS = ("accept", "reject", "locked out", "recognised", "unknown", "exit button", "forced open", "held open")
-_VISITS = _EVENTS[:5]
+_VISITS = ("accept", "reject", "locked out", "recognised", "unknown")
+_ALARMS = ("forced open", "held open", "reader tamper", "reader offline", "panel offline")
+_EVENTS = (*_VISITS, "panel granted", "panel denied", "exit button", "remote unlock", *_ALARMS)
 _NOBODY = "unknown"
 # (Topic, name, device class.) A lock entity would need a command topic, so the lock is a sensor.
 _SENSORS = (

@@ -46,7 +46,7 @@ class GpioPins:
             try:
                 from gpiozero import InputDevice, OutputDevice
 
-                factory = factory or opened.enter_context(_lgpio_factory())
+                factory = factory or opened.enter_context(lgpio_factory())
                 relay = OutputDevice(
                     settings.relay, active_high=settings.active_high, initial_value=False, pin_factory=factory
                 )
@@ -72,7 +72,7 @@ class GpioPins:
         self._opened.close()
 
 
-def _lgpio_factory() -> Any:
+def lgpio_factory() -> Any:
     import lgpio
     from gpiozero.pins.lgpio import LGPIOFactory, LGPIOPin
     from gpiozero.pins.local import LocalPiFactory

@@ -11,7 +11,7 @@ from dataclasses import replace
 from enum import StrEnum, auto
 from typing import Protocol
 
-from edge.access.credentials import Cancel, Credential, Given, Typed
+from edge.access.credentials import Cancel, Credential, Given, Ring, Typed
 from edge.access.notation import respelt
 from edge.config import Radix, ReaderSettings
 from edge.names import MAX_NAME
@@ -66,10 +66,14 @@ class Inbox:
         self._given: queue.Queue[tuple[Given, float]] = queue.Queue(16)
 
     def put(self, given: Given) -> None:
-        if isinstance(given, Cancel):
+        if isinstance(given, Cancel | Ring):
             self._keep(given, self._clock())
         elif (text := given.text.strip()) and len(text) <= MAX_NAME and text.isprintable():
             self._keep(replace(given, text=text), self._clock())
+
+    @property
+    def is_empty(self) -> bool:
+        return self._given.empty()
 
     def drop(self, unwanted: Callable[[Given], bool]) -> None:
         """The rest go on waiting. Only the thread that takes may call it."""

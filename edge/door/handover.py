@@ -18,11 +18,12 @@ _FAILURES = {
 }
 
 
-def card_for(person: Person, credential: Credential, name: CardFormatName, *, in_hex: bool) -> Bits | None:
-    """The bits that were read, else the badge that was claimed, else for a name their first badge that fits."""
+def card_for(person: Person, credential: Credential | None, name: CardFormatName, *, in_hex: bool) -> Bits | None:
+    """The bits that were read, else the claimed badge, else for a name or a face their first badge that fits."""
     if isinstance(credential, BadgeRead) and credential.bits:
         return credential.bits
-    badges = [each for each in person.badges if badge_key(each) == badge_key(credential.text)] or person.badges
+    claimed = credential and badge_key(credential.text)
+    badges = [each for each in person.badges if badge_key(each) == claimed] or person.badges
     # Among hex badges, one that happens to have no letter must not be taken for a decimal number.
     cards = (encode(each, name) for each in badges if ":" in each or not in_hex)
     return next(filter(None, cards), None)

@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
-from edge.access.credentials import BadgeRead, Cancel, Credential, Given, Pin, Typed
+from edge.access.credentials import BadgeRead, Cancel, Credential, Given, Pin, Ring, Typed
 from edge.access.rules import ONLY_THE_HOUR, Refusal
 from edge.bundle.reader import Bundle
 from edge.config import Config
@@ -20,6 +20,7 @@ from edge.devices.readers import Alarm, Device, Inbox, Reader
 from edge.door import machine
 from edge.door.alarms import AlarmLog, with_alarms
 from edge.door.connection import Connection
+from edge.door.doorbell import Doorbell
 from edge.door.doorway import DoorStatus, Doorway
 from edge.door.exposure import Exposure
 from edge.door.framing import way_to_middle
@@ -31,6 +32,7 @@ from edge.door.remote import Unlock
 from edge.door.visit import Visit
 from edge.errors import FacelatchError
 from edge.matching.head_turn import Side
+from edge.matching.identification import Identification
 from edge.matching.policy import Decision, Outcome
 from edge.store.audit import Entry
 from edge.vision.hints import Hint
@@ -74,6 +76,7 @@ class Kiosk:
         self._admitted: str | None = None  # the id of the person for whom the door last opened
         self._exposure, self._alarms = Exposure(feed), AlarmLog(self.log)
         self._photographer = Photographer(self, self._exposure)
+        self._doorbell = Doorbell(self, lambda: self.choose_side())
         self._visit: Visit | None = None
         self._failures: deque[float] = deque(maxlen=100)
         self._trouble: str | None = STARTING
@@ -82,7 +85,8 @@ class Kiosk:
 
     @property
     def status(self) -> Status:
-        verifier, faults = self.connection.verifier, tuple(filter(None, (each.problem for each in self._devices)))
+        verifier = self.connection.verifier
+        faults = tuple(filter(None, (*(each.problem for each in self._devices), self._doorbell.problem)))
         frame = None if self.feed.fault() else self.feed.latest
         return Status(self.state, self._door_status, verifier.bundle if verifier else None, frame, faults)
 
@@ -120,9 +124,8 @@ class Kiosk:
         self.send(machine.Faults(tuple(filter(None, (self._trouble, self.feed.fault(), self.doorway.fault, missing)))))
         if self._trouble:
             return
-        if self._visit and self.state.phase in (Phase.OUT_OF_SERVICE, Phase.IDLE):
-            visit, self._visit = self._visit, None
-            self._interrupt(visit)
+        if self.state.phase in (Phase.OUT_OF_SERVICE, Phase.IDLE):
+            self._interrupt()
         if (causes := self.state.faults) != was and not self.state.starting:
             self.log(
                 Entry("door", outcome="out of service" if causes else "in service", detail="; ".join(causes) or None)
@@ -137,6 +140,8 @@ class Kiosk:
 
     def _work(self, wait: float) -> None:
         phase, visit = self.state.phase, self._visit
+        if phase != Phase.IDLE and not self.state.faults:
+            self._doorbell.note_visit()
         if phase == Phase.ENROLLING:
             self._photographer.take_photo()
         elif phase == Phase.ASKING_PANEL:
@@ -147,8 +152,9 @@ class Kiosk:
             self._await_pin(visit, wait)
         elif phase in (Phase.GRANTING, Phase.DENYING):
             self._conclude(visit)
-        else:
-            self.inbox.take()  # a badge shown in the middle of an attempt is dropped
+        elif isinstance(given := self.inbox.take(), BadgeRead | Typed) and self.state.takes_claim:
+            self._take(given)
+        else:  # and whatever was given in the middle of the attempt is dropped
             self._watch(visit)
 
     def _attend(self, wait: float) -> None:
@@ -163,11 +169,17 @@ class Kiosk:
             return
         if not self._trouble:
             self.connection.maintain()
-        given = self.inbox.take(wait)
+        lingering = self._doorbell.watch() if self.state.phase == Phase.IDLE and self.inbox.is_empty else None
+        self._take(lingering or self.inbox.take(wait))
+
+    def _take(self, given: Given | None) -> None:
         if isinstance(given, Pin) or (self.state.pin_guard is not None and _is_digits(given)):
             self.send(machine.StrayDigits())
-        elif isinstance(given, BadgeRead | Typed) and self.state.phase != Phase.OUT_OF_SERVICE:
+        elif isinstance(given, BadgeRead | Typed) and self.state.takes_claim:
+            self._interrupt()
             self._claim(given)
+        elif isinstance(given, Ring) and self.state.takes_claim and self.config.doorbell:
+            self._visit = self._doorbell.begin(given)
 
     def _take_up(self, request: TakePhotos | Unlock) -> None:
         if isinstance(request, TakePhotos):
@@ -178,7 +190,7 @@ class Kiosk:
 
     def _belongs_to_the_admitted(self, given: Given) -> bool:
         """Their claim or their PIN once more, which would start an attempt for whoever comes next."""
-        if isinstance(given, Pin | Cancel) or (self.state.claim.by_pin and _is_digits(given)):
+        if isinstance(given, Pin | Cancel | Ring) or (self.state.claim.by_pin and _is_digits(given)):
             return True
         person = self.connection.site.roster.claimed(given)
         return person is not None and person.id == self._admitted
@@ -246,7 +258,11 @@ class Kiosk:
         if patient and not sample.usable:
             return
         match = partial(self.connection.site.attempts.judge, verifier, visit.claim)
-        if (decision := visit.judge(sample, match, patient=patient)) is not None:
+        if (
+            decision := visit.judge(sample, match if state.claim.unlocks else verifier.identify, patient=patient)
+        ) is not None:
+            if isinstance(decision, Identification) and decision.outcome == Outcome.ACCEPT:
+                self._doorbell.name(visit, decision, self.handover.seconds if self.handover else None)
             self.decision_seconds = time.perf_counter() - began
             visit.note_capture(sample, decision, self.decision_seconds)
             self.tell(decision)
@@ -257,6 +273,10 @@ class Kiosk:
         if self.state.failure in _WITHOUT_A_PIN:
             _add_detail(visit, _WITHOUT_A_PIN[self.state.failure])
         self.connection.site.follow_restore()
+        if not self.state.claim.unlocks:
+            self._doorbell.announce(visit)
+            self._visit = None
+            return
         attempts = self.connection.site.attempts
         entry = attempts.conclude(visit.claim, visit.entry(outcome), visit.measures)
         self._visit = None
@@ -274,7 +294,14 @@ class Kiosk:
         if self.handover and self.state.phase == Phase.ASKING_PANEL:
             self.handover.begin(visit.claim)
 
-    def _interrupt(self, visit: Visit) -> None:
+    def _interrupt(self) -> None:
+        """Ends any visit that is under way."""
+        visit, self._visit = self._visit, None
+        if visit is None:
+            return
+        if visit.claim.credential is None:
+            self._doorbell.give_way(visit)
+            return
         tried = visit.detail is not None or any(each.usable for each in visit.samples)
         entry = replace(visit, detail="interrupted").entry(Outcome.REJECT)
         self.connection.site.attempts.interrupt(visit.claim, entry, self.connection.upkeep.uptime, tried=tried)

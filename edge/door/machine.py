@@ -42,6 +42,7 @@ class Failure(StrEnum):
     OUTSIDE_HOURS = "outside-hours"  # only after the face or the PIN has passed
     PANEL_DENIED = "panel-denied"
     PANEL_SILENT = "panel-silent"
+    ANNOUNCED = "announced"  # the doorbell was answered, for a known face and a stranger alike
     NO_CARD = "no-card"  # that the panel could be given
 
 
@@ -54,6 +55,16 @@ class Claimed:
     face_beside_pin: bool = False  # the camera watches during the PIN prompt, which shows nothing of it
     unlock_seconds: float | None = None
     panel_seconds: float | None = None  # that the panel may take, at a door that asks one
+    unlocks: bool = True  # False at the doorbell, until a face is identified; it then gives way to any other claim
+
+
+@dataclass(frozen=True)
+class Identified:
+    """The face at the doorbell is that of somebody whom it may let in."""
+
+    side: Side | None
+    unlock_seconds: float | None
+    panel_seconds: float | None
 
 
 @dataclass(frozen=True)
@@ -129,6 +140,7 @@ class Tick:
 
 Event = (
     Claimed
+    | Identified
     | Judged
     | Dark
     | Checked
@@ -167,6 +179,11 @@ class State:
         return self.phase == Phase.OPEN
 
     @property
+    def takes_claim(self) -> bool:
+        answering_the_bell = not self.claim.unlocks and self.phase in (Phase.LOOKING, Phase.ADVISING)
+        return self.phase in (Phase.IDLE, Phase.DENIED) or answering_the_bell
+
+    @property
     def takes_pin(self) -> bool:
         """A face that matches behind the PIN prompt leaves the PIN open during its head turn."""
         return self.claim.by_pin and self.phase in (Phase.PIN, Phase.TURNING)
@@ -181,7 +198,7 @@ def _pin_guard(before: State, after: State, event: Event, now: float) -> float |
     """However a visit by PIN ends, unless the right one opens the door, its digits may still be on their way."""
     if event == PinChecked(True) and after.phase == Phase.GRANTING:
         return None
-    if isinstance(event, Claimed) and after.claim is event:
+    if isinstance(event, Claimed) and after.claim is event and event.unlocks:
         return now + PIN_GUARD_SECONDS if event.by_pin else None
     granted = Phase.GRANTING, Phase.ASKING_PANEL, Phase.OPEN
     grant_undone = before.phase == Phase.GRANTING and after.phase not in granted
@@ -196,7 +213,7 @@ def _advance(state: State, event: Event, now: float, config: Config) -> State:
         return replace(state, phase=phase, since=now, deadline=now + seconds)
 
     def deny(failure: Failure | None = None) -> State:
-        return replace(enter(Phase.DENYING), failure=failure)
+        return replace(enter(Phase.DENYING), failure=failure if state.claim.unlocks else Failure.ANNOUNCED)
 
     def unlock() -> State:
         return enter(Phase.OPEN, max(config.lock.seconds, state.claim.unlock_seconds or 0))
@@ -205,6 +222,8 @@ def _advance(state: State, event: Event, now: float, config: Config) -> State:
         return replace(enter(Phase.DENIED, MESSAGE_SECONDS), failure=failure)
 
     def after_match() -> State:
+        if not state.claim.unlocks:
+            return deny()
         return enter(Phase.TURNING, rules.turn_seconds) if state.claim.side else enter(Phase.GRANTING)
 
     def after_failed_turn() -> State:
@@ -233,11 +252,14 @@ def _advance(state: State, event: Event, now: float, config: Config) -> State:
                 return panel_refusal(Failure.PANEL_SILENT)
         return _advance(idle, event, now, config) if isinstance(event, Claimed) else idle
     match state.phase, event:
-        case Phase.IDLE | Phase.DENIED, Claimed() as claim:
+        case _, Claimed() as claim if state.takes_claim:
             state = replace(idle, claim=claim)
             if claim.locked_for:
                 return enter(Phase.LOCKED_OUT, MESSAGE_SECONDS)
             return _advance(enter(Phase.DELAYED, claim.delay), Tick(), now, config)
+        case Phase.LOOKING, Identified(side, unlock_seconds, panel_seconds) if not state.claim.unlocks:
+            claim = Claimed(side=side, unlock_seconds=unlock_seconds, panel_seconds=panel_seconds)
+            return replace(state, claim=claim)
         case Phase.LOOKING, Dark():
             return replace(state, dark=True)
         case Phase.LOOKING, Judged(decision, move):

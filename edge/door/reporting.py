@@ -11,6 +11,9 @@ def report(home: HomeAssistant, notice: Notice) -> None:
     match notice:
         case State():
             home.report_faults(notice.faults)
+            home.report_camera(
+                working=not notice.starting and not any(each.startswith("camera") for each in notice.faults)
+            )
         case DoorStatus():
             home.report_door(unlocked=notice.unlocked, is_open=notice.open, alarm=bool(notice.alarm))
         case Entry():

@@ -12,9 +12,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from edge.access.credentials import BadgeRead, Typed
+from edge.access.credentials import BadgeRead, Ring, Typed
 from edge.bundle.reader import Bundle
 from edge.config import Config, ReaderSettings
+from edge.devices.bell_button import BellButton
 from edge.devices.cameras import is_camera
 from edge.devices.feeds import Feed
 from edge.devices.pins import GpioPins, SimulatedPins
@@ -68,7 +69,9 @@ def assemble(config: Config, state: Path, bundle: Bundle | None = None, feed: Fe
             from edge.devices.mqtt import HomeAssistant
             from edge.door.reporting import report
 
-            kiosk.listeners.append(partial(report, stack.enter_context(closing(HomeAssistant(config.mqtt)))))
+            has_button = config.doorbell and config.doorbell.mqtt_button
+            home = HomeAssistant(config.mqtt, partial(kiosk.inbox.put, Ring("Home Assistant")) if has_button else None)
+            kiosk.listeners.append(partial(report, stack.enter_context(closing(home))))
         if live:
             _attach_devices(kiosk, state, stack)
         yield kiosk
@@ -89,6 +92,8 @@ def _attach_devices(kiosk: Kiosk, state: Path, stack: ExitStack) -> None:
         attach(open_osdp_reader(config.osdp_reader, state, inbox, roster))
     if config.wiegand:
         attach(open_wiegand_reader(config.wiegand, inbox))
+    if config.doorbell and config.doorbell.button:
+        stack.enter_context(closing(BellButton(config.doorbell.button, inbox)))
     if config.panel:
         kiosk.handover = Handover(kiosk, stack.enter_context(closing(open_panel(config.panel, state))), config.panel)
 

@@ -39,8 +39,8 @@ def most_people(calibration: Calibration) -> int:
 
 
 def identify(matcher: GalleryMatcher, model: DecisionModel, samples: Iterable[Sample], t_r: float) -> Identification:
-    if not model.scoring.compares_people:
-        raise BundleError("a paper's system judges only a claim, and cannot identify")
+    if not matcher.compares_everybody:
+        raise BundleError("a mixture or a Bayesian network judges only a claim, and cannot identify")
     taken: list[Sample] = []
     lineups: list[Lineup] = []
     for sample in islice(samples, MAX_CAPTURES):

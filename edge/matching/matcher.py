@@ -55,6 +55,10 @@ class GalleryMatcher:
         by_product = not any(isinstance(expert, TreeExpert) for expert in self._experts.members)
         self._most_rivals = _RIVAL_NUMBERS // self._experts.size if self._scoring.compares_people and by_product else 0
 
+    @property
+    def compares_everybody(self) -> bool:
+        return self._most_rivals > 0
+
     def check(self, sample: Sample) -> Sample:
         if sample.observations and sample.model != self._analyzer.model:
             raise FacelatchError("the sample was analyzed with another bundle's models")

@@ -111,6 +111,10 @@ class Verifier:
             reliability = self._decision_model.reliability.of_overruled_accept(reliability)
         return Decision(outcome, score, reliability, taken[-1].hint, len(taken))
 
+    @property
+    def can_identify(self) -> bool:
+        return self.matcher.compares_everybody
+
     def identify(self, samples: Iterable[Sample]) -> Identification:
         """One attempt without a claim. Its `person` is None for a stranger, and between two close candidates."""
         return identify(self.matcher, self._decision_model, samples, self.t_r)

@@ -21,7 +21,7 @@ from edge.store.state import Store
 
 @dataclass(frozen=True)
 class Claim:
-    credential: Credential
+    credential: Credential | None  # none at the doorbell
     person: Person | None  # as they were when it was made
     refusal: Refusal | None  # why it cannot succeed, which only the log is told
     counted_as: str  # by the lockout
@@ -50,6 +50,9 @@ class Claim:
         return entry
 
 
+NOBODY_YET = Claim(None, None, None, "\ndoorbell", None)
+
+
 class Attempts:
     def __init__(self, store: Store, roster: Roster, clock: Clock, rules: AttemptSettings) -> None:
         self._store, self._roster, self._clock, self._rules = store, roster, clock, rules
@@ -70,6 +73,14 @@ class Attempts:
         others = verifier.matcher.cohort().names or verifier.matcher.rivals().names
         stand_in = others[int.from_bytes(self._store.db.keys.sign(counted_as)[:4]) % len(others)] if others else None
         return Claim(credential, person, refusal, counted_as, person.id if person and not refusal else stand_in)
+
+    def named(self, person_id: str | None) -> Claim:
+        """What a face that was identified stands for."""
+        person = self._store.people.get(person_id or "")
+        refusal = self._roster.refusal(person, None)
+        return replace(
+            NOBODY_YET, person=person, refusal=None if refusal in ONLY_THE_HOUR else refusal, judged_as=person_id
+        )
 
     def charge(self, claim: Claim, uptime: float) -> None:
         """Counts the attempt against its claim."""

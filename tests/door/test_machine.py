@@ -13,6 +13,7 @@ from edge.door.machine import (
     Enrolling,
     Failure,
     Faults,
+    Identified,
     Judged,
     Logged,
     PanelAnswered,
@@ -35,6 +36,7 @@ CLAIMS = [
     Claimed(locked_for=9),
     Claimed(delay=2),
     Claimed(panel_seconds=4),
+    Claimed(unlocks=False),
     Claimed(by_pin=True, face_beside_pin=True, side=Side.LEFT),
 ]
 EVENTS = [
@@ -49,6 +51,7 @@ EVENTS = [
     Cancelled(),
     StrayDigits(),
     Released(),
+    Identified(None, None, None),
     Dark(),
     Logged(),
     PanelAnswered(None),

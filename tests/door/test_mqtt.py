@@ -92,7 +92,6 @@ def test_home_assistant_learns_of_the_door_and_no_event_is_kept(settings, listen
         door(State(Phase.IDLE, faults=()))
         eventually(lambda: heard.get("facelatch/door/status") == "online")
         door(Entry("attempt", "ada", "accept", score=9.0))
-        home.report_camera(working=True)
         door(DoorStatus(unlocked=True))
         eventually(lambda: heard.get("facelatch/door/lock") == "ON" and "facelatch/door/alarm" in heard)
         assert json.loads(heard["facelatch/door/event"]) == {"event_type": "accept", "person": "ada"}

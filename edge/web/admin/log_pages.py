@@ -18,7 +18,10 @@ _PAGE = 100
 _FILTERS = ("person", "kind", "outcome", "since", "since_time", "until", "until_time")
 _KIND_WORDS = {"attempt": "visit", "verify": "check away from the door"}
 _AT_THE_DOOR = {"accept": "let in", "reject": "turned away"}
-_OUTCOMES = ("locked out", "exit button", "remote unlock", "forced open", "held open", "out of service")
+_OUTCOMES = (
+    "locked out", "recognised", "unknown", "panel denied", "exit button", "remote unlock", "forced open", "held open",
+    "reader tamper", "reader offline", "panel offline", "out of service",
+)  # fmt: skip
 
 
 def _filter(call: Call) -> Filter:

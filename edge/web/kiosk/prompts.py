@@ -53,7 +53,7 @@ def view_of(state: State, before: View | None, language: Language) -> View:
         count = language.words[word].format(min(state.captures + 1, total), total)
     # Once lit, the face stays lit until the attempt ends, or the next frame would be dark again.
     light = phase in _IN_VIEW and (state.dark or state.hint == Hint.TOO_DARK or bool(before and before.light))
-    keypad = state.takes_pin or (phase in (Phase.IDLE, Phase.DENIED) and state.pin_guard is None)
+    keypad = state.takes_pin or (state.takes_claim and state.pin_guard is None)
     return View(
         key, headline, line, count, keypad, light, state.takes_pin, state.deadline if phase == Phase.PIN else None
     )

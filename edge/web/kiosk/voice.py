@@ -11,7 +11,7 @@ from edge.door.kiosk import Kiosk, Notice
 from edge.door.machine import Phase, State
 from edge.web.kiosk.prompts import Language, View, read_language, view_of
 
-_TURN_TONES = {"turn-left": Tone.TURN_LEFT, "turn-right": Tone.TURN_RIGHT}
+_PROMPT_TONES = {"turn-left": Tone.TURN_LEFT, "turn-right": Tone.TURN_RIGHT, "announced": None}
 _PHASE_TONES = {
     Phase.OPEN: Tone.ACCEPT,
     Phase.DENIED: Tone.DENY,
@@ -46,7 +46,7 @@ class Voice:
         # The same hint twice changes only the count on the screen, which a blind visitor would miss.
         asks_again = state.phase == Phase.ADVISING and phase_before != Phase.ADVISING
         if changed or asks_again:
-            tone = _TURN_TONES.get(view.key) or _PHASE_TONES.get(state.phase)
+            tone = _PROMPT_TONES.get(view.key, _PHASE_TONES.get(state.phase))
             # A verdict can take longer to say than it stays on the screen.
             after_verdict = state.phase == Phase.IDLE and phase_before in _VERDICTS
             self._speaker.say(Utterance(tone, _words_of(view)), interrupt=not after_verdict)

@@ -1,0 +1,127 @@
+"""Attempts without a badge. They say who has come, and unlock only where `doorbell.unlock` allows it."""
+
+import math
+from collections.abc import Callable
+
+from edge.access.credentials import Ring
+from edge.config import Config
+from edge.door import machine
+from edge.door.liveness import ADD_PASSIVE_MODELS, checks_for
+from edge.door.loop import Loop
+from edge.door.visit import Visit
+from edge.matching.head_turn import Side
+from edge.matching.identification import Identification, most_people
+from edge.matching.verifier import Verifier
+from edge.site.attempts import NOBODY_YET
+from edge.store.audit import Entry
+from edge.vision.hints import Hint
+
+RECOGNISED, UNKNOWN = "recognised", "unknown"
+
+_LOOK_SECONDS = 0.5  # between looks at an idle doorway
+_GONE_SECONDS = 3  # without a face, after which the next one is another visit
+
+
+def why_not_naming(verifier: Verifier) -> str | None:
+    if not verifier.can_identify:
+        return "doorbell: this bundle judges only claims, so nobody is named"
+    if (people := len(verifier.matcher.rivals().names)) > (most := most_people(verifier.calibration)):
+        return (
+            f"doorbell: {people} faces are enrolled, and the bundle's calibration supports {most}, so nobody is named"
+        )
+    return None
+
+
+def why_not_unlocking(config: Config, verifier: Verifier) -> str | None:
+    if config.doorbell and config.doorbell.unlock and not _has_passive_check(config, verifier):
+        return f"doorbell: unlocking by face alone needs the passive check: {ADD_PASSIVE_MODELS}"
+    return None
+
+
+def _has_passive_check(config: Config, verifier: Verifier) -> bool:
+    liveness = True if config.attempts.liveness is None else config.attempts.liveness  # as for a camera
+    return checks_for(liveness, verifier.bundle, can_turn=True).passive
+
+
+class Doorbell:
+    """All strangers share one lockout. While it lasts visitors are still announced, and a face opens nothing."""
+
+    def __init__(self, loop: Loop, choose_side: Callable[[], Side]) -> None:
+        self._loop, self._choose_side = loop, choose_side
+        self.problem: str | None = None
+        self._charged = False  # whether this attempt counts toward that lockout, and so may unlock
+        self._looked_at = self._seen_at = -math.inf
+        self._since: float | None = None  # a face has stayed; infinity once it has had its attempt
+
+    def watch(self) -> Ring | None:
+        """Call it while the door is idle. It rings once for a face that stays."""
+        settings, verifier, feed = self._loop.config.doorbell, self._loop.connection.verifier, self._loop.feed
+        if not (settings and verifier) or feed.now() - self._looked_at < _LOOK_SECONDS:
+            return None
+        self.problem = why_not_naming(verifier) or why_not_unlocking(self._loop.config, verifier)
+        after, self._looked_at = self._looked_at, feed.now()
+        if settings.linger_seconds is None:
+            return None
+        # Asking for a frame would keep the camera decoding at its full rate.
+        frame = feed.latest if feed.latest and feed.latest.time > after else feed.next(after)
+        if frame is None:
+            return None
+        sample, now = verifier.analyze(frame.pixels), feed.now()
+        if sample.hint == Hint.SEVERAL_FACES or (sample.face and sample.hint != Hint.TOO_FAR):
+            self._seen_at, self._since = now, now if self._since is None else self._since
+            return Ring("a face that stayed") if now - self._since >= settings.linger_seconds else None
+        if self._since != math.inf or now - self._seen_at >= _GONE_SECONDS:
+            self._since = None
+        return None
+
+    def note_visit(self) -> None:
+        """Whoever is there now, by badge or by bell, has to leave before their face rings."""
+        self._since, self._seen_at = math.inf, self._loop.feed.now()
+
+    def begin(self, ring: Ring) -> Visit | None:
+        config, connection = self._loop.config, self._loop.connection
+        verifier, attempts = connection.refresh(), connection.site.attempts
+        self.note_visit()
+        if problem := why_not_naming(verifier):
+            self._loop.log(Entry("attempt", outcome=UNKNOWN, detail=problem))
+            return None
+        wanted = bool(config.doorbell and config.doorbell.unlock) and not why_not_unlocking(config, verifier)
+        self._charged = wanted and not attempts.locked_for(NOBODY_YET, connection.upkeep.uptime)
+        if self._charged:
+            attempts.charge(NOBODY_YET, connection.upkeep.uptime)
+        self._loop.send(machine.Claimed(unlocks=False))
+        detail = "face alone is locked out" if wanted and not self._charged else ring.source
+        return Visit(NOBODY_YET, verifier, _has_passive_check(config, verifier), detail=detail)
+
+    def name(self, visit: Visit, answer: Identification, panel_seconds: float | None) -> None:
+        """Once a live face has been named. If it may unlock, the attempt goes on as that person's claim would."""
+        connection = self._loop.connection
+        visit.claim = claim = connection.site.attempts.named(answer.person)
+        if (
+            self._charged
+            and claim.person
+            and not claim.refusal
+            and not connection.site.store.lockouts.locked(claim.person.id)
+        ):
+            turn = checks_for(self._loop.config.attempts.liveness, visit.verifier.bundle, can_turn=claim.head_turn).turn
+            side = self._choose_side() if turn else None
+            self._loop.send(machine.Identified(side, claim.unlock_seconds, panel_seconds))
+
+    def announce(self, visit: Visit) -> None:
+        """Ends an attempt that cannot unlock. Only an unknown face counts toward the lockout."""
+        site, known = self._loop.connection.site, visit.claim.person is not None
+        with site.store.db.transaction():
+            if self._charged and (known or not any(sample.usable for sample in visit.samples)):
+                site.store.lockouts.refund(NOBODY_YET.counted_as)
+            entry = site.attempts.conclude(visit.claim, visit.entry(RECOGNISED if known else UNKNOWN), visit.measures)
+        self._loop.send(machine.Logged())
+        self._loop.tell(entry)
+
+    def give_way(self, visit: Visit) -> None:
+        """To a badge or a number, or to a fault. It tells nobody, since nothing was decided."""
+        site, entry = self._loop.connection.site, visit.entry("interrupted")
+        if self._charged:
+            tried = any(sample.usable for sample in visit.samples)
+            site.attempts.interrupt(visit.claim, entry, self._loop.connection.upkeep.uptime, tried=tried)
+        else:
+            site.attempts.conclude(visit.claim, entry, ())
