@@ -45,6 +45,14 @@ class StaleError(FacelatchError):
     """An edit was made on a revision that is no longer the latest."""
 
 
+class FollowerError(FacelatchError):
+    """The roster is another machine's to change."""
+
+
+class ServerError(FacelatchError):
+    """The site's server cannot be used."""
+
+
 class StoreError(FacelatchError):
     """The people's database cannot be used."""
 

@@ -27,6 +27,7 @@ class Person(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     pin: str | None = None  # its hash
     disabled: bool = False
     schedule: str | None = None  # its id; without one, any hour will do
+    doors: tuple[tuple[str, str | None], ...] | None = None  # only these, each maybe with a schedule in its place
     since: float | None = None  # the first moment with access
     until: float | None = None  # the first moment without access
     consent: Consent | None = None
@@ -34,6 +35,17 @@ class Person(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     unlock_seconds: int | None = None  # where that is longer than the door's own
     name_in_format_1: str | None = None  # under which the log has their entries of that time
     damaged: bool = False  # the stored record cannot be believed
+
+    @property
+    def schedules(self) -> list[str]:
+        """The ids of all that they have, at any door."""
+        return sorted({each for each in (self.schedule, *dict(self.doors or ()).values()) if each})
+
+    def uses(self, door: str | None) -> bool:
+        return self.doors is None or door in dict(self.doors)
+
+    def schedule_at(self, door: str | None) -> str | None:
+        return dict(self.doors or ()).get(door or "") or self.schedule
 
     @property
     def method(self) -> str:

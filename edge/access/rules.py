@@ -15,6 +15,7 @@ class Refusal(StrEnum):
     DAMAGED = "damaged record"
     REVOKED = "revoked badge"
     DISABLED = "disabled"
+    OTHER_DOOR = "not at this door"
     EXPIRED = "expired"
     CLOCK = "the clock is wrong"
     NOT_THEIRS = "not their badge"
@@ -34,6 +35,7 @@ ONLY_THE_HOUR = (Refusal.NOT_YET, Refusal.OUTSIDE_HOURS)
 class Door(NamedTuple):
     schedules: Mapping[str, Schedule]  # by id
     zone: tzinfo | None = None  # by default the machine's
+    name: str | None = None  # in a site of several
 
 
 class Moment(NamedTuple):
@@ -53,7 +55,9 @@ def authorise(person: Person | None, credential: Credential | None, door: Door, 
         return Refusal.DISABLED
     if person.until is not None and now.time >= person.until:
         return Refusal.EXPIRED
-    if not now.trusted and (person.since, person.until, person.schedule) != (None, None, None):
+    if not person.uses(door.name):
+        return Refusal.OTHER_DOOR
+    if not now.trusted and (person.since, person.until, person.schedule_at(door.name)) != (None, None, None):
         return Refusal.CLOCK
     return _lacks_proof(person, credential) or _at_this_hour(person, door, now.time)
 
@@ -87,10 +91,10 @@ def _lacks_proof(person: Person, credential: Credential | None) -> Refusal | Non
 
 
 def _at_this_hour(person: Person, door: Door, time: float) -> Refusal | None:
-    if person.schedule is not None and person.schedule not in door.schedules:
+    if (schedule := person.schedule_at(door.name)) is not None and schedule not in door.schedules:
         return Refusal.SCHEDULE_LOST
     if person.since is not None and time < person.since:
         return Refusal.NOT_YET
-    if person.schedule is None or door.schedules[person.schedule].covers(datetime.fromtimestamp(time, door.zone)):
+    if schedule is None or door.schedules[schedule].covers(datetime.fromtimestamp(time, door.zone)):
         return None
     return Refusal.OUTSIDE_HOURS

@@ -11,9 +11,10 @@ from edge.cli.options import Actions, site_of
 from edge.dates import day_end, day_start, zone_text
 from edge.files import write_atomically
 from edge.names import clean_name
+from edge.site.site import Site
 from edge.store.audit import KINDS, Checked, Logged
 from edge.store.log_export import as_csv
-from edge.store.log_filter import Filter
+from edge.store.log_filter import Filter, door_filter
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -27,6 +28,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         each.add_argument("--person", type=clean_name, help="a name, a badge or an id, or part of one")
         each.add_argument("--kind", choices=KINDS, type=str.lower, help="attempt is a visit, and verify a mere check")
         each.add_argument("--outcome")
+        each.add_argument("--door", help="in a site of several; default: all")
         each.add_argument("--since", metavar="TIME", help=f"a day, or 2027-03-31 18:00, in local time ({zone_text()})")
         each.add_argument("--until", metavar="TIME", help="a day counts whole")
 
@@ -47,13 +49,13 @@ def run(args: argparse.Namespace) -> int:
         elif args.action == "mark-breaks":
             print("\n".join(f"marked: {each}" for each in log.mark_breaks()) or "the log has no break to mark")
         elif args.action == "show":
-            for each in reversed(log.read(_filter(args), limit=args.last)):
+            for each in reversed(log.read(_filter(site, args), limit=args.last)):
                 print(_line(each))
         elif args.out:
-            lines = (each.encode() for each in as_csv(log.matching(_filter(args))))
+            lines = (each.encode() for each in as_csv(log.matching(_filter(site, args))))
             write_private(args.out, chain([codecs.BOM_UTF8], lines))
         else:
-            sys.stdout.writelines(as_csv(log.matching(_filter(args))))
+            sys.stdout.writelines(as_csv(log.matching(_filter(site, args))))
     return 0
 
 
@@ -73,9 +75,16 @@ def write_private(path: Path, content: Iterable[bytes]) -> None:
         write_atomically(path.resolve(), content, 0o600)
 
 
-def _filter(args: argparse.Namespace) -> Filter:
+def _filter(site: Site, args: argparse.Namespace) -> Filter:
     since, until = day_start(args.since) if args.since else None, day_end(args.until) if args.until else None
-    return Filter(args.person, args.kind, args.outcome, since, until)
+    return Filter(
+        args.person,
+        args.kind,
+        args.outcome,
+        since,
+        until,
+        args.door and door_filter(site.store.guard.door_names, args.door),
+    )
 
 
 def _line(logged: Logged) -> str:
@@ -86,5 +95,16 @@ def _line(logged: Logged) -> str:
         else None
     )
     badge, actor = entry.badge and f"badge {entry.badge}", entry.actor and f"by {entry.actor}"
-    cells = logged.when, entry.kind, entry.person, entry.outcome, entry.hint, figures, entry.detail, badge, actor
+    cells = (
+        logged.when,
+        entry.door and f"at {entry.door}",
+        entry.kind,
+        entry.person,
+        entry.outcome,
+        entry.hint,
+        figures,
+        entry.detail,
+        badge,
+        actor,
+    )
     return "  ".join(str(cell) for cell in cells if cell)

@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 from msgspec import UNSET, UnsetType
 
+from edge.access.doors import doors_text, read_doors
 from edge.access.person import MAX_UNLOCK_SECONDS
 from edge.cli import people_import
 from edge.cli.log import write_private
@@ -25,7 +26,7 @@ from edge.site.site import Site
 from edge.site.training_set import export_people
 from edge.store.keys import Keys
 
-_SHOWN_IF_USED = ("schedule", "from", "needs")
+_SHOWN_IF_USED = ("schedule", "doors", "from", "needs")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -38,6 +39,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     people_import.configure(actions.add("import", "take people from a spreadsheet: all its rows, or none"))
     check = actions.add("check", "whether the rules would let a person or a badge in, and why; exit 1 if not", "person")
     check.add_argument("--at", metavar="TIME", help="default: now")
+    check.add_argument("--door", help="in a site of several; default: this one")
     actions.add("add", "add a person without a face, for a badge and a PIN", "person").add_argument("--badge")
     actions.add("disable", "keep a person out", "person")
     actions.add("enable", "let them in again", "person")
@@ -54,6 +56,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     setting.add_argument("--name")
     setting.add_argument("--id", help="the membership system's key, or none")
     setting.add_argument("--schedule", metavar="NAME", help="or none, for any hour")
+    setting.add_argument("--doors", metavar="LIST", help='only these, such as "front; workshop=SCHEDULE", or all')
     setting.add_argument("--from", dest="since", metavar="TIME", help="the first day or moment of access, or none")
     setting.add_argument("--until", metavar="TIME", help="the last day of access or the moment when it ends, or none")
     setting.add_argument(
@@ -89,7 +92,8 @@ def run(args: argparse.Namespace) -> int:
             people_import.print_csv(site)
             return 0
         if args.action == "check":
-            explanation = explain(site.store, site.roster, args.person, day_start(args.at) if args.at else None)
+            at = day_start(args.at) if args.at else None
+            explanation = explain(site.store, site.roster, args.person, at, args.door)
             print(explanation.text)
             return 1 if explanation.refusal else 0
         print(_act(site, args))
@@ -165,6 +169,7 @@ def _changes(args: argparse.Namespace) -> Changes:
         name=UNSET if args.name is None else args.name,
         external_id=_unless(args.id, NO_LIMIT),
         schedule=_unless(args.schedule, NO_SCHEDULE),
+        doors=UNSET if args.doors is None else read_doors(args.doors),
         since=_moment(args.since, day_start),
         until=_moment(args.until, day_end),
         head_turn=UNSET if args.head_turn is None else args.head_turn,
@@ -202,6 +207,7 @@ def _cells(person: Listed) -> dict[str, str]:
         "by": person.method,
         "state": person.state,
         "schedule": person.schedule or "",
+        "doors": doors_text(person.doors),
         "from": "" if person.since is None else start_text(person.since),
         "last day": "" if person.until is None else end_text(person.until),
         "needs": ", ".join(person.needs),

@@ -16,6 +16,7 @@ from edge.matching.verifier import Verifier
 from edge.site.clock import Clock
 from edge.site.roster import Roster
 from edge.store.audit import Entry
+from edge.store.pins import pin_matches
 from edge.store.state import Store
 
 
@@ -112,9 +113,7 @@ class Attempts:
         return Decision(Outcome.REJECT, -math.inf, 1.0, None, len(samples))
 
     def pin_matches(self, claim: Claim, pin: str) -> bool:
-        from edge.store.hashing import matches  # slow to import, and `verify` has no use for it
-
-        return bool(claim.person and claim.person.pin and matches(self._store.db.keys, claim.person.pin, pin))
+        return bool(claim.person and claim.person.pin and pin_matches(self._store.db, claim.person.pin, pin))
 
     def conclude(self, claim: Claim, entry: Entry, measures: Iterable[Mapping[str, float]]) -> Entry:
         """Logs it. An accept becomes a reject unless the rules, asked again under the same lock, still allow it."""
@@ -147,7 +146,7 @@ class Attempts:
     def _log(self, entry: Entry) -> Entry:
         """Whoever was erased during their attempt is not named again."""
         if entry.person_id and self._store.people.was_erased(entry.person_id):
-            entry = replace(entry, person=None, person_id=None, badge=None)
+            entry = entry.anonymous()
         self._store.log.append(entry)
         return entry
 

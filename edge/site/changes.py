@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from msgspec import UNSET, Struct, UnsetType
 
+from edge.access.doors import ALL_DOORS, doors_text
 from edge.access.person import Person
 from edge.access.schedule import Schedule
 from edge.dates import end_text, start_text
@@ -16,6 +17,7 @@ class Changes(Struct, frozen=True, kw_only=True):
     name: str | UnsetType = UNSET
     badges: Sequence[str] | UnsetType = UNSET  # in place of all the others, which are revoked
     schedule: str | UnsetType | None = UNSET  # its name
+    doors: Mapping[str, str | None] | UnsetType | None = UNSET  # only these, each with a schedule or the usual one
     since: float | UnsetType | None = UNSET
     until: float | UnsetType | None = UNSET
     disabled: bool | UnsetType = UNSET
@@ -40,6 +42,13 @@ class Difference(NamedTuple):
         return f"{self.outcome}: {self.detail or self.badge}" if self.detail or self.badge else self.outcome
 
 
+def named_doors(person: Person, schedules: Mapping[str, Schedule]) -> dict[str, str | None] | None:
+    """With the names of their schedules."""
+    if person.doors is None:
+        return None
+    return {door: schedules[each].name if each and each in schedules else each for door, each in person.doors}
+
+
 def differences(before: Person, after: Person, schedules: Mapping[str, Schedule]) -> Iterator[Difference]:
     """In all that `Changes` reaches."""
     if after.name != before.name:
@@ -50,6 +59,8 @@ def differences(before: Person, after: Person, schedules: Mapping[str, Schedule]
     yield from (Difference("badge added", badge=each) for each in after.badges if each not in before.badges)
     if after.schedule != before.schedule:
         yield Difference("schedule set", schedules[after.schedule].name if after.schedule else "none")
+    if after.doors != before.doors:
+        yield Difference("doors set", doors_text(named_doors(after, schedules)) or ALL_DOORS)
     if after.since != before.since:
         yield Difference("start set", "none" if after.since is None else start_text(after.since))
     if after.until != before.until:

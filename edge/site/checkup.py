@@ -33,12 +33,15 @@ def _check(store: Store, person: Person) -> Iterator[Finding]:
         yield Finding(f"the record of {name} is damaged", True)
     if (holder := store.people.holder(person.name)) and holder.id != person.id:
         yield Finding(f"the name {name} is also the badge of {holder.name!r}, who is taken to be meant", False)
-    if person.schedule and not store.schedules.get(person.schedule):
+    if not all(map(store.schedules.get, person.schedules)):
         yield Finding(f"the schedule of {name} is damaged", True)
-    if person.face:
+    if person.face and store.guard.owner:  # which keeps the photos
+        if not store.faces.templates_of(person.id):
+            yield Finding(f"the templates of {name} are damaged", True)
+    elif person.face:
         sound, damaged = store.faces.photo_counts(person.id)
         if not sound:
-            yield Finding(f"the photos of {name} are damaged", True)
+            yield Finding(f"the photos of {name} are damaged or lost", True)
         elif damaged:
             yield Finding(f"{damaged} of the photos of {name} are damaged, and are left out", False)
         if store.faces.drop_damaged_templates(person.id) and sound:

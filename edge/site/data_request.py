@@ -37,7 +37,6 @@ def export_person(store: Store, roster: Roster, who: str) -> bytes:
         archive.writestr("log.csv", "".join(as_csv(entries)).encode("utf-8-sig"))
         for number, region in enumerate(store.faces.regions(person.id), 1):
             archive.writestr(f"photos/{number}.png", cv2.imencode(".png", region.pixels)[1].tobytes())
-        for model in store.bundles.models():
-            if (template := store.faces.template(person.id, model)) is not None:
-                archive.writestr(f"templates/{model[:12]}.f32", template.tobytes())
+        for model, template in store.faces.templates_of(person.id).items():
+            archive.writestr(f"templates/{model[:12]}.f32", template)
     return content.getvalue()

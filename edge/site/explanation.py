@@ -18,28 +18,29 @@ class Explanation(NamedTuple):
     text: str
 
 
-def explain(store: Store, roster: Roster, who: str, at: float | None = None) -> Explanation:
+def explain(store: Store, roster: Roster, who: str, at: float | None = None, door: str | None = None) -> Explanation:
     """Of a person or a badge. Only now, with no time given, do a lockout and a wrong clock count."""
     person, credential = roster.find(who), None
     if person is None and (person := roster.claimed(Typed(who))):
         credential = BadgeRead(who)
     if person is None:
         return Explanation(None, Refusal.UNKNOWN, f"refused: {who!r} is nobody's name, id or badge")
-    refusal: str | None = roster.refusal(person, credential, at)
+    door = roster.door(person, door and roster.need_door(door)).name
+    refusal: str | None = roster.refusal(person, credential, at, door)
     if refusal is None and at is None and store.lockouts.locked(person.id):
         refusal = LOCKED_OUT
     verdict = f"is refused: {refusal}" if refusal else f"may come in, by {person.method}"
-    rules = _rules_of(store, person, date.fromtimestamp(store.db.wall() if at is None else at))
+    rules = _rules_of(store, person, door, date.fromtimestamp(store.db.wall() if at is None else at))
     return Explanation(person, refusal, f"{person.name} {verdict}{f' ({rules})' if rules else ''}")
 
 
-def _rules_of(store: Store, person: Person, day: date) -> str:
-    rules = []
+def _rules_of(store: Store, person: Person, door: str | None, day: date) -> str:
+    rules = [f"only at {', '.join(dict(person.doors))}"] if person.doors else []
     if person.since is not None:
         rules.append(f"from {start_text(person.since)}")
     if person.until is not None:
         rules.append(f"until {end_text(person.until)}")
-    if schedule := store.schedules.get(person.schedule or ""):
+    if schedule := store.schedules.get(person.schedule_at(door) or ""):
         rules.append(f"schedule {schedule.name}: {hours_text(schedule.windows)}")
         rules.append(f"{day} is a {'holiday' if schedule.is_holiday(day) else format(day, '%A')}")
     return "; ".join(rules)

@@ -11,6 +11,7 @@ from edge.files import write_atomically
 from edge.matching.selftest import self_test
 from edge.matching.verifier import Verifier
 from edge.store.audit import Entry
+from edge.store.bundle_table import STARTER
 from edge.store.state import Store
 
 _BATCH = 25  # people rebuilt in one transaction, which a running door has to wait for
@@ -19,7 +20,7 @@ _BATCH = 25  # people rebuilt in one transaction, which a running door has to wa
 class Installer:
     def __init__(self, store: Store, trusted_key: Path) -> None:
         self._db, self._log, self._faces, self._bundles = store.db, store.log, store.faces, store.bundles
-        self._trusted_key = trusted_key
+        self._guard, self._trusted_key = store.guard, trusted_key
 
     def trust(self, key: Path) -> None:
         from edge.bundle.signing import public_pem, read_public_key  # slow to import, and `verify` has no use for it
@@ -33,6 +34,7 @@ class Installer:
         """A file that the trusted key signed. The rest is as for `install_built`."""
         from edge.bundle.signing import check_signature
 
+        self._guard.require_owner()
         key = self._trusted_key
         if not key.exists():
             raise BundleError("no key is trusted yet, so no bundle is: run facelatch bundle trust KEY.pub")
@@ -53,6 +55,7 @@ class Installer:
         return self._install(Bundle.parse(io.BytesIO(content), "that was built here"), content, force, show)
 
     def _install(self, bundle: Bundle, content: bytes, force: bool, show: Callable[[str], object]) -> int:
+        self._guard.require_owner()
         self_test(bundle)
         worse = self._shortcomings(bundle, show)
         if worse and not force:
@@ -85,6 +88,7 @@ class Installer:
         return comparison.shortcomings
 
     def rollback(self) -> int:
+        self._guard.require_owner()
         _, previous = self._bundles.names()
         if previous is None:
             raise BundleError("there is no earlier bundle to go back to")
@@ -93,6 +97,21 @@ class Installer:
         with self._db.transaction():
             self._switch(previous, bundle, "rolled back")
         return rebuilt
+
+    def follow(self, content: bytes | None) -> None:
+        """The bundle that a site's owner has installed, or with None the starter. The templates came before it."""
+        bundle = Bundle.read() if content is None else Bundle.parse(io.BytesIO(content), "of the site")
+        self_test(bundle)
+        with self._guard.mirroring():
+            if content:
+                self._bundles.add(bundle, content)
+            self._switch(bundle.name if content else STARTER, bundle, "installed", "from the site's owner")
+
+    def complete_templates(self) -> None:
+        """For the installed bundle, of whoever was enrolled with another and has photos."""
+        lacking = self._faces.lacking(self._bundles.model(self._bundles.names()[0]))
+        if any(map(self._faces.count_photos, lacking)):
+            self._rebuild(self._bundles.current())
 
     def _rebuild(self, bundle: Bundle) -> int:
         from concurrent.futures import ThreadPoolExecutor
@@ -112,4 +131,6 @@ class Installer:
 
     def _switch(self, name: str, bundle: Bundle, outcome: str, detail: str | None = None) -> None:
         self._bundles.switch(name, bundle.model)
+        if self._guard.owner is None:  # a follower has no photos to make them again from, should its owner roll back
+            self._bundles.drop_other_templates()
         self._log.append(Entry("bundle", outcome=outcome, bundle=name, detail=detail))

@@ -17,6 +17,7 @@ class Listed:
     method: str  # "face", "PIN", "face or PIN" or "nothing yet"
     state: str  # active, locked out, or why the rules refuse them
     schedule: str | None  # its name
+    doors: dict[str, str | None] | None  # if only some, each with any schedule of its own
     since: float | None  # the first moment with access
     until: float | None  # the first moment without
     disabled: bool
@@ -40,6 +41,7 @@ def as_json(person: Listed) -> dict[str, object]:
         "name": person.name,
         "badges": list(person.badges),
         "schedule": person.schedule,
+        "doors": person.doors,
         "from": None if person.since is None else iso_text(person.since),
         "until": None if person.until is None else iso_text(person.until),
         "state": str(person.state),

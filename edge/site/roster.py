@@ -1,24 +1,25 @@
 """Finds and changes people. Every change is logged with it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from msgspec import UNSET
 from msgspec.structs import replace
 
 from edge.access.credentials import MAX_BADGES, BadgeRead, Credential, badge_key, clean_badge
-from edge.access.person import MAX_UNLOCK_SECONDS, Consent, Person
+from edge.access.person import MAX_UNLOCK_SECONDS, Consent, Person, name_key
 from edge.access.rules import Door, Moment, Refusal, authorise
 from edge.dates import end_text, start_text
 from edge.errors import FacelatchError, StaleError, StoreError, TakenError, UnknownPersonError
 from edge.names import MAX_NAME, clean_name
-from edge.site.changes import NO_CHANGES, Changes, Difference, differences
+from edge.site.changes import NO_CHANGES, Changes, Difference, differences, named_doors
 from edge.site.clock import Clock
 from edge.site.listing import Listed
 from edge.site.schedules import Schedules
 from edge.store.audit import Entry
 from edge.store.person_table import new_id
+from edge.store.pins import hash_pin
 from edge.store.state import Store
 
 MAX_NOTE = 500
@@ -58,16 +59,26 @@ class Roster:
         named = [] if isinstance(credential, BadgeRead) else self._people.named(credential.text)
         return named[0] if len(named) == 1 else self._people.former_holder(credential.text)
 
-    def door(self, person: Person | None = None) -> Door:
-        """With all that the rules need for that person, or for everybody."""
+    def door(self, person: Person | None = None, name: str | None = None) -> Door:
+        """This one or the named one, with all that the rules need for that person, or for everybody."""
+        table, name = self._store.schedules, name or next(iter(self._store.guard.door_names), None)
         if person is None:
-            return Door(self._store.schedules.by_id())
-        schedule = self._store.schedules.get(person.schedule) if person.schedule else None
-        return Door({schedule.id: schedule} if schedule else {})
+            return Door(table.by_id(), name=name)
+        return Door({each.id: each for each in map(table.get, person.schedules) if each}, name=name)
 
-    def refusal(self, person: Person | None, credential: Credential | None, at: float | None = None) -> Refusal | None:
+    def need_door(self, name: str, also: Iterable[str] = ()) -> str:
+        """Its own spelling."""
+        known = self._store.guard.door_names
+        if found := [each for each in (*known, *also) if name_key(each) == name_key(name)]:
+            return found[0]
+        remedy = f"there are {', '.join(map(repr, known))}" if known else "this machine is in no site"
+        raise FacelatchError(f"there is no door {name[:40]!r}: {remedy}")
+
+    def refusal(
+        self, person: Person | None, credential: Credential | None, at: float | None = None, door: str | None = None
+    ) -> Refusal | None:
         moment = self._clock.now() if at is None else Moment(at, trusted=True)
-        return authorise(person, credential, self.door(person) if person else Door({}), moment)
+        return authorise(person, credential, self.door(person, door) if person else Door({}), moment)
 
     def listed(self, containing: str = "", limit: int = -1, offset: int = 0) -> list[Listed]:
         door, now = self.door(), self._clock.now()
@@ -86,6 +97,7 @@ class Roster:
             method=person.method,
             state=refusal or (LOCKED_OUT if self._store.lockouts.locked(person.id) else "active"),
             schedule=schedule.name if schedule else person.schedule,
+            doors=named_doors(person, door.schedules),
             since=person.since,
             until=person.until,
             disabled=person.disabled,
@@ -151,6 +163,7 @@ class Roster:
 
     def changed(self, person: Person, changes: Changes) -> Person:
         """Checked, and not stored."""
+        self._store.guard.require_owner()
         given = {name: value for name in _TAKEN_AS_GIVEN if (value := getattr(changes, name)) is not UNSET}
         if changes.name is not UNSET and (name := clean_name(changes.name)) != person.name:
             self.require_free_name(name, person.id)
@@ -160,6 +173,8 @@ class Roster:
             given["external_id"] = None if key is None else self.require_free_external_id(key, person.id)
         if changes.schedule is not UNSET:
             given["schedule"] = None if changes.schedule is None else Schedules(self._store).need(changes.schedule).id
+        if changes.doors is not UNSET:
+            given["doors"] = None if changes.doors is None else self._doors(person, changes.doors)
         person = replace(person, **given, consent=self._consent(person, changes))
         if person.unlock_seconds is not None and not 1 <= person.unlock_seconds <= MAX_UNLOCK_SECONDS:
             raise FacelatchError(f"an unlock lasts 1 to {MAX_UNLOCK_SECONDS} seconds, not {person.unlock_seconds}")
@@ -175,6 +190,14 @@ class Roster:
 
     def _differences(self, before: Person, after: Person) -> list[Difference]:
         return list(differences(before, after, self.door(after).schedules))
+
+    def _doors(self, person: Person, doors: Mapping[str, str | None]) -> tuple[tuple[str, str | None], ...]:
+        """One that has been removed may stay, for a door that takes its place."""
+        if not doors:
+            raise FacelatchError("give at least one door, or disable the person")
+        schedules, had = Schedules(self._store), dict(person.doors or ())
+        found = {self.need_door(door, had): name and schedules.need(name).id for door, name in doors.items()}
+        return tuple(sorted(found.items()))
 
     def _holding(self, person: Person, badges: Sequence[str]) -> Person:
         """A badge that they have keeps its spelling and its place."""
@@ -217,11 +240,9 @@ class Roster:
 
     def set_pin(self, who: str, pin: str | None, *, keep_face: bool = False) -> Person:
         """A person with a PIN comes in by badge and PIN. Their face is erased, or with `keep_face` does as well."""
-        from edge.store.hashing import hash_secret  # slow to import, and `verify` has no use for it
-
         if pin is not None and not re.fullmatch(r"[0-9]{6,12}", pin):
             raise FacelatchError("a PIN is 6 to 12 digits")
-        hashed = pin and hash_secret(self._store.db.keys, pin)
+        hashed = pin and hash_pin(self._store.db, pin)
         with self.unchanged(who, None) as person:
             if not hashed:
                 return self.save(replace(person, pin=None), "PIN removed")
@@ -242,11 +263,20 @@ class Roster:
     def erase(self, who: str) -> None:
         """Their entries stay in the log, and no longer say whose they are."""
         with self.unchanged(who, None) as person:
-            self._store.faces.forget(person.id)
-            self._store.lockouts.forgive(person.id)
-            self._store.log.anonymise(self._store.log.ids_about(person))
-            self._people.delete(person.id)
-            self._store.log.append(Entry("person", outcome="erased"))
+            self.erase_by_id(person.id)
+
+    def erase_by_id(self, person_id: str) -> None:
+        """Also of somebody of whom only the log is left. Call it inside a transaction."""
+        store = self._store
+        if self._people.was_erased(person_id):
+            return
+        person = self._people.get(person_id)
+        store.faces.forget(person_id)
+        store.lockouts.forgive(person_id)
+        store.log.anonymise(store.log.ids_about(person or Person(person_id, "")))
+        self._people.delete(person_id)
+        if person:
+            store.log.append(Entry("person", outcome="erased"))
 
     def save(self, person: Person, outcome: str, detail: str | None = None) -> Person:
         """Call it inside a transaction."""

@@ -124,9 +124,13 @@ class Site:
         with self._in_turn():
             self.roster.erase(name)
 
+    @property
+    def was_replaced(self) -> bool:
+        """Whether a restore has put another database in the place of the open one."""
+        return not self.folder.database.exists() or self.folder.database.stat().st_ino != self._inode
+
     def follow_restore(self) -> None:
-        """Takes up the database that a restore has put in the place of the open one."""
-        if not self.folder.database.exists() or self.folder.database.stat().st_ino != self._inode:
+        if self.was_replaced:
             self._connect(create=False)
 
     def _connect(self, create: bool) -> None:

@@ -13,11 +13,11 @@ from edge.access.credentials import badge_key
 from edge.access.person import Person
 from edge.errors import StoreError
 from edge.store.database import Database
-from edge.store.log_filter import ENDLESS, STEP_BACK, Filter, newest_ids
+from edge.store.log_filter import ENDLESS, HERE, STEP_BACK, Filter, newest_ids
 from edge.store.person_table import PersonTable
 
 DAY = 86_400
-KINDS = ("attempt", "verify", "person", "schedule", "door", "bundle", "setting", "token", "admin", "log")
+KINDS = ("attempt", "verify", "person", "schedule", "door", "bundle", "setting", "token", "site", "admin", "log")
 MAX_ENTRIES = 2_000_000
 _PAGE = 2000  # rows read at a time, so that a long export never holds the door up
 
@@ -36,6 +36,13 @@ class Entry:
     person_id: str | None = None
     badge: str | None = None  # one that was given, taken away, or read and refused
     actor: str | None = None  # the token that asked for it
+    door: str | None = None  # another door of the site, in whose own log it has the id `door_entry`
+    door_entry: int | None = None
+
+    def anonymous(self) -> "Entry":
+        return replace(
+            self, person=None, person_id=None, badge=None, detail=None if self.kind == "person" else self.detail
+        )
 
 
 class Logged(NamedTuple):
@@ -78,8 +85,8 @@ class Log:
     def begin(self) -> None:
         self._db.set("log", self._anchor(*self._ends()))
 
-    def append(self, entry: Entry) -> None:
-        """Call it inside the transaction of the change that it records."""
+    def append(self, entry: Entry, time: float | None = None) -> None:
+        """Call it inside the transaction of the change that it records. Another door's entry has its own `time`."""
         score, reliability = (
             float(x) + 0.0 if x is not None and math.isfinite(x) else None for x in (entry.score, entry.reliability)
         )
@@ -91,7 +98,7 @@ class Log:
             floor, head = self._ends()
             # A log that has been tampered with keeps its broken anchor: a new entry must not vouch for it.
             intact = self._db.get("log") == self._anchor(floor, head)
-            now = float(self._db.wall())
+            now = float(time if time is not None and math.isfinite(time) else self._db.wall())
             row = head.id + 1, now, float(self._db.get("uptime") or 0), *values, _ENCODING
             mac = self._mac(head.mac, row)
             step_back = (self._db.value("SELECT max(time) + 0 FROM log") or 0) - now
@@ -112,7 +119,9 @@ class Log:
                 raise StoreError(f"the log has been altered at entry {link.id}")
         if not anchored:
             raise StoreError("the log has been altered: entries are missing from its start or its end")
-        marks = [f"{each.entry.detail}, marked on {each.when[:10]}" for each in self.matching(Filter(kind="log"))]
+        marks = [
+            f"{each.entry.detail}, marked on {each.when[:10]}" for each in self.matching(Filter(kind="log", door=HERE))
+        ]
         return Checked(head.id - floor.id, head.mac.hex(), marks)
 
     def mark_breaks(self) -> list[str]:
@@ -159,6 +168,15 @@ class Log:
                 for *_, proof in self._walk(previous, number):
                     if proof and not was_broken:
                         self._db.query("INSERT OR REPLACE INTO log_amendments VALUES (?, ?)", number, proof)
+
+    @property
+    def floor(self) -> int:
+        """The id of the last entry that was pruned."""
+        return self._ends()[0].id
+
+    @property
+    def newest(self) -> int:
+        return self._ends()[1].id
 
     @property
     def is_whole(self) -> bool:
@@ -214,6 +232,11 @@ class Log:
             Logged(number, time, Entry(*rest))
             for number, time, _, *rest, _ in self._db.query(query, json.dumps([*ids]))
         ]
+
+    def after(self, number: int, limit: int) -> list[Logged]:
+        """The oldest first."""
+        ids = self._db.query("SELECT id FROM log WHERE id > ? ORDER BY id LIMIT ?", number, limit)
+        return self.numbered([each for (each,) in ids])[::-1]
 
     def last_unknown_badge(self) -> Logged | None:
         """Of those that a reader gave, and that nobody has been given since."""

@@ -1,6 +1,7 @@
 """The installed bundle, and the one before it."""
 
 import io
+from collections.abc import Callable
 
 from edge.bundle.reader import Bundle
 from edge.store.database import Database
@@ -9,16 +10,12 @@ STARTER = "starter"
 
 
 class BundleTable:
-    def __init__(self, db: Database) -> None:
-        self._db = db
+    def __init__(self, db: Database, before_change: Callable[[], None]) -> None:
+        self._db, self._before_change = db, before_change
 
     def names(self) -> tuple[str, str | None]:
         """Of the current bundle, and of the one that a rollback would bring back."""
         return self._db.get("bundle") or STARTER, self._db.get("previous bundle")
-
-    def models(self) -> list[str]:
-        """Those of which anybody has a template."""
-        return [model for (model,) in self._db.query("SELECT DISTINCT model FROM templates")]
 
     def current(self) -> Bundle:
         return self.read(self.names()[0])
@@ -31,16 +28,31 @@ class BundleTable:
     def content(self, name: str) -> bytes:
         return self._db.value("SELECT CAST(content AS BLOB) FROM bundles WHERE name = ?", name) or b""
 
+    def size(self, name: str) -> int:
+        return self._db.value("SELECT length(content) FROM bundles WHERE name = ?", name) or 0
+
+    def part(self, name: str, start: int, size: int) -> bytes:
+        return self._db.value("SELECT substr(content, ?, ?) FROM bundles WHERE name = ?", start + 1, size, name) or b""
+
+    def model(self, name: str) -> str:
+        return (
+            Bundle.read().model if name == STARTER else self._db.value("SELECT model FROM bundles WHERE name = ?", name)
+        )
+
     def add(self, bundle: Bundle, content: bytes) -> None:
         self._db.query("INSERT OR REPLACE INTO bundles VALUES (?, ?, ?)", bundle.name, bundle.model, content)
 
     def switch(self, name: str, model: str) -> None:
-        """Call it inside a transaction. Bundles and templates that no rollback needs are dropped."""
+        """Call it inside a transaction. Bundles that no rollback needs are dropped."""
+        self._before_change()
         current, previous = self.names()
         kept = name, previous if name == current else current
         self._db.set("bundle", kept[0])
         self._db.set("previous bundle", kept[1])
         self._db.query("UPDATE bundles SET model = ?1 WHERE name = ?2 AND model != ?1", model, name)
         self._db.query("DELETE FROM bundles WHERE name NOT IN (?, ifnull(?, ''))", *kept)
-        starter = Bundle.read().model if STARTER in kept else ""
+
+    def drop_other_templates(self) -> None:
+        """Those of neither the current bundle nor the one before."""
+        starter = Bundle.read().model if STARTER in self.names() else ""
         self._db.query("DELETE FROM templates WHERE model NOT IN (SELECT model FROM bundles UNION SELECT ?)", starter)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from edge.store import schema
 from edge.store.database import Database
+from edge.store.roster_guard import NAMES
 from edge.store.scratch import scratch_copy
 from edge.store.state import Store
 
@@ -30,6 +31,7 @@ def draft_of(store: Store) -> Iterator[Draft]:
             people.query(statement)
         with store.db.transaction("DEFERRED"):
             basis = basis_of(store)
+            people.set(NAMES, store.db.get(NAMES))
             for table in _COPIED:
                 for row in store.db.query(f"SELECT * FROM {table}"):
                     people.query(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", *row)

@@ -4,7 +4,7 @@ What is damaged counts as missing. A template is then made again from the photos
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import cv2
 import numpy as np
@@ -69,6 +69,22 @@ class Faces:
             sound = {who: content for who, sealed in rows if (content := unseal(sealed, template_owner(who, model)))}
             if sound:
                 yield list(sound), np.frombuffer(b"".join(sound.values()), np.float32).reshape(len(sound), -1)
+
+    def templates_of(self, person: str) -> dict[str, bytes]:
+        """By model."""
+        rows = self._db.query("SELECT model, sealed FROM templates WHERE person = ? ORDER BY model", person)
+        opened = {model: self._db.keys.unseal(sealed, template_owner(person, model)) for model, sealed in rows}
+        return {model: content for model, content in opened.items() if content}
+
+    def mirror(self, person: str, templates: Mapping[str, bytes], same_face_as: str | None) -> None:
+        """A face without its photos, in place of any other. Call it inside a transaction."""
+        if (templates, same_face_as) == (self.templates_of(person), self.same_face_as(person)) and templates:
+            return
+        self._delete(person)
+        if templates:
+            self._db.query("INSERT INTO faces (person, same_face_as) VALUES (?, ?)", person, same_face_as)
+        for model, content in templates.items():
+            self.add_template(person, model, np.frombuffer(content, np.float32))
 
     def lacking(self, model: str) -> list[str]:
         query = "SELECT person FROM faces EXCEPT SELECT person FROM templates WHERE model = ?"

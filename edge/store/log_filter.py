@@ -5,10 +5,12 @@ from heapq import nlargest
 
 from msgspec import Struct
 
+from edge.access.person import name_key
 from edge.store.database import Database
 from edge.store.person_table import PersonTable
 
 ENDLESS = 2**62
+HERE = ""
 STEP_BACK = "log step back"  # the most seconds by which any entry's time lies before that of an earlier one
 LAST_OF_FORMAT_1 = "last entry of format 1"  # those name a person, and have no id
 
@@ -22,6 +24,13 @@ class Filter(Struct, frozen=True):
     outcome: str | None = None
     since: float | None = None
     until: float | None = None
+    door: str | None = None  # the name of another, or HERE
+
+
+def door_filter(door_names: list[str], name: str) -> str:
+    """This machine's name is the first. One that is not among them may be of a door that was removed."""
+    spelt = next((each for each in door_names if name_key(each) == name_key(name)), name)
+    return HERE if [spelt] == door_names[:1] else spelt
 
 
 def newest_ids(db: Database, where: Filter, before: int, limit: int) -> list[int]:
@@ -32,6 +41,7 @@ def newest_ids(db: Database, where: Filter, before: int, limit: int) -> list[int
         tests = whose | {
             f"{by_column}kind = ?": where.kind,
             f"{by_column}outcome = ?": where.outcome,
+            f"{'+' if where.kind or where.outcome else by_column}door IS nullif(?, '')": where.door,
             "+time >= ?": where.since,
             "+time < ?": where.until,
             "id >= ?": first,

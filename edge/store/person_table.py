@@ -1,7 +1,9 @@
 """People's records, each signed, so that a damaged or edited one bars that person alone."""
 
+import json
 import os
 import re
+from collections.abc import Callable
 
 import msgspec
 
@@ -20,8 +22,8 @@ def new_id() -> str:
 
 
 class PersonTable:
-    def __init__(self, db: Database) -> None:
-        self._db = db
+    def __init__(self, db: Database, before_change: Callable[[], None] = lambda: None) -> None:
+        self._db, self._before_change = db, before_change
 
     def get(self, person: str) -> Person | None:
         return self._one("WHERE id = ?", person)
@@ -43,7 +45,7 @@ class PersonTable:
         return self._one("WHERE external_id = ?", external_id)
 
     def count_by_schedule(self) -> dict[str, int]:
-        return dict(self._db.query("SELECT schedule, count(*) FROM people WHERE schedule NOT NULL GROUP BY schedule"))
+        return dict(self._db.query("SELECT value, count(*) FROM people, json_each(schedules) GROUP BY value"))
 
     def named_like_badge(self, badge: str) -> list[Person]:
         return self._select(
@@ -70,7 +72,12 @@ class PersonTable:
 
     def put(self, person: Person) -> Person:
         """Stores it as the next revision. Call it inside a transaction."""
-        person = msgspec.structs.replace(person, revision=person.revision + 1)
+        self.write(person := msgspec.structs.replace(person, revision=person.revision + 1))
+        return person
+
+    def write(self, person: Person) -> None:
+        """With the revision that it has."""
+        self._before_change()
         record = msgspec.json.encode(person).decode()
         numbers = [*person.badges, *map(badge_key, person.badges), (person.external_id or "").upper()]
         row = {
@@ -80,7 +87,7 @@ class PersonTable:
             "record": record,
             "mac": self._mac(person.id, record),
             "external_id": person.external_id,
-            "schedule": person.schedule,
+            "schedules": json.dumps(person.schedules) if person.schedules else None,
             "words": " ".join(plain_words(person.name)),
             "numbers": "".join(f"\n{each}\n" for each in numbers),
             "sort_key": sort_key(person.name),
@@ -99,12 +106,18 @@ class PersonTable:
         self._db.query(f"DELETE FROM revoked WHERE person = ? AND number NOT IN ({places})", person.id, *revoked)
         for number in revoked:
             self._db.query("INSERT OR IGNORE INTO revoked VALUES (?, ?)", number, person.id)
-        return person
 
     def delete(self, person: str) -> None:
         """The id is remembered, so that no backup brings the person back."""
-        self._db.query("DELETE FROM people WHERE id = ?", person)
+        self.drop(person)
         self._db.query("INSERT OR IGNORE INTO erased VALUES (?)", person)
+
+    def drop(self, person: str) -> None:
+        self._before_change()
+        self._db.query("DELETE FROM people WHERE id = ?", person)
+
+    def erased(self) -> list[str]:
+        return [person for (person,) in self._db.query("SELECT id FROM erased")]
 
     def was_erased(self, person: str) -> bool:
         return bool(self._db.value("SELECT 1 FROM erased WHERE id = ?", person))

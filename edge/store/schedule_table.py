@@ -1,5 +1,7 @@
 """Schedules, each signed. A damaged or edited one counts as missing, which bars those who have it."""
 
+from collections.abc import Callable
+
 import msgspec
 
 from edge.access.schedule import Schedule
@@ -9,8 +11,8 @@ _DECODER = msgspec.json.Decoder(Schedule)
 
 
 class ScheduleTable:
-    def __init__(self, db: Database) -> None:
-        self._db = db
+    def __init__(self, db: Database, before_change: Callable[[], None]) -> None:
+        self._db, self._before_change = db, before_change
 
     def get(self, schedule: str) -> Schedule | None:
         return self._select("WHERE id = ?", schedule).get(schedule)
@@ -20,13 +22,17 @@ class ScheduleTable:
 
     def put(self, schedule: Schedule) -> Schedule:
         """Stores it as the next revision."""
-        schedule = msgspec.structs.replace(schedule, revision=schedule.revision + 1)
+        self.write(schedule := msgspec.structs.replace(schedule, revision=schedule.revision + 1))
+        return schedule
+
+    def write(self, schedule: Schedule) -> None:
+        self._before_change()
         record = msgspec.json.encode(schedule).decode()
         row = schedule.id, record, self._mac(schedule.id, record)
         self._db.query("INSERT OR REPLACE INTO schedules VALUES (?, ?, ?)", *row)
-        return schedule
 
     def delete(self, schedule: str) -> None:
+        self._before_change()
         self._db.query("DELETE FROM schedules WHERE id = ?", schedule)
 
     def _select(self, where: str, *parameters: object) -> dict[str, Schedule]:

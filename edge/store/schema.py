@@ -7,7 +7,7 @@ FORMAT = 2
 PEOPLE = (
     """CREATE TABLE people (
         id TEXT PRIMARY KEY, name TEXT NOT NULL, name_key TEXT NOT NULL, record TEXT NOT NULL, mac BLOB NOT NULL,
-        external_id TEXT UNIQUE, schedule TEXT, words TEXT, numbers TEXT, sort_key TEXT, name_in_format_1 TEXT
+        external_id TEXT UNIQUE, schedules TEXT, words TEXT, numbers TEXT, sort_key TEXT, name_in_format_1 TEXT
     )""",
     "CREATE INDEX people_by_name ON people (name_key)",
     "CREATE INDEX people_in_order ON people (sort_key, id, words, numbers, name_in_format_1)",
@@ -19,6 +19,8 @@ PEOPLE = (
     "CREATE INDEX revoked_by_person ON revoked (person)",
     "CREATE TABLE schedules (id TEXT PRIMARY KEY, record TEXT NOT NULL, mac BLOB NOT NULL)",
     "CREATE TABLE tokens (id TEXT PRIMARY KEY, record TEXT NOT NULL, mac BLOB NOT NULL)",
+    "CREATE TABLE shared (subject TEXT PRIMARY KEY, address TEXT NOT NULL UNIQUE, sealed BLOB NOT NULL, basis TEXT)",
+    "CREATE TABLE discarded (address TEXT PRIMARY KEY) WITHOUT ROWID",
     "CREATE TABLE erased (id TEXT PRIMARY KEY) WITHOUT ROWID",
     """CREATE TABLE faces (
         position INTEGER PRIMARY KEY, person TEXT NOT NULL UNIQUE REFERENCES people ON DELETE CASCADE, same_face_as TEXT
@@ -33,7 +35,9 @@ PEOPLE = (
 )
 # What format 2 adds to the log of format 1. `log_amendments` vouches for rows that no longer match their own hash.
 LOG_ADDITIONS = (
-    *(f"ALTER TABLE log ADD {column} TEXT" for column in ("person_id", "badge", "actor", "salt")),
+    *(f"ALTER TABLE log ADD {column} TEXT" for column in ("person_id", "badge", "actor", "door", "salt")),
+    "ALTER TABLE log ADD door_entry INTEGER",
+    "CREATE INDEX log_by_door ON log (door)",
     "ALTER TABLE log ADD encoding INTEGER",
     *(f"CREATE INDEX log_by_{column} ON log ({column}) WHERE {column} NOT NULL" for column in ("person_id", "badge")),
     "CREATE INDEX log_by_kind_and_outcome ON log (kind, outcome)",

@@ -6,7 +6,9 @@ from edge.store.database import Database
 from edge.store.faces import Faces
 from edge.store.lockouts import Lockouts
 from edge.store.person_table import PersonTable
+from edge.store.roster_guard import RosterGuard
 from edge.store.schedule_table import ScheduleTable
+from edge.store.shared_table import SharedTable
 from edge.store.statistics import Health
 from edge.store.token_table import TokenTable
 
@@ -14,11 +16,13 @@ from edge.store.token_table import TokenTable
 class Store:
     def __init__(self, db: Database) -> None:
         self.db = db
-        self.people = PersonTable(db)
-        self.schedules = ScheduleTable(db)
+        self.guard = RosterGuard(db)
+        self.people = PersonTable(db, self.guard.note_change)
+        self.schedules = ScheduleTable(db, self.guard.note_change)
         self.tokens = TokenTable(db)
         self.faces = Faces(db)
         self.log = Log(db)
         self.lockouts = Lockouts(db)
-        self.bundles = BundleTable(db)
+        self.bundles = BundleTable(db, self.guard.note_change)
+        self.shared = SharedTable(db)
         self.health = Health(db)

@@ -40,7 +40,7 @@ def test_a_restore_gives_back_nothing_that_was_taken_away_and_says_so(office, cl
     result = cli("people", "restore", backup)
     assert result.status == 0 and result.out.count("held back") == 5 and "cy: erased since" in result.out
     assert office.people() == people and office.store.log.verify().entries == entries + 1
-    assert office.preferences.try_password("the second password", "here") and not office.folder.set_asides()
+    assert office.preferences.is_password("the second password") and not office.folder.set_asides()
 
 
 def test_going_back_wholly_is_explicit_and_sets_the_store_aside(office, cli, backup):

@@ -99,7 +99,7 @@ def test_any_entry_verifies_and_stays_text_in_a_spreadsheet(office, text, score)
     office.store.log.append(Entry("attempt", "=1+1", score=score, detail=text))
     office.store.log.verify()
     newest = next(
-        csv.DictReader(io.StringIO("".join(as_csv(office.store.log.matching(Filter(person="=1+1")))), newline=""))
+        csv.DictReader(io.StringIO("".join(as_csv(office.store.log.matching(Filter(kind="attempt")))), newline=""))
     )
     assert newest["person"] == "'=1+1" and newest["detail"] in (text, f"'{text}")
 
@@ -134,7 +134,7 @@ def test_a_marked_row_cannot_be_altered_again(office, cli):
 
 
 def test_a_further_column_leaves_the_log_verified(office, monkeypatch):
-    office.store.db.query("ALTER TABLE log ADD door TEXT")
+    office.store.db.query("ALTER TABLE log ADD zone TEXT")
     monkeypatch.setattr(audit, "_NAMES", [*audit._NAMES, "door"])
     monkeypatch.setattr(audit, "_COLUMNS", f"{audit._COLUMNS}, door")
     assert office.store.log.verify().entries

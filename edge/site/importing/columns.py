@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
+from edge.access.doors import doors_text
 from edge.dates import end_text, start_text
 from edge.errors import DataError
 from edge.sheets import csv_lines
@@ -10,11 +11,12 @@ from edge.site.importing.report import Report
 from edge.site.listing import Listed
 
 WRITTEN = (
-    "id", "name", "badge", "schedule", "from", "until", "consent", "training", "disabled", "head_turn", "unlock_seconds"
+    "id", "name", "badge", "schedule", "from", "until", "consent", "training", "disabled", "head_turn",
+    "unlock_seconds", "doors",
 )  # fmt: skip
 COLUMNS = (*WRITTEN, "photo")
 
-_ALSO = {"badges": "badge", "photos": "photo"}
+_ALSO = {"badges": "badge", "photos": "photo", "door": "doors"}
 # Words in a heading which suggest that it limits access, so that passing over it would let somebody in.
 _SUGGESTS = {
     "until": ("until", "to", "till", "end", "ends", "expiry", "expires", "expire", "expiration", "valid", "bis"),
@@ -23,6 +25,7 @@ _SUGGESTS = {
     "disabled": ("disabled", "active", "enabled", "blocked", "suspended", "banned"),
     "badge": ("badge", "card", "fob", "rfid"),
     "consent": ("consent",),
+    "doors": ("door", "doors"),
 }
 _LIKENESS = 0.75  # by difflib's measure: two letters exchanged in four
 
@@ -65,6 +68,7 @@ def cells_of(person: Listed) -> dict[str, str]:
         "disabled": "yes" if person.disabled else "",
         "head_turn": "" if person.head_turn else "no",
         "unlock_seconds": str(person.unlock_seconds or ""),
+        "doors": doors_text(person.doors),
     }
 
 

@@ -94,6 +94,7 @@ def plan_import(
     Photos are relative to a path. Bytes enrol none. A file that is no table at all gives a DataError.
     With `sync`, those who are missing are disabled; more than half of the site only with `force`.
     """
+    site.store.guard.require_owner()
     report = Report()
     rows = read_rows(source, report)
     with draft_of(site.store) as draft:

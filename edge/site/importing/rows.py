@@ -8,6 +8,7 @@ from typing import Any
 
 from msgspec import UNSET
 
+from edge.access.doors import read_doors
 from edge.access.person import Person, name_key
 from edge.dates import day_end, day_start
 from edge.errors import DataError, FacelatchError
@@ -29,6 +30,7 @@ _FIELDS: dict[str, tuple[str, Callable[[str], object]]] = {
     "name": ("name", str),
     "badge": ("badges", cells.badges),
     "schedule": ("schedule", cells.schedule),
+    "doors": ("doors", read_doors),
     "from": ("since", lambda cell: cells.moment(cell, day_start)),
     "until": ("until", lambda cell: cells.moment(cell, day_end)),
     "consent": ("consent", lambda cell: (cell if cells.gives_consent(cell) else None) if cell else UNSET),

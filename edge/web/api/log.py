@@ -38,6 +38,8 @@ class LogEntry(BaseModel):
     detail: str | None = None
     badge: str | None = None
     actor: str | None = Field(default=None, description="The token that asked for it.")
+    door: str | None = Field(default=None, description="Another door of the site.")
+    door_entry: int | None = Field(default=None, description="Its id in that door's own log.")
     hint: str | None = None
     score: float | None = None
     reliability: float | None = None
@@ -124,9 +126,8 @@ async def _events(call: Caller, last: int, follow: bool) -> AsyncIterator[str]:
 def _entries_after(call: Caller, last: int) -> tuple[list[Logged], int]:
     """A batch, the oldest first, and the id that it reaches. A restore can make that lower than the last."""
     with call.records() as site:
-        newest = max((each.id for each in site.store.log.read(Filter(), limit=1)), default=0)
-        reached = min(last + _BATCH, newest)
-        return site.store.log.numbered(range(last + 1, reached + 1))[::-1], reached
+        entries = site.store.log.after(last, _BATCH)
+        return entries, entries[-1].id if entries else min(last, site.store.log.newest)
 
 
 def _event(logged: Logged) -> str:

@@ -7,6 +7,7 @@ from pydantic import BaseModel, BeforeValidator, Field
 
 from edge.access import person as access
 from edge.access.credentials import MAX_BADGES
+from edge.access.doors import MAX_DOORS
 from edge.dates import day_end, day_start
 from edge.site.changes import Changes
 from edge.site.listing import as_json
@@ -17,6 +18,9 @@ from edge.web.api.shapes import TIME, Given, Name, Time
 
 Badge = Annotated[str, Field(min_length=1, max_length=200, examples=["1001", "04:A1:B2:C3"])]
 Note = Annotated[str, Field(min_length=1, max_length=MAX_NOTE, examples=["signed form"])]
+_DOORS = (
+    "In a site of several: only these doors, each with a schedule in place of the usual one, or null. null for all."
+)
 
 
 def _whole(value: object) -> object:
@@ -38,6 +42,7 @@ class Person(BaseModel):
     name: str
     badges: list[str]
     schedule: str | None
+    doors: dict[str, str | None] | None = Field(description=_DOORS)
     since: str | None = Field(alias="from", description="The first moment with access.")
     until: str | None = Field(description="The first moment without access.")
     state: str = Field(description="active, locked out, or why the rules refuse them now.")
@@ -63,6 +68,7 @@ class PersonChanges(Given, json_schema_extra=_without_defaults):
     name: Name = ""
     badges: list[Badge] = Field([], max_length=MAX_BADGES, description="In place of all others, which are revoked.")
     schedule: Name | None = Field(None, description="Its name.")
+    doors: dict[str, Name | None] | None = Field(None, max_length=MAX_DOORS, description=_DOORS)
     since: Time | None = Field(None, alias="from", description=f"{TIME} A day alone is its start.")
     until: Time | None = Field(None, description=f"{TIME} A day alone is the last day of access.")
     disabled: bool = False

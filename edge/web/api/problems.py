@@ -11,6 +11,7 @@ _LONGEST_DETAIL = 600
 _ANSWERS: list[tuple[type[errors.FacelatchError], int, str]] = [
     (errors.UnknownPersonError, 404, "not_found"),
     (errors.TakenError, 409, "taken"),
+    (errors.FollowerError, 409, "follower"),
     (errors.StaleError, 412, "stale"),
     (errors.EnrolmentDoubtError, 409, "doubt"),
     (errors.PhotoError, 400, "bad_photo"),

@@ -1,0 +1,54 @@
+"""Every change to people, schedules or the bundle passes here, so that one machine of a site alone can make it."""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from edge.errors import FollowerError
+from edge.store.database import Database
+
+NAMES = "door names"
+
+
+class RosterGuard:
+    def __init__(self, db: Database) -> None:
+        self._db, self._mirroring = db, False
+
+    @property
+    def owner(self) -> str | None:
+        """The machine that this door follows, if any."""
+        name: str | None = self._db.get("owner")
+        return name
+
+    @property
+    def door_names(self) -> list[str]:
+        """Of the site's doors, this one's first. A door by itself has none."""
+        return list(json.loads(self._db.get(NAMES) or "[]"))
+
+    def set_place(self, door_names: Sequence[str], owner: str | None) -> None:
+        self._db.set(NAMES, json.dumps(door_names))
+        self._db.set("owner", owner)
+
+    @property
+    def mark(self) -> bytes:
+        """Differs after every change."""
+        return self._db.get("roster mark") or b""
+
+    def require_owner(self) -> None:
+        if not self._mirroring and (owner := self.owner):
+            raise FollowerError(f"this door follows the roster of {owner!r}: make the change there")
+
+    def note_change(self) -> None:
+        self.require_owner()
+        self._db.set("roster mark", os.urandom(8))
+
+    @contextmanager
+    def mirroring(self) -> Iterator[None]:
+        """A transaction in which a follower writes what the owner has signed."""
+        self._mirroring = True
+        try:
+            with self._db.transaction():
+                yield
+        finally:
+            self._mirroring = False
