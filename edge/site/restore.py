@@ -13,12 +13,15 @@ from edge.site.backup import Backup, read_backup
 from edge.site.clock import Clock
 from edge.site.preferences import Preferences
 from edge.site.roster import Roster
+from edge.site.sharing.membership import changing, membership_of, ownership_of, save_membership
+from edge.site.sharing.recovery import begin_era
 from edge.site.vouching import contradictions
 from edge.store.audit import Entry
 from edge.store.bundle_table import STARTER
 from edge.store.database import Database
 from edge.store.folder import Folder
 from edge.store.keys import Keys
+from edge.store.pins import pin_keys, set_pin_keys
 from edge.store.state import Store
 
 _CHANGES = {
@@ -26,6 +29,7 @@ _CHANGES = {
     "name": "the name",
     "external_id": "the id",
     "schedule": "the schedule",
+    "doors": "the doors",
     "since": "the first day",
     "until": "the last day",
     "badges": "the badges",
@@ -60,6 +64,11 @@ def restore(path: Path, state: Path, key: Path | None = None, *, wholly: bool = 
             notes = [] if backup.signed else _vouched_for(backup, folder, force)
         except StoreError as error:
             raise StoreError(f"cannot restore {path}: {error}") from error
+        for store in filter(None, (here, backup.store)):
+            if owner := store.guard.owner:
+                raise StoreError(
+                    f"a door that follows {owner!r} is not restored: join it afresh, in a new state folder"
+                )
         door_key, old_key = door_key or backup.key, None
         if door_key is not own:
             old_key = folder.set_aside(folder.key)
@@ -190,10 +199,27 @@ def _replace(folder: Folder, here: Store | None, backup: Backup, door_key: Keys,
             if here and not wholly:
                 restored.held_back += _keep_out(here, new)
             restored.held_back += _keep_tokens(here, new)
+            restored.notes += _rejoin_the_site(here, new)
             Preferences(new).sign_everybody_out()
             new.db.lock_with(door_key)
         restored.aside = folder.put_database(backup.scratch.content())
     return restored
+
+
+def _rejoin_the_site(here: Store | None, new: Store) -> list[str]:
+    """An owner takes back from its doors what it decided after the backup. One from before the site keeps the site."""
+    if membership_of(new) is None:
+        with suppress(StoreError):
+            if here and (ours := membership_of(here)):
+                save_membership(new, ours)
+                set_pin_keys(new.db, pin_keys(here.db).secret)
+                with changing(new, ownership_of) as ours:
+                    begin_era(new, ours)
+                return ["the backup is from before the site was founded, and its roster now goes to every door"]
+        return []
+    with changing(new, ownership_of) as ours:
+        begin_era(new, ours)
+    return ["what the site's other doors were told after the backup comes back as each is heard: facelatch site status"]
 
 
 def _keep_tokens(here: Store | None, new: Store) -> list[str]:

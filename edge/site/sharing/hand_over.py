@@ -1,0 +1,30 @@
+"""A lone door's people as a folder that `people import` takes, for the owner of the site that it is to join."""
+
+import codecs
+from pathlib import Path
+
+import cv2
+
+from edge.errors import StoreError
+from edge.files import write_atomically
+from edge.sheets import csv_lines
+from edge.site.importing.columns import WRITTEN, cells_of
+from edge.site.site import Site
+
+
+def hand_over(site: Site, folder: Path) -> int:
+    """Returns the number of people. PINs cannot be handed over."""
+    if folder.exists() and any(folder.iterdir()):
+        raise StoreError(f"{folder} is not empty")
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    rows, people = [[*WRITTEN, "photo"]], site.roster.listed()
+    for person in people:
+        regions, cells = site.store.faces.regions(person.id), cells_of(person)
+        site.roster.log(site.roster.need(person.id), "handed over")
+        for number, region in enumerate(regions, 1):
+            write_atomically(
+                folder / f"{person.id}/{number}.png", cv2.imencode(".png", region.pixels)[1].tobytes(), 0o600
+            )
+        rows.append([*(cells[column] for column in WRITTEN), person.id if regions else ""])
+    write_atomically(folder / "people.csv", codecs.BOM_UTF8 + csv_lines(rows, "\r\n").encode(), 0o600)
+    return len(people)

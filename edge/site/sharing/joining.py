@@ -1,0 +1,115 @@
+"""Founding a site, and inviting, joining and removing its doors. None of it needs the server."""
+
+import os
+from pathlib import Path
+
+import msgspec
+
+from edge.access.doors import MAX_DOORS, clean_door_name
+from edge.access.person import name_key
+from edge.errors import FacelatchError, TakenError
+from edge.files import read_at_most, write_atomically
+from edge.site.sharing.membership import (
+    Following,
+    Invitation,
+    KnownDoor,
+    Ownership,
+    changing,
+    membership_of,
+    need_membership,
+    ownership_of,
+    save_membership,
+)
+from edge.site.sharing.server_address import Server, read_server
+from edge.store.audit import Entry
+from edge.store.keys import KEY_BYTES
+from edge.store.person_table import new_id
+from edge.store.pins import pin_keys, set_pin_keys
+from edge.store.state import Store
+
+_MAX_INVITATION = 2**19
+
+
+def found(store: Store, name: str, server: Server) -> None:
+    with store.db.transaction():
+        require_alone(store)
+        save_membership(store, Ownership(new_id(), clean_door_name(name), server, os.urandom(KEY_BYTES), new_id()))
+        store.log.append(Entry("site", outcome="founded", detail=server.url))
+
+
+def require_alone(store: Store) -> None:
+    store.guard.require_owner()
+    if membership_of(store):
+        raise FacelatchError("this machine owns a site already: facelatch site server changes its server")
+
+
+def set_server(store: Store, server: Server) -> None:
+    with changing(store, need_membership) as membership:
+        membership.server = server
+        store.log.append(Entry("site", outcome="server set", detail=server.url))
+
+
+def invite(store: Store, name: str, server: Server, target: Path) -> None:
+    name = clean_door_name(name)
+    with changing(store, ownership_of) as ours:
+        if name_key(name) in map(name_key, store.guard.door_names):
+            raise TakenError(f"there is a door {name!r} already: choose another name, or remove that one first")
+        if len(ours.present) >= MAX_DOORS:
+            raise FacelatchError(f"a site has at most {MAX_DOORS} doors")
+        door = new_id()
+        ours.doors[door] = KnownDoor(door, name)
+        keys = ours.key_of(door).secret, pin_keys(store.db).secret
+        invitation = Invitation(ours.site, ours.name, ours.public_key, door, name, *keys, server)
+        store.guard.note_change()
+        store.log.append(Entry("site", outcome="door invited", detail=name))
+        write_atomically(target, msgspec.json.format(msgspec.json.encode(invitation)), 0o600, replace=False)
+
+
+def remove(store: Store, name: str) -> None:
+    """Its last head is empty, so a door that still listens forgets everybody."""
+    with changing(store, ownership_of) as ours:
+        door = next((each for each in ours.present if name_key(each.name) == name_key(name)), None)
+        if door is None:
+            raise FacelatchError(f"there is no other door {name[:40]!r}: facelatch site status lists them")
+        door.removed, door.faults = True, ()
+        store.guard.note_change()
+        store.log.append(Entry("site", outcome="door removed", detail=door.name))
+
+
+def read_invitation(path: Path) -> Invitation:
+    try:
+        content = (read_at_most(path, _MAX_INVITATION) or b"").decode("utf-8-sig")
+        invitation = msgspec.json.decode(content, type=Invitation)
+    except (ValueError, RecursionError) as error:
+        raise FacelatchError(f"{path} is no invitation, or is damaged: make one with facelatch site invite") from error
+    ids, keys = (invitation.site, invitation.door), (invitation.owner_key, invitation.key, invitation.pin_key)
+    if not all(each.isascii() and each.isalnum() for each in ids) or {len(each) for each in keys} != {KEY_BYTES}:
+        raise FacelatchError(f"the invitation {path} is damaged: make another with facelatch site invite")
+    clean_door_name(invitation.name), clean_door_name(invitation.owner)
+    return msgspec.structs.replace(invitation, server=read_server(None, None, None, None, invitation.server))
+
+
+def join(store: Store, invitation: Invitation) -> None:
+    """A door that was removed may join its site again, by a new invitation."""
+    with store.db.transaction():
+        before = membership_of(store)
+        if before is None:
+            _require_empty(store, invitation.owner)
+        elif isinstance(before, Ownership):
+            raise FacelatchError("this machine owns a site, and cannot follow one too")
+        elif before.site != invitation.site or before.invitation.door == invitation.door:
+            raise FacelatchError(f"this door follows {before.invitation.owner!r} already, as {before.name!r}")
+        sent = before.sent if before else 0
+        save_membership(store, Following(invitation, invitation.server, new_id(), sent, sent))
+        store.db.set("head", None)
+        set_pin_keys(store.db, invitation.pin_key)
+        store.log.append(Entry("site", outcome="joined", detail=f"as {invitation.name}, to {invitation.owner}"))
+
+
+def _require_empty(store: Store, owner: str) -> None:
+    if count := store.people.count() + len(store.schedules.by_id()):
+        raise FacelatchError(
+            f"this door has people or schedules of its own ({count}), which joining would replace. To bring them over, "
+            f"run facelatch site hand-over DIR here, and facelatch people import DIR/people.csv on {owner!r}. "
+            "Then move this state folder aside, and join again"
+        )

@@ -1,0 +1,148 @@
+"""A machine's place in a site: its keys, and how far it has come. It is kept sealed in the store."""
+
+import hmac
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+import msgspec
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from msgspec import Struct, field
+
+from edge.errors import FacelatchError, StoreError
+from edge.site.sharing.records import Resend
+from edge.site.sharing.server_address import Server
+from edge.store.keys import Keys
+from edge.store.state import Store
+
+_NAME = "membership"
+
+
+class KnownDoor(Struct):
+    """As the owner knows it."""
+
+    id: str
+    name: str
+    removed: bool = False
+    knows: dict[str, int] = field(default_factory=dict)
+    resend: Resend | None = None
+    version: int = 0  # of its latest head
+    basis: bytes = b""  # the hash of what that head says; empty when another is due
+    head_hash: bytes = b""  # of that head as it was sent
+    taken: int = 0  # the version that it has taken in whole, if that is of this era
+    received: dict[str, int] = field(default_factory=dict)  # of each of its chains, the last entry
+    heard: float | None = None
+    faults: tuple[str, ...] = ()
+
+
+class Ownership(Struct, tag=True):
+    site: str
+    name: str
+    server: Server
+    secret: bytes  # from which all keys follow, so that a backup has those of doors that were invited after it
+    era: str
+    version: int = 0
+    doors: dict[str, KnownDoor] = field(default_factory=dict)
+    filling: str = ""  # the server holds the same for as long as it has lost nothing
+    published: bytes | None = None  # the roster's mark when all of it was last sent
+    problem: str | None = None  # why the last exchange failed
+
+    @property
+    def signer(self) -> Ed25519PrivateKey:
+        return Ed25519PrivateKey.from_private_bytes(hmac.digest(self.secret, b"signer", "sha256"))
+
+    @property
+    def public_key(self) -> bytes:
+        return self.signer.public_key().public_bytes_raw()
+
+    def key_of(self, door: str) -> Keys:
+        return Keys(hmac.digest(self.secret, f"door {door}".encode(), "sha256"))
+
+    @property
+    def present(self) -> list[KnownDoor]:
+        return [each for each in self.doors.values() if not each.removed]
+
+
+class Invitation(Struct, frozen=True, forbid_unknown_fields=True):
+    site: str
+    owner: str
+    owner_key: bytes
+    door: str
+    name: str
+    key: bytes
+    pin_key: bytes
+    server: Server
+
+
+class Following(Struct, tag=True):
+    invitation: Invitation
+    server: Server
+    chain: str
+    first: int  # the entries up to this one are not of this chain
+    sent: int
+    resent: str = ""
+    era: str = ""  # of the last head that was taken in whole
+    version: int = 0
+    refused: list[bytes] = field(default_factory=list)  # hashes of what has been logged as refused
+    removed: bool = False
+    problem: str | None = None
+
+    @property
+    def site(self) -> str:
+        return self.invitation.site
+
+    @property
+    def name(self) -> str:
+        return self.invitation.name
+
+
+Membership = Ownership | Following
+M = TypeVar("M", bound=Membership)
+_DECODER = msgspec.msgpack.Decoder(Membership)
+
+
+def membership_of(store: Store) -> Membership | None:
+    if (sealed := store.db.get(_NAME)) is None:
+        return None
+    if (plain := store.db.keys.unseal(sealed, _NAME)) is None:
+        raise StoreError("this machine's record of its site is damaged: restore a backup, or join afresh")
+    membership: Membership = _DECODER.decode(plain)
+    return membership
+
+
+def need_membership(store: Store) -> Membership:
+    if membership := membership_of(store):
+        return membership
+    raise FacelatchError("this machine is in no site: run facelatch site init, or facelatch site join")
+
+
+def ownership_of(store: Store) -> Ownership:
+    store.guard.require_owner()
+    membership = need_membership(store)
+    assert isinstance(membership, Ownership)
+    return membership
+
+
+def following_of(store: Store) -> Following:
+    membership = need_membership(store)
+    assert isinstance(membership, Following)
+    return membership
+
+
+def save_membership(store: Store, membership: Membership) -> None:
+    store.db.set(_NAME, store.db.keys.seal(msgspec.msgpack.encode(membership), _NAME))
+    if isinstance(membership, Ownership):
+        store.guard.set_place([membership.name, *(each.name for each in membership.present)], None)
+    else:
+        store.guard.set_place([membership.name], membership.invitation.owner)
+
+
+@contextmanager
+def changing(store: Store, read: Callable[[Store], M]) -> Iterator[M]:
+    """A transaction that saves what the block has changed in it."""
+    with store.db.transaction():
+        membership = read(store)
+        before = msgspec.msgpack.encode(membership)
+        yield membership
+        if msgspec.msgpack.encode(membership) != before:
+            save_membership(store, membership)
