@@ -30,6 +30,9 @@ from edge.door.service import drives_lock, only_kiosk
 from edge.errors import DeviceError, FacelatchError, NoStoreError
 from edge.matching.selftest import self_test
 from edge.site.checkup import check_people
+from edge.site.sharing.background import NEEDS_NATS
+from edge.site.sharing.membership import membership_of
+from edge.site.sharing.overview import standing_of
 from edge.site.site import Site
 from edge.store.bundle_table import STARTER
 from edge.web.kiosk.prompts import read_language
@@ -77,6 +80,7 @@ def run(args: argparse.Namespace) -> int:
         ("screen", _screen, "mend screen.language, or choose another screen.port"),
         ("remote", _remote, "mend the certificate, key, address or port of remote_admin"),
         ("sound", _sound, "install espeak-ng and alsa-utils; take sound.device from aplay -L, and check sound.voice"),
+        ("site", _site, "check the server and the owner; facelatch site server changes the address or the password"),
         ("mqtt", _mqtt, "check the broker's address, certificate and password"),
     )
     failed = False
@@ -288,6 +292,23 @@ def _sound(config: Config, state: Path) -> str:
     greeting, _ = read_language(config.screen.language).prompts["idle"]
     play(render(Utterance(Tone.TRY_AGAIN, greeting), config.screen.language, config.sound), config.sound.device)
     return f'played two beeps and "{greeting}" on the device {config.sound.device}'
+
+
+def _site(config: Config, state: Path) -> str:
+    with Site(state, config) as site:
+        place, standing = membership_of(site.store), standing_of(site.store)
+    if place is None or standing is None:
+        return "this door is by itself"
+    try:
+        from edge.site.sharing.exchange import check_server
+    except ModuleNotFoundError:
+        raise Failure("nats-py is missing", NEEDS_NATS) from None
+    check_server(place.server, place.site)
+    if behind := [door.name for door in standing.doors if not door.has_latest]:
+        raise Advice(f"the latest change has not reached {', '.join(behind)}")
+    if standing.faults:
+        raise Advice(f"the server answers now; last time: {'; '.join(standing.faults)}")
+    return f"follows {standing.owner}" if standing.owner else "owns the roster, and every door has the latest change"
 
 
 def _mqtt(config: Config, state: Path) -> str:

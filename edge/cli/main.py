@@ -20,6 +20,7 @@ _COMMANDS = {
     "serve": "run the admin pages and the API, without a camera or a lock",
     "people": "list, change, erase, back up and export people",
     "schedule": "set opening hours and holidays",
+    "site": "share one roster between several doors",
     "log": "show, verify and export the audit log",
     "bundle": "install, roll back and sign model bundles",
     "password": "set the password of the admin pages",
@@ -51,7 +52,7 @@ def _load(name: str) -> ModuleType:
 
 
 def _installing(command: str) -> str:
-    extra = "pi" if command in _COMMANDS else "setup" if command == "setup" else "demo"
+    extra = command if command in ("setup", "site") else "pi" if command in _COMMANDS else "demo"
     return f'in the facelatch folder, run pip install ".[{extra}]"'
 
 

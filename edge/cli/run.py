@@ -16,6 +16,7 @@ from edge.devices.cameras import is_camera
 from edge.door.service import assemble, drives_lock, play, serve, until_terminated
 from edge.errors import FacelatchError
 from edge.matching.policy import checked_t_r
+from edge.site.sharing.background import keeping_in_step
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -43,6 +44,7 @@ def run(args: argparse.Namespace) -> int:
         kiosk = stack.enter_context(assemble(config, state_of(args), Bundle.read(args.bundle) if args.bundle else None))
         kiosk.connection.t_r = args.t_r
         kiosk.listeners.append(console := Console(quiet="NOTIFY_SOCKET" in os.environ))
+        stack.enter_context(keeping_in_step(state_of(args), config, lambda: kiosk.status.faults))
         if not drives_lock(config):
             print("the lock is simulated", flush=True)
         if config.sound.enabled and live:

@@ -1,7 +1,9 @@
 """facelatch serve"""
 
 import argparse
-from contextlib import closing
+import threading
+import time
+from contextlib import closing, suppress
 
 import cv2
 from msgspec.structs import replace
@@ -9,11 +11,15 @@ from msgspec.structs import replace
 from edge.bundle.reader import Bundle
 from edge.cli.options import add_door_options, config_of, state_of
 from edge.door.service import until_terminated
-from edge.errors import FacelatchError
+from edge.errors import FacelatchError, StoreError
+from edge.site.sharing.background import keeping_in_step
 from edge.site.site import Site
+from edge.site.upkeep import Upkeep
 from edge.web.api import API
 from edge.web.host import Host
 from edge.web.server import Server
+
+_LOOK_SECONDS = 5
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -31,9 +37,20 @@ def run(args: argparse.Namespace) -> int:
     cv2.setNumThreads(config.threads)
     host = Host(state_of(args), config, Bundle.read(args.bundle) if args.bundle else None)
     Site(host.state, config, create=True).close()
-    with until_terminated() as stop, closing(Server(host)) as server:
+    with until_terminated() as stop, closing(Server(host)) as server, keeping_in_step(host.state, config):
         addresses = [server.listen_locally(), *server.attempt_remote()]  # a running door may have that port
         for address in addresses:
             print(f"admin pages:  {address}/admin\nAPI:          {address}{API}", flush=True)
-        stop.wait()
+        _keep_up(host, stop)
     return 0
+
+
+def _keep_up(host: Host, stop: threading.Event) -> None:
+    """The log's retention, which a running door sees to otherwise."""
+    while not stop.is_set():
+        with suppress(StoreError), Site(host.state, host.config) as site:
+            upkeep = Upkeep(site.store, site.clock, time.monotonic, host.config.log_days)
+            while not stop.is_set() and not site.was_replaced:
+                upkeep.run_if_due()
+                stop.wait(_LOOK_SECONDS)
+        stop.wait(_LOOK_SECONDS)

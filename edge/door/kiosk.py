@@ -56,6 +56,10 @@ class Status:
     frame: Frame | None
     reader_faults: tuple[str, ...]
 
+    @property
+    def faults(self) -> tuple[str, ...]:
+        return self.state.faults + self.reader_faults
+
 
 class Kiosk:
     """Other threads give it claims through `inbox` and requests through `requests`, and read `status`.

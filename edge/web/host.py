@@ -18,8 +18,7 @@ class Host:
 
     @property
     def faults(self) -> list[str]:
-        status = self.kiosk.status if self.kiosk else None
-        return [*(status.state.faults + status.reader_faults if status else ()), *self.listener_faults]
+        return [*(self.kiosk.status.faults if self.kiosk else ()), *self.listener_faults]
 
     @classmethod
     def of(cls, kiosk: Kiosk) -> "Host":

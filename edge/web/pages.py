@@ -8,7 +8,7 @@ from starlette.routing import Mount
 from starlette.staticfiles import StaticFiles
 
 from edge.access.hours import DAYS, hours_text
-from edge.access.rules import ONLY_THE_HOUR
+from edge.access.rules import ONLY_THE_HOUR, Refusal
 from edge.dates import day_of, end_text, start_text
 
 _FOLDER = Path(__file__).parent
@@ -38,7 +38,7 @@ _TEMPLATES.filters.update(
     count_of=_count_of,
     sentence=sentence,
 )
-_TEMPLATES.globals.update(DAYS=DAYS, calm=("active", *ONLY_THE_HOUR))
+_TEMPLATES.globals.update(DAYS=DAYS, calm=("active", Refusal.OTHER_DOOR, *ONLY_THE_HOUR))
 
 
 def render(template: str, **values: object) -> str:

@@ -55,7 +55,7 @@ class Call:
     def page(self, template: str, **values: object) -> Response:
         notice, self.session.notice = self.session.notice, ""
         common = {"csrf": self.session.csrf, "field": self.field, "path": self.request.url.path, "zone": zone_text()}
-        return page(template, 200, notice=notice, problem="", **common, **values)
+        return page(template, 200, notice=notice, problem="", owner=self.site.store.guard.owner, **common, **values)
 
     def part(self, template: str | None, problem: str = "", /, **values: object) -> Response:
         """For a page's script to show in place. Without a template, it clears that place."""

@@ -31,6 +31,7 @@ def form(call: Call) -> Response:
         person=person_of(call) if call.field("id") else None,
         unknown=call.site.store.log.last_unknown_badge(),
         schedules=fields.schedule_choices(call),
+        doors=call.site.store.guard.door_names,
         has_camera=call.kiosk is not None,
         photos=MAX_PHOTOS,
         megabytes=MAX_UPLOAD >> 20,

@@ -37,15 +37,17 @@ def hours(call: Call, person: Listed | None) -> Changes:
         as_shown = shown(getattr(person, name, None), text_of)
         return UNSET if (call.field(name), call.field(f"{name}_time")) == as_shown else moment(call, name, read)
 
+    doors = {str(door): call.field(f"schedule at {door}") or None for door in call.form.getlist("door")}
     return Changes(
+        doors=doors or None,
         schedule=call.field("schedule") or None,
         since=limit("since", day_start, start_text),
         until=limit("until", day_end, end_text),
     )
 
 
-def schedule_choices(call: Call, present: str | None = None) -> list[tuple[str, str]]:
+def schedule_choices(call: Call, person: Listed | None = None) -> list[tuple[str, str]]:
     """A damaged one stays chosen, so that saving the form does not open every hour."""
     names = [each.name for each in call.site.schedules.all()]
-    choices = [(name, name) for name in names]
-    return choices if present is None or present in names else [*choices, (present, "A damaged one")]
+    present = (person.schedule, *(person.doors or {}).values()) if person else ()
+    return [(name, name) for name in names] + [(each, "A damaged one") for each in {*present} - {*names} if each]

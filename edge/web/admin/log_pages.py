@@ -7,15 +7,16 @@ from urllib.parse import urlencode
 from starlette.responses import Response
 
 from edge.dates import day_end, day_start
+from edge.site.sharing.overview import standing_of
 from edge.store.audit import KINDS
 from edge.store.log_export import as_csv
-from edge.store.log_filter import Filter
+from edge.store.log_filter import Filter, door_filter
 from edge.web.admin import fields
 from edge.web.admin.answers import download
 from edge.web.admin.call import Call, site_of
 
 _PAGE = 100
-_FILTERS = ("person", "kind", "outcome", "since", "since_time", "until", "until_time")
+_FILTERS = ("person", "door", "kind", "outcome", "since", "since_time", "until", "until_time")
 _KIND_WORDS = {"attempt": "visit", "verify": "check away from the door"}
 _AT_THE_DOOR = {"accept": "let in", "reject": "turned away"}
 _OUTCOMES = (
@@ -28,7 +29,9 @@ def _filter(call: Call) -> Filter:
     """A check by command or API is an accept too, and opened no door. It is found by its kind."""
     person, kind, outcome = (call.field(name) or None for name in ("person", "kind", "outcome"))
     kind = kind or ("attempt" if outcome in _AT_THE_DOOR else None)
-    return Filter(person, kind, outcome, fields.moment(call, "since", day_start), fields.moment(call, "until", day_end))
+    since, until = fields.moment(call, "since", day_start), fields.moment(call, "until", day_end)
+    door = door_filter(call.site.store.guard.door_names, call.field("door")) if call.field("door") else None
+    return Filter(person, kind, outcome, since, until, door)
 
 
 def entries(call: Call) -> Response:
@@ -41,6 +44,8 @@ def entries(call: Call) -> Response:
         query=urlencode({name: call.field(name) for name in _FILTERS if call.field(name)}),
         person=person.name if (person := people.get(who)) else who,
         nobody=bool(who) and not found and not people.meant_by(who),
+        site=standing_of(call.site.store),
+        doors=[("", "any"), *((each, each) for each in call.site.store.guard.door_names)],
         kinds=[("", "any"), *((kind, _KIND_WORDS.get(kind, kind)) for kind in KINDS)],
         outcomes=[("", "any"), *_AT_THE_DOOR.items(), *((each, each) for each in _OUTCOMES)],
     )

@@ -2,6 +2,7 @@
 
 from starlette.responses import Response
 
+from edge.site.sharing.overview import standing_of
 from edge.store.log_filter import Filter
 from edge.web.admin.call import Call
 
@@ -19,7 +20,13 @@ def current(call: Call) -> Response:
 def _now(call: Call) -> dict[str, object]:
     store = call.site.store
     visits = store.log.read(Filter(kind="attempt"), limit=_VISITS)
-    return {"faults": faults(call), "status": call.status, "people": store.people.count(), "visits": visits}
+    return {
+        "faults": faults(call),
+        "status": call.status,
+        "people": store.people.count(),
+        "visits": visits,
+        "site": standing_of(store),
+    }
 
 
 def faults(call: Call) -> list[str]:
@@ -28,4 +35,6 @@ def faults(call: Call) -> list[str]:
         found.append("the clock is not believed, so people with a schedule, a first day or a last day are refused")
     if call.session.unlogged:
         found.append(f"the records cannot be written: {call.session.unlogged}")
+    if site := standing_of(call.site.store):
+        found += site.faults
     return found

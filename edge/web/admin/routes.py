@@ -9,6 +9,7 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
+from edge.access.doors import MAX_DOORS
 from edge.errors import FacelatchError, StaleError, StoreError
 from edge.web.admin import (
     enrol_pages,
@@ -29,7 +30,7 @@ from edge.web.guard import keep_uploads_in_memory
 from edge.web.host import Host
 
 KIOSK_AGENT = "facelatch-kiosk"
-_MAX_FIELDS = 50
+_MAX_FIELDS = 50 + 2 * MAX_DOORS
 
 Handler = Callable[[Call], Response]
 Endpoint = Callable[[Request], Awaitable[Response]]
