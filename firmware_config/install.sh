@@ -2,10 +2,12 @@
 # Installs or upgrades a door on 64-bit Raspberry Pi OS, Bookworm or Trixie. It can be run again: it keeps
 # kiosk.toml and all that the door has stored.
 #
-#   sudo firmware_config/install.sh [--trust signing.key.pub] [--screen]
+#   sudo firmware_config/install.sh [--trust signing.key.pub] [--screen] [--site] [--server HOST]
 #
 # --trust   the public key that bundles from elsewhere must be signed with; facelatch setup needs none
 # --screen  also start the kiosk screen at boot; run it again after changing screen.port
+# --site    this door will own or join a site of several
+# --server  the same, and it also runs the site's server, which the doors reach as HOST
 set -euo pipefail
 
 here=$(cd "$(dirname "$0")" && pwd)
@@ -18,11 +20,13 @@ boot=$root/boot/firmware
 
 fail() { echo "install.sh: $*" >&2; exit 2; }
 
-trust='' screen=''
+trust='' screen='' site='' server=''
 while [ $# -gt 0 ]; do
     case $1 in
         --trust) trust=${2:-}; [ -f "$trust" ] || fail "--trust needs a public key file"; shift 2 ;;
         --screen) screen=yes; shift ;;
+        --site) site=yes; shift ;;
+        --server) server=${2:-}; [ -n "$server" ] || fail "--server needs this machine's name or address"; site=yes; shift 2 ;;
         *) fail "unknown option $1" ;;
     esac
 done
@@ -41,7 +45,7 @@ apt-get install --yes --no-install-recommends \
 # picamera2 and libcamera are the system's, and were built for the system's numpy, so that one must stay.
 "${PYTHON:-/usr/bin/python3}" -m venv --system-site-packages "$venv"
 numpy=$("$venv/bin/python" -c 'import numpy; print(numpy.__version__)')
-"$venv/bin/pip" install "numpy==$numpy" "$(dirname "$here")[osdp,wiegand]"
+"$venv/bin/pip" install "numpy==$numpy" "$(dirname "$here")[osdp,wiegand${site:+,site}]"
 
 # facelatch setup needs onnx, which needs a newer numpy than Bookworm's, so it gets an environment of its own.
 # It tests the bundle and makes templates for the door, so it runs the door's very onnxruntime and OpenCV.
@@ -87,5 +91,6 @@ fi
 systemctl daemon-reload
 systemctl enable facelatch.service ${screen:+facelatch-screen.service}
 systemctl try-restart facelatch.service
+[ -z "$server" ] || "$here/install-server.sh" "$server"
 echo "Installed. A door with a relay or a panel is out of service until it has a bundle, so run: sudo facelatch setup"
 echo "Then set the lock's pins in /etc/facelatch/kiosk.toml, reboot, and run: sudo facelatch doctor"
