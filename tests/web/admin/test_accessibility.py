@@ -5,6 +5,8 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from edge.site.changes import Changes
+from edge.site.sharing import joining
+from edge.site.sharing.server_address import Server
 from edge.store.audit import Entry
 
 LONG_NAME = "Maximiliane Schwarzenberger-Hohenlohe"
@@ -25,7 +27,7 @@ UNREACHABLE = """() => [...document.querySelectorAll("a, button, input, select, 
 
 
 @pytest.fixture
-def paths(office):
+def paths(office, tmp_path):
     """Of every page, on a site where each has something to show."""
     office.schedules.set("members", "Mon-Fri 08:00-18:00; Sat 22:00-06:00", ["2030-12-24"])
     changes = Changes(
@@ -35,6 +37,8 @@ def paths(office):
     office.store.log.append(Entry("attempt", LONG_NAME, "accept", None, 7.1, 0.99, 1, person_id=person.id))
     office.store.log.append(Entry("attempt", outcome="reject", detail="unknown claim", badge="C0FFEE"))
     office.store.health.add({"seconds": 0.01, "hint too dark": 1})
+    joining.found(office.store, "office", server := Server("nats://127.0.0.1:4222"))
+    joining.invite(office.store, "front", server, tmp_path / "invitation")
     office.tokens.add("membership system")
     of_ada = [f"/person?id={person.id}", f"/enrol?id={person.id}", "/person?id=gone"]
     others = ["/people", "/enrol", "/import", "/schedules", "/schedule?name=members", "/log", "/health", "/reliability"]

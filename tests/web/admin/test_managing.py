@@ -9,6 +9,8 @@ from playwright.sync_api import expect
 
 from edge.dates import day_end
 from edge.site.changes import Changes
+from edge.site.sharing import joining
+from edge.site.sharing.server_address import Server
 from edge.store.audit import Entry
 
 
@@ -91,6 +93,25 @@ def test_photos_are_shown_uncached_and_all_data_can_be_downloaded(ada):
         ada.get_by_role("link", name="Download all their data").click()
     with zipfile.ZipFile(download.value.path()) as archive:
         assert json.loads(archive.read("person.json"))["name"] == "ada"
+
+
+def test_a_site_s_doors_are_shown_and_a_person_is_limited_to_one(ada, office, tmp_path):
+    joining.found(office.store, "office", server := Server("nats://127.0.0.1:4222"))
+    joining.invite(office.store, "front", server, tmp_path / "invitation")
+    office.schedules.set("members", "closed")
+    office.store.log.append(Entry("attempt", "bo", "accept", door="front", door_entry=7))
+    ada.reload()
+    ada.get_by_role("checkbox", name="front").check()
+    ada.get_by_label("Schedule at front").select_option("members")
+    press(ada, "Save")
+    expect(ada.get_by_role("status")).to_have_text("Saved: doors set: front=members.")
+    press(ada, "Save")
+    expect(ada.get_by_role("status")).to_have_text("Nothing had changed.")
+    ada.get_by_role("link", name="Overview").click()
+    expect(ada.get_by_role("row").filter(has_text="never")).to_contain_text("lacks the latest change")
+    ada.get_by_role("link", name="front").click()
+    expect(ada.locator("table").last.locator("tbody tr")).to_contain_text(["bo"])
+    expect(ada.locator("table").last.locator("tbody tr")).to_have_count(1)
 
 
 def test_a_schedule_is_made_shown_as_a_week_and_not_overwritten(desk, signed_in, office):
