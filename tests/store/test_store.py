@@ -135,10 +135,10 @@ def test_a_marked_row_cannot_be_altered_again(office, cli):
 
 def test_a_further_column_leaves_the_log_verified(office, monkeypatch):
     office.store.db.query("ALTER TABLE log ADD zone TEXT")
-    monkeypatch.setattr(audit, "_NAMES", [*audit._NAMES, "door"])
-    monkeypatch.setattr(audit, "_COLUMNS", f"{audit._COLUMNS}, door")
+    monkeypatch.setattr(audit, "_NAMES", [*audit._NAMES, "zone"])
+    monkeypatch.setattr(audit, "_COLUMNS", f"{audit._COLUMNS}, zone")
     assert office.store.log.verify().entries
-    office.store.db.query("UPDATE log SET door = 'back' WHERE id = 1")
+    office.store.db.query("UPDATE log SET zone = 'back' WHERE id = 1")
     with pytest.raises(StoreError, match="altered"):
         office.store.log.verify()
 
