@@ -19,6 +19,7 @@ from edge.store.person_table import PersonTable
 DAY = 86_400
 KINDS = ("attempt", "verify", "person", "schedule", "door", "bundle", "setting", "token", "site", "admin", "log")
 MAX_ENTRIES = 2_000_000
+_FIRST_PAGE = 16  # of a walk, which retention mostly ends at once
 _PAGE = 2000  # rows read at a time, so that a long export never holds the door up
 
 
@@ -207,8 +208,10 @@ class Log:
     def _walk(self, previous: _Link, last: int) -> Iterator[tuple[_Link, Sequence[Any], bytes | None]]:
         """Each row after that link, oldest first. One that is broken comes with the proof that would mark it."""
         columns = f"{_COLUMNS}, encoding, CAST(mac AS BLOB)"
-        query = f"SELECT {columns} FROM log WHERE id > ? AND id <= ? ORDER BY id LIMIT {_PAGE}"
-        while rows := self._db.query(query, previous.id, last):
+        query = f"SELECT {columns} FROM log WHERE id > ? AND id <= ? ORDER BY id LIMIT ?"
+        page = _FIRST_PAGE
+        while rows := self._db.query(query, previous.id, last, page):
+            page = min(2 * page, _PAGE)
             for stored in rows:
                 row, link, proof = stored[:-1], _Link(stored[0], stored[-1]), None
                 if link != (previous.id + 1, self._mac(previous.mac, row)):
