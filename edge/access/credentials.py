@@ -11,7 +11,7 @@ MAX_BADGES = 8
 Bits = str  # of "0" and "1", the first sent first
 
 _IN_BYTES = re.compile(r"[0-9A-F]{2}(?:[-: ][0-9A-F]{2}){2,}|0X[0-9A-F]+")
-_FACILITY_AND_CARD = re.compile(r"([0-9]{1,10}) ?: ?([0-9]{1,12})")
+_FACILITY_AND_CARD = re.compile(r"0*([0-9]{1,10}) ?: ?0*([0-9]{1,12})")
 _CARD_BITS = 16
 
 
@@ -77,7 +77,8 @@ def facility_and_card(badge: str) -> tuple[int, int] | None:
 
 
 def clean_badge(badge: str) -> str:
-    if not badge.strip() or not re.fullmatch(r"[0-9A-Z]{1,64}|[0-9]{1,10}:[0-9]{1,12}", number := as_badge(badge)):
+    number = as_badge(badge)
+    if not badge.strip() or not (re.fullmatch(r"[0-9A-Z]{1,64}", number) or _FACILITY_AND_CARD.fullmatch(number)):
         raise FacelatchError(
             f"a badge is 1 to 64 digits or letters, bytes such as 04:A1:B2:C3, or facility:card, not {badge[:70]!r}"
         )

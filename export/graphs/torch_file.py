@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from edge.arrays import Pack
+from edge.errors import BundleError
 
 _STORAGES = {"FloatStorage": "<f4", "LongStorage": "<i8"}
 _HEADERS = 3  # a magic number, a version and the byte order
@@ -42,6 +43,13 @@ class _TensorsOnly(pickle.Unpickler):
 
 def read_tensors(content: bytes) -> Pack:
     """The caller has checked the file's SHA-256, so its tensors are known to be contiguous."""
+    try:
+        return _read(content)
+    except Exception as error:  # pickle raises nearly anything
+        raise BundleError("the weights are no PyTorch file of tensors") from error
+
+
+def _read(content: bytes) -> Pack:
     file = io.BytesIO(content)
     *_, tensors, keys = (_TensorsOnly(file).load() for _ in range(_HEADERS + 2))
     dtypes, stored = dict(each.storage for each in tensors.values()), {}

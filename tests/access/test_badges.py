@@ -22,6 +22,7 @@ def test_cards_of_other_facilities_or_numbers_are_other_badges(cards):
 def test_a_facility_and_card_keep_their_spelling_and_match_the_decimal_number():
     assert clean_badge("0123:045678") == "123:45678"
     assert badge_key("123:45678") == badge_key("0008106606")
+    assert badge_key("0005000000000:05000000007") == badge_key("5000000000:5000000007")
 
 
 @pytest.mark.parametrize("text", ["", " ", "1001 1002", "1001,1002", "1.5", "04:A1:B2:C", "A1:B2", "x" * 65, "\u0663"])

@@ -4,7 +4,7 @@ import shutil
 import numpy as np
 import pytest
 
-from edge import Verifier, load_photo
+from edge import BundleError, Verifier, load_photo
 from edge.bundle.reader import Bundle
 from export.graphs.torch_file import read_tensors
 from export.hub import MINIFASNETS, SFACE, YUNET
@@ -18,8 +18,11 @@ def test_the_converted_graphs_give_pytorchs_logits(shared, recommended):
 
 
 def test_nothing_but_tensors_is_unpickled():
-    with pytest.raises(pickle.UnpicklingError, match="is no tensor"):
+    with pytest.raises(BundleError) as refused:
         read_tensors(pickle.dumps(print))
+    assert "is no tensor" in str(refused.value.__cause__)
+    with pytest.raises(BundleError, match="no PyTorch file"):
+        read_tensors(b"")
 
 
 def test_a_bundle_without_them_says_so_and_cannot_tell(facelatch, refuses, shared, tmp_path):
