@@ -9,7 +9,7 @@ import numpy as np
 
 from edge.arrays import Array
 from edge.config import CameraSettings
-from edge.devices.opencv_logs import silence_opencv
+from edge.devices.opencv_video import retrieve, silence_opencv
 from edge.devices.rtsp import RtspCamera
 from edge.devices.rtsp_address import is_rtsp
 from edge.errors import DeviceError
@@ -109,10 +109,7 @@ class UsbCamera:
 
     def read(self) -> Array:
         self.skip()
-        decoded, frame = self._video.retrieve()
-        if not decoded:
-            raise DeviceError("it sent a frame that cannot be decoded")
-        return frame
+        return retrieve(self._video)
 
     def skip(self) -> None:
         if not self._video.grab():

@@ -1,9 +1,12 @@
-"""Keeps OpenCV and its FFmpeg from printing."""
+"""What the cameras that OpenCV reads have in common."""
 
 import os
 from typing import Any
 
 import cv2
+
+from edge.arrays import Array
+from edge.errors import DeviceError
 
 _OPENCV_SILENT, _FFMPEG_QUIET = 0, -8  # LOG_LEVEL_SILENT and AV_LOG_QUIET
 
@@ -17,3 +20,11 @@ def silence_opencv() -> None:
 def silence_ffmpeg() -> None:
     """Whatever the environment asks for, since FFmpeg's tracing prints a camera's password."""
     os.environ["OPENCV_FFMPEG_LOGLEVEL"] = str(_FFMPEG_QUIET)
+
+
+def retrieve(video: cv2.VideoCapture) -> Array:
+    """The frame that was grabbed last."""
+    decoded, frame = video.retrieve()
+    if not decoded:
+        raise DeviceError("it sent a frame that cannot be decoded")
+    return frame

@@ -8,7 +8,7 @@ import cv2
 from edge.arrays import Array
 from edge.config import CameraSettings
 from edge.devices.feeds import Frame, oriented
-from edge.devices.opencv_logs import silence_ffmpeg
+from edge.devices.opencv_video import silence_ffmpeg
 from edge.errors import PhotoError
 from edge.vision.albums import in_order, is_photo
 from edge.vision.photos import load_photo

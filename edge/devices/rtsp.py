@@ -9,7 +9,7 @@ import cv2
 
 from edge.arrays import Array
 from edge.config import CameraSettings
-from edge.devices.opencv_logs import silence_ffmpeg, silence_opencv
+from edge.devices.opencv_video import retrieve, silence_ffmpeg, silence_opencv
 from edge.devices.rtsp_address import RtspAddress
 from edge.devices.stream_clock import StreamClock
 from edge.errors import DeviceError
@@ -33,10 +33,7 @@ class RtspCamera:
 
     def read(self) -> Array:
         self.skip()
-        decoded, frame = self._video.retrieve()
-        if not decoded:
-            raise DeviceError("it sent a frame that cannot be decoded")
-        return frame
+        return retrieve(self._video)
 
     def skip(self) -> None:
         """Goes past any backlog, to an intact frame that has come on time."""

@@ -13,7 +13,7 @@ class Finding(NamedTuple):
     grave: bool  # somebody cannot come in, now or after the next bundle
 
 
-def check_people(store: Store) -> list[Finding]:
+def findings_about_people(store: Store) -> list[Finding]:
     """A damaged template is dropped, and is made again from the photos when it is needed."""
     people, alike = store.people.everyone(), defaultdict(list)
     for person in people:

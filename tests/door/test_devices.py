@@ -285,7 +285,7 @@ def test_no_other_chip_is_driven_in_the_headers_place(pi):
 @pytest.fixture
 def doctor(facelatch, tmp_path, monkeypatch):
     """What doctor says of a door with a relay."""
-    monkeypatch.setattr("edge.cli.doctor._camera", lambda *_: "")
+    monkeypatch.setattr("edge.cli.doctor.hardware.check_camera", lambda *_: "")
     (tmp_path / "kiosk.toml").write_text("lock.relay = 17")
     return lambda: facelatch("doctor", "--config", tmp_path / "kiosk.toml", "--state", tmp_path / "state").out
 
@@ -307,7 +307,7 @@ def test_doctor_asks_only_the_headers_driver_to_let_go_of_outputs(pi, doctor, tm
 def test_doctor_says_when_faces_can_reach_the_swap(doctor, tmp_path, monkeypatch, swaps, controllers, verdict):
     for name, text in {"_SWAPS": f"Filename Type\n{swaps}", "_CONTROLLERS": controllers}.items():
         (tmp_path / name).write_text(text)
-        monkeypatch.setattr(f"edge.cli.doctor.{name}", tmp_path / name)
+        monkeypatch.setattr(f"edge.cli.doctor.hardware.{name}", tmp_path / name)
     assert f"{verdict}  swap" in doctor()
 
 

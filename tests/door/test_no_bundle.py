@@ -55,7 +55,7 @@ def test_a_bundle_that_is_given_counts_as_a_choice(office, photo):
 
 
 def test_doctor_names_setup_for_no_bundle_and_for_an_old_format(facelatch, office, tmp_path, monkeypatch):
-    for part in ("_camera", "_lock"):
+    for part in ("hardware.check_camera", "hardware.check_lock"):
         monkeypatch.setattr(f"edge.cli.doctor.{part}", lambda *_: "not tried")
 
     def doctor(settings):
@@ -69,9 +69,9 @@ def test_doctor_names_setup_for_no_bundle_and_for_an_old_format(facelatch, offic
     assert status == 0 and said.startswith("note") and "starter" in said and "facelatch setup" in said
     office.installer.install_built(STARTER.read_bytes())
     installed = Bundle.read().manifest.format
-    monkeypatch.setattr("edge.cli.doctor.FORMAT", installed)
+    monkeypatch.setattr("edge.cli.doctor.records.FORMAT", installed)
     status, said = doctor("lock.relay = 17")
     assert status == 0 and said.startswith("note") and "lacks the passive check" in said and "format" not in said
-    monkeypatch.setattr("edge.cli.doctor.FORMAT", installed + 1)
+    monkeypatch.setattr("edge.cli.doctor.records.FORMAT", installed + 1)
     status, said = doctor("lock.relay = 17")
     assert status == 0 and f"format-{installed} bundle" in said and "facelatch setup" in said

@@ -316,7 +316,7 @@ def test_the_card_is_the_badge_that_was_claimed():
 def test_pairing_stores_a_private_key_that_doctor_then_uses(
     wire, cli, office, tmp_path, monkeypatch, peer, table, part
 ):
-    for slow in ("_camera", "_bundle", "_people"):
+    for slow in ("hardware.check_camera", "records.check_bundle", "records.check_people"):
         monkeypatch.setattr(f"edge.cli.doctor.{slow}", lambda *_: "not tried")
     (config := tmp_path / "kiosk.toml").write_text(f'{table}.port = "{wire.port}"\nscreen.enabled = false')
     (stored := key_file(office.folder.path, peer)).unlink()

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from edge import Site
 from edge.site.backup import back_up
-from edge.site.checkup import check_people
+from edge.site.checkup import findings_about_people
 from edge.site.restore import restore
 from edge.store.audit import Entry
 from edge.store.keys import Keys
@@ -26,7 +26,7 @@ os.environ["TMPDIR"] = str(scratch)
 def people(folder):
     with Site.open(folder) as site:
         assert site.store.db.value("PRAGMA integrity_check") == "ok" and not site.store.log.verify().breaks
-        assert not any(each.grave for each in check_people(site.store))
+        assert not any(each.grave for each in findings_about_people(site.store))
         return site.people()
 
 
