@@ -21,6 +21,7 @@ class Person(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     revision: int = 0  # every change raises it
     badges: tuple[str, ...] = ()
     revoked: tuple[str, ...] = ()  # badges that they once had
+    unlisted: tuple[str, ...] = ()  # those of them that an import took away, and so may give back
     external_id: str | None = None  # the membership system's own key
     face: str | None = None  # names the enrolment; new photos get a new one
     photos_digest: str | None = None  # of the files that an import last enrolled

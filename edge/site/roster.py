@@ -205,8 +205,9 @@ class Roster:
         if len(wanted) > MAX_BADGES:
             raise FacelatchError(f"a person has at most {MAX_BADGES} badges: revoke one first")
         kept = {badge_key(each): each for each in person.badges if badge_key(each) in wanted}
-        revoked = [each for each in (*person.revoked, *person.badges) if badge_key(each) not in wanted]
-        return replace(person, badges=tuple((kept | wanted | kept).values()), revoked=tuple(revoked[-MAX_REVOKED:]))
+        revoked = [each for each in (*person.revoked, *person.badges) if badge_key(each) not in wanted][-MAX_REVOKED:]
+        unlisted = tuple(each for each in person.unlisted if each in revoked)
+        return replace(person, badges=tuple((kept | wanted | kept).values()), revoked=tuple(revoked), unlisted=unlisted)
 
     def _consent(self, person: Person, changes: Changes) -> Consent | None:
         had = person.consent

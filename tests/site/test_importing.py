@@ -160,8 +160,16 @@ def test_rows_with_ids_swap_names_and_badges_in_one_revision(take, site):
         ("bo", "3", ("1001",), 1),
         ("cy", "1", ("1002",), 2),
     ]
-    assert "1001 had been revoked" in take("id,name,badge", "1,cy,1001", "3,bo,1002").err
+    take("id,name,badge", "1,cy,1001", "3,bo,1002")
     assert site.roster.need("1001").name == "cy"
+
+
+def test_a_list_does_not_give_back_a_badge_that_an_administrator_revoked(take, site):
+    for badges in ("1001; 1002", "1002", "1001; 1002"):
+        take("name,badge", f"ada,{badges}")
+    site.roster.revoke_badge("ada", "1001")
+    assert "1001 is listed, and stays revoked" in take("name,badge", "ada,1001; 1002; 1003").err
+    assert site.roster.need("ada").badges == ("1002", "1003")
 
 
 def test_a_namesake_with_another_id_takes_nobodys_place(take):

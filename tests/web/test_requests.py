@@ -40,7 +40,7 @@ def routes(site, method):
 
 
 def test_every_admin_route_refuses_a_request_that_is_not_signed_in(site, client):
-    client.headers["cookie"] = "facelatch=guess"
+    client.headers["cookie"] = f"facelatch-{client.base_url.port}=guess"
     for method in ("GET", "HEAD", "POST"):
         assert len(routes(site, method)) >= 4
         for path in routes(site, method):

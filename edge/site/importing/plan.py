@@ -122,12 +122,23 @@ def _try_rules(site: Site, draft: Store, rows: list[Row], report: Report) -> lis
     roster = Roster(draft, site.clock)
     listed = {each.id: each for each in roster.listed()}
     wanted = [changes_of(row, listed[row.person.id] if row.person else None, report) for row in rows]
+    wanted = [_without_revoked(row, changes, report) for row, changes in zip(rows, wanted, strict=True)]
     for row, changes in zip(rows, wanted, strict=True):
         if person := row.person:
             name = person.name if changes.name is UNSET else changes.name
             badges = person.badges if changes.badges is UNSET else changes.badges
             _give_up(draft, person, name, badges, person.external_id)
     return [_try_row(roster, draft, row, changes, report) for row, changes in zip(rows, wanted, strict=True)]
+
+
+def _without_revoked(row: Row, changes: Changes, report: Report) -> Changes:
+    """A lost badge that an administrator has revoked may stay in the list for long."""
+    if row.person is None or changes.badges is UNSET:
+        return changes
+    barred = {badge_key(each) for each in row.person.revoked if each not in row.person.unlisted}
+    for badge in (each for each in changes.badges if badge_key(each) in barred):
+        report.note(row.number, f"the badge {badge} is listed, and stays revoked until facelatch people badge --add")
+    return replace(changes, badges=[each for each in changes.badges if badge_key(each) not in barred])
 
 
 def _try_row(roster: Roster, draft: Store, row: Row, changes: Changes, report: Report) -> _Tried:
@@ -141,14 +152,12 @@ def _try_row(roster: Roster, draft: Store, row: Row, changes: Changes, report: R
     for part in _parts(changes):
         with report.checking(row.number):
             after = roster.changed(after, part)
+    if taken_away := tuple(each for each in after.revoked if each not in before.revoked):
+        after = replace(after, unlisted=after.unlisted + taken_away)
     if after != row.person and not _holds_anothers(draft, after):
         draft.people.put(after)
     if before.disabled and after.disabled and not row.cells.get("disabled"):
         report.note(row.number, f"{after.name!r} is listed, and stays disabled until facelatch people enable")
-    revoked = set(map(badge_key, before.revoked))
-    for badge in after.badges:
-        if badge_key(badge) in revoked:
-            report.note(row.number, f"the badge {badge} had been revoked, and {after.name!r} gets it back")
     return _Tried(row, before, after)
 
 

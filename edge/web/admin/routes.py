@@ -25,7 +25,7 @@ from edge.web.admin import (
 from edge.web.admin.answers import refusal
 from edge.web.admin.call import Call, site_of
 from edge.web.admin.sessions import Session, Sessions
-from edge.web.admin.sign_in import COOKIE, SIGN_IN, SIGN_OUT, SignIn, ask_to_sign_in
+from edge.web.admin.sign_in import SIGN_IN, SIGN_OUT, SignIn, ask_to_sign_in, session_token
 from edge.web.guard import keep_uploads_in_memory
 from edge.web.host import Host
 
@@ -80,7 +80,7 @@ def admin_routes(host: Host) -> list[Route]:
 
     def protected(method: str, path: str, handler: Handler) -> Route:
         async def endpoint(request: Request) -> Response:
-            session = sessions.find(request.cookies.get(COOKIE, ""), by_a_person=handler is not overview_pages.current)
+            session = sessions.find(session_token(request), by_a_person=handler is not overview_pages.current)
             if session is None:
                 return ask_to_sign_in(request)
             async with request.form(max_files=enrol_pages.MAX_PHOTOS, max_fields=_MAX_FIELDS) as form:

@@ -15,10 +15,18 @@ from edge.web.host import Host
 from edge.web.pages import page
 
 SIGN_IN, SIGN_OUT = "/admin/sign-in", "/admin/sign-out"
-COOKIE = "facelatch"
 
 _MAX_BYTES = 8192
 _OUR_PAGE = re.compile(r"/admin(/[a-z/-]+(\.csv)?)?(\?[ -~]*)?")
+
+
+def _cookie_name(request: Request) -> str:
+    """A browser gives a cookie to every port of a host, and a door and `serve` may share one."""
+    return f"facelatch-{request.url.port or 'default'}"
+
+
+def session_token(request: Request) -> str:
+    return request.cookies.get(_cookie_name(request), "")
 
 
 def ask_to_sign_in(request: Request, status: int = 401) -> Response:
@@ -42,7 +50,7 @@ class SignIn:
 
     async def leave(self, request: Request) -> Response:
         """It needs no form's token, so that it works from a tab of any age. The guard has checked the origin."""
-        self._sessions.sign_out(request.cookies.get(COOKIE, ""))
+        self._sessions.sign_out(session_token(request))
         return go_to(request, SIGN_IN)
 
     def _try_password(self, request: Request, form: FormData) -> Response:
@@ -62,10 +70,15 @@ class SignIn:
                 return refusal(request, advice, 429, "sign-in.html", ready=True, next=address)
         if token is None or (session := self._sessions.find(token)) is None:
             return refusal(request, "wrong password", 401, "sign-in.html", ready=True, next=address)
-        self._sessions.sign_out(request.cookies.get(COOKIE, ""))
+        self._sessions.sign_out(session_token(request))
         in_place = from_script(request) and not wanted  # of a page whose form is waiting
         response = JSONResponse({"csrf": session.csrf}) if in_place else go_to(request, address)
         response.set_cookie(
-            COOKIE, token, path="/admin", secure=request.url.scheme == "https", httponly=True, samesite="strict"
+            _cookie_name(request),
+            token,
+            path="/admin",
+            secure=request.url.scheme == "https",
+            httponly=True,
+            samesite="strict",
         )
         return response
