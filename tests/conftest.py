@@ -1,5 +1,6 @@
 import contextlib
 import io
+import os
 import shutil
 import socket
 import subprocess
@@ -33,6 +34,12 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail the tests that would be skipped")
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.get_closest_marker("slow") and not os.environ.get("CI"):
+            item.add_marker(pytest.mark.skip("takes half a minute or more: set CI=true"))
 
 
 @pytest.hookimpl(wrapper=True)

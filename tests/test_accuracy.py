@@ -75,18 +75,21 @@ def study(shared, yunet, tmp_path_factory):
     return run_study(read_data(folder), ["Mc", "P"], cards, yunet.read_bytes(), Settings(), folder / "out")
 
 
+@pytest.mark.slow
 def test_reliability_halves_the_gmms_error(study):
     assert study.results["P"]["gmm"].hter.hter <= 0.28
     rows = {row.t_r: row for row in study.reliability["eval"]["E2"].gains}
     assert rows[0.5].n_d >= 0.45 and rows[0.5].error <= rows[0].error / 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("protocol", "target"), [("Mc", 0.05), ("P", 0.2)])
 def test_a_network_beats_both_eigenface_systems(study, protocol, target):
     hter = {system: result.hter.hter for system, result in study.results[protocol].items()}
     assert hter["local-gray"] <= min(target, hter["pca-gray"], hter["pca-hsv"])
 
 
+@pytest.mark.slow
 def test_a_head_turn_passes_and_a_print_does_not(shared, recommended):
     found = measure(Bundle.read(recommended), shared / "data/door", "eval")
     shares = {kind: count / of for kind, (count, of) in found.items()}

@@ -19,6 +19,7 @@ def options(orl, tmp_path):
     return "train", orl, "--experts", "gmm,gradients", "--config", tmp_path / "quick.toml", "--out"
 
 
+@pytest.mark.slow
 def test_a_cluster_that_loses_a_worker_trains_the_same_model(facelatch, options, free_port, eventually, tmp_path):
     assert facelatch(*options, tmp_path / "here").status == 0
     address = f"tcp://127.0.0.1:{free_port}"
