@@ -21,10 +21,11 @@ from edge.devices.pins import GpioPins
 from edge.devices.readers import Inbox, UsbReader, lines_of
 from edge.door.doorway import Doorway
 from edge.door.machine import Phase
-from edge.door.service import assemble, serve
+from edge.door.service import assemble
 from edge.errors import DeviceError
 from edge.store.log_filter import Filter
 from edge.web.kiosk.prompts import read_language, view_of
+from tests.serving import serving
 
 
 class MoodyCamera:
@@ -63,14 +64,12 @@ class MoodyCamera:
 
 @contextmanager
 def running(office, camera):
-    config, stop = Config(attempts=AttemptSettings(liveness=False)), threading.Event()
-    with assemble(config, office.folder.path, feed=LiveFeed(camera.open, config.camera, patience=0.4)) as kiosk:
-        (thread := threading.Thread(target=serve, args=(kiosk, stop))).start()
-        try:
-            yield kiosk
-        finally:
-            stop.set()
-            thread.join()
+    config = Config(attempts=AttemptSettings(liveness=False))
+    with (
+        assemble(config, office.folder.path, feed=LiveFeed(camera.open, config.camera, patience=0.4)) as kiosk,
+        serving(kiosk),
+    ):
+        yield kiosk
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,6 @@ import os
 import shutil
 import subprocess
 import sys
-import threading
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
@@ -16,8 +15,9 @@ from edge.access.credentials import Typed
 from edge.config import AttemptSettings, Config
 from edge.devices.sources import open_feed
 from edge.door.machine import Phase
-from edge.door.service import assemble, serve
+from edge.door.service import assemble
 from edge.store.log_filter import Filter
+from tests.serving import serving
 from trainer.demo_door import Visitor
 
 
@@ -45,14 +45,9 @@ def start_server(tmp_path, photo, monkeypatch):
 
 @contextmanager
 def running(office, camera):
-    config, stop = Config(camera=camera, attempts=AttemptSettings(liveness=False)), threading.Event()
-    with assemble(config, office.folder.path) as kiosk:
-        (thread := threading.Thread(target=serve, args=(kiosk, stop))).start()
-        try:
-            yield kiosk
-        finally:
-            stop.set()
-            thread.join()
+    config = Config(camera=camera, attempts=AttemptSettings(liveness=False))
+    with assemble(config, office.folder.path) as kiosk, serving(kiosk):
+        yield kiosk
 
 
 def config_file(folder, camera):

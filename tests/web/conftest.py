@@ -1,5 +1,4 @@
 import shutil
-import threading
 from contextlib import contextmanager
 from types import SimpleNamespace
 
@@ -11,8 +10,9 @@ from edge.config import Config
 from edge.devices.cameras import StillCamera
 from edge.devices.live_feed import LiveFeed
 from edge.door import machine
-from edge.door.service import assemble, serve
+from edge.door.service import assemble
 from edge.web.server import serve_pages
+from tests.serving import serving
 from trainer.demo_door import Visitor
 
 PASSWORD = "correct horse battery"
@@ -34,17 +34,13 @@ def open_site(office, photo, eventually, free_port, monkeypatch):
     def opened(**settings):
         attempts = {"liveness": False, "look_seconds": 0.3, "hint_seconds": 1, "lockout_attempts": 2}
         base = {"screen": {"port": free_port}, "attempts": attempts, "lock": {"seconds": 1}}
-        config, stop = msgspec.convert(base | settings, Config), threading.Event()
+        config = msgspec.convert(base | settings, Config)
         feed = LiveFeed(lambda _: camera, config.camera)
         with assemble(config, office.folder.path, feed=feed) as site.kiosk, serve_pages(site.kiosk) as site.addresses:
             site.url = site.addresses[0]
-            (thread := threading.Thread(target=serve, args=(site.kiosk, stop))).start()
-            try:
+            with serving(site.kiosk):
                 eventually(lambda: not site.kiosk.state.faults)
                 yield site
-            finally:
-                stop.set()
-                thread.join()
 
     site.look = look
     look(5)

@@ -69,7 +69,7 @@ class Owner:
             self._take_entries(door, report)
             for address in report.missing:
                 self._store.shared.outdate(address)
-                ours.published = None
+                ours.published, door.basis = None, b""  # and a new head wakes the door
 
     def _take_entries(self, door: KnownDoor, report: Report) -> None:
         received = door.received.pop(report.chain, report.floor)

@@ -12,6 +12,8 @@ import pytest
 
 from benchmarks.nats_server import NatsServer
 from edge.site.changes import Changes
+from edge.site.sharing import records
+from edge.site.sharing.background import keeping_in_step
 from edge.site.sharing.overview import standing_of
 from edge.store.log_filter import Filter
 
@@ -125,3 +127,14 @@ def test_the_installer_s_server_takes_tls_and_gives_a_door_no_way_to_write(serve
         assert (
             "permissions violation" in owner.attempt("people", "erase", "ada").err + owner.attempt("site", "sync").err
         )
+
+
+def test_running_machines_mend_an_altered_record_at_once(owner, front, sync, bucket, eventually):
+    owner("people", "badge", "ada", "2001")
+    sync(owner)
+    bucket({records.record_key(owner.site.store.shared.get(owner.site.roster.need("ada").id).address): b"altered"})
+    with ExitStack() as stack:
+        for each in (owner, front):
+            stack.enter_context(keeping_in_step(each.site.folder.path, each.site.config))
+        eventually(lambda: front.site.people() == owner.site.people())
+    assert len(front.logged(outcome="record refused")) == 1
