@@ -2,6 +2,7 @@
 
 import io
 import pickle
+import pickletools
 from collections import OrderedDict
 from typing import Any, NamedTuple
 
@@ -49,9 +50,20 @@ def read_tensors(content: bytes) -> Pack:
         raise BundleError("the weights are no PyTorch file of tensors") from error
 
 
+def _load(file: io.BytesIO) -> Any:
+    """The unpickler makes room for as many objects as the highest number that it is told to remember one by."""
+    start = file.tell()
+    if any(
+        code.name.endswith("PUT") and int(number or 0) > file.tell() for code, number, _ in pickletools.genops(file)
+    ):
+        raise pickle.UnpicklingError("it numbers more objects than it has")
+    file.seek(start)
+    return _TensorsOnly(file).load()
+
+
 def _read(content: bytes) -> Pack:
     file = io.BytesIO(content)
-    *_, tensors, keys = (_TensorsOnly(file).load() for _ in range(_HEADERS + 2))
+    *_, tensors, keys = (_load(file) for _ in range(_HEADERS + 2))
     dtypes, stored = dict(each.storage for each in tensors.values()), {}
     for key in keys:
         count, dtype = int.from_bytes(file.read(8), "little"), np.dtype(dtypes[key])

@@ -23,6 +23,9 @@ def test_nothing_but_tensors_is_unpickled():
     assert "is no tensor" in str(refused.value.__cause__)
     with pytest.raises(BundleError, match="no PyTorch file"):
         read_tensors(b"")
+    with pytest.raises(BundleError) as refused:
+        read_tensors(b"\x80\x02Nr\x00\x00\x00\x10.")  # would take 4 GB
+    assert "more objects" in str(refused.value.__cause__)
 
 
 def test_a_bundle_without_them_says_so_and_cannot_tell(facelatch, refuses, shared, tmp_path):
