@@ -4,9 +4,13 @@ import threading
 
 from playwright.sync_api import expect
 
+from edge import Hint
 from edge.access.credentials import BadgeRead, Typed
+from edge.door.framing import Move
+from edge.door.machine import Claimed, Failure, Phase, State
+from edge.matching.head_turn import Side
 from edge.store.log_filter import Filter
-from edge.web.kiosk.prompts import FOLDER, read_language
+from edge.web.kiosk.prompts import FOLDER, read_language, view_of
 
 MARKUP = "<img src=x onerror=alert(1)>\"'&</title>=Zoë 李"
 
@@ -142,20 +146,19 @@ def test_the_keys_stay_put_and_all_that_is_typed_or_filmed_is_shown(site, tab):
         const fits = entry.scrollWidth <= entry.clientWidth && words.offsetHeight <= room.offsetHeight;
         return [fits, JSON.stringify(document.querySelector("[value='5']").getBoundingClientRect())];
     }"""
-    with_keypad = {
-        "idle": False,
-        "denied": False,
-        "turn-failed": False,
-        "pin": True,
-        "turn-left": True,
-        "turn-right": True,
-    }
+    states = [State(Phase.IDLE), State(Phase.PIN, claim=Claimed(by_pin=True))]
+    states += [State(Phase.DENIED, failure=failure) for failure in (None, *Failure)]
+    states += [State(Phase.TURNING, claim=Claimed(by_pin=True, side=side)) for side in Side]
+    at_the_bell = Claimed(unlocks=False)
+    states += [State(Phase.LOOKING, claim=at_the_bell, hint=hint) for hint in (None, *Hint)]
+    states += [State(Phase.LOOKING, claim=at_the_bell, hint=Hint.OFF_CENTRE, move=move) for move in Move]
+    views = {path.stem: [view_of(each, None, read_language(path.stem)) for each in states] for path in FOLDER.iterdir()}
     for width, height in ((800, 480), (480, 800)):
         screen.set_viewport_size({"width": width, "height": height})
         measured = {
-            (path.stem, key): screen.evaluate(measure, [key, *read_language(path.stem).prompts[key], secret])
-            for path in FOLDER.iterdir()
-            for key, secret in with_keypad.items()
+            (code, view.key): screen.evaluate(measure, [view.key, view.headline, view.line, view.secret])
+            for code in views
+            for view in views[code]
         }
-        assert [each for each, (fits, _) in measured.items() if not fits] == []
+        assert not (too_long := [each for each, (fits, _) in measured.items() if not fits]), too_long
         assert len({place for _, place in measured.values()}) == 1

@@ -12,6 +12,7 @@ from edge.site.listing import Listed
 from edge.web.admin.call import Call
 
 DayAndTime = tuple[str, str]
+_AT = "schedule at "  # and a door's name: that of its field
 
 
 def moment(call: Call, name: str, read: Callable[[str], float]) -> float | None:
@@ -37,7 +38,12 @@ def hours(call: Call, person: Listed | None) -> Changes:
         as_shown = shown(getattr(person, name, None), text_of)
         return UNSET if (call.field(name), call.field(f"{name}_time")) == as_shown else moment(call, name, read)
 
-    doors = {str(door): call.field(f"schedule at {door}") or None for door in call.form.getlist("door")}
+    doors = {str(door): call.field(f"{_AT}{door}") or None for door in call.form.getlist("door")}
+    for name in (each for each in call.form if each.startswith(_AT) and call.field(each)):
+        if name.removeprefix(_AT) not in doors:
+            raise FacelatchError(
+                f"{name.removeprefix(_AT)} has a schedule, and is not ticked: tick every door that is theirs"
+            )
     return Changes(
         doors=doors or None,
         schedule=call.field("schedule") or None,

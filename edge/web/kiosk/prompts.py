@@ -48,6 +48,8 @@ def view_of(state: State, before: View | None, language: Language) -> View:
     headline, line = language.prompts[key]
     if phase == Phase.LOCKED_OUT:
         line = line.format(_duration(state.claim.locked_for, language))
+    elif phase in _IN_VIEW and state.takes_claim:
+        line = ""  # at the doorbell the keypad stays, and leaves room for the headline alone
     elif phase in _IN_VIEW and phase != Phase.TURNING:
         word, total = ("photo", PHOTOS) if phase == Phase.ENROLLING else ("try", MAX_CAPTURES)
         count = language.words[word].format(min(state.captures + 1, total), total)
