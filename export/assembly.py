@@ -55,7 +55,7 @@ def build_bundle(models: Models) -> Bundle:
     if models.yunet:
         files["yunet.onnx"] = yunet.yunet_graph(models.yunet), yunet.LICENCE
     if models.embedding:
-        files["network.onnx"] = models.embedding.graph, models.embedding.card.licence
+        files |= {name: (graph, models.embedding.card.licence) for name, graph in models.embedding.files.items()}
     for name, card in models.experts.items():
         if isinstance(card, TreeCard):
             tree = Tree.from_pack(card.nodes, models.packs[name])

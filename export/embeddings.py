@@ -1,6 +1,6 @@
 """Reads somebody else's face embedding, and finds the card that describes it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
@@ -9,7 +9,7 @@ import numpy as np
 from edge.arrays import Pack
 from edge.bundle.graph import Graph
 from edge.bundle.manifest import EmbeddingCard
-from edge.bundle.reader import MAX_BYTES, sha256
+from edge.bundle.reader import FLOAT_TWIN, MAX_BYTES, NETWORK, sha256
 from edge.errors import BundleError
 from edge.files import read_at_most
 from edge.toml import read_settings
@@ -29,9 +29,16 @@ class Embedding:
     card: EmbeddingCard
     graph: bytes
     awaits_ranges: bool = False  # a graph of ours in single precision, which is to run in integers
+    float_twin: bytes | None = None  # of a graph in integers
+
+    @property
+    def files(self) -> dict[str, bytes]:
+        """As a bundle names them."""
+        return {NETWORK: self.graph} | ({FLOAT_TWIN: self.float_twin} if self.float_twin else {})
 
     def in_integers(self, ranges: Pack) -> "Embedding":
-        return replace(self, graph=quantised(self.graph, self.card, ranges), awaits_ranges=False)
+        integers, floats = quantised(self.graph, self.card, ranges)
+        return Embedding(self.card, integers, float_twin=floats)
 
 
 def known_embedding(original: bytes) -> Embedding | None:

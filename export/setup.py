@@ -41,6 +41,7 @@ def run(args: argparse.Namespace) -> int:
     with site_of(args, create=True) as site:
         store = site.store
         if _in_place(bundle, store):
+            site.installer.choose_arithmetic()
             print(f"the recommended bundle is already installed in {state}")
         else:
             print_rebuilt(site.installer.install_built(bundle_bytes(bundle), force=args.force, show=print))

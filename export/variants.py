@@ -12,14 +12,14 @@ import msgspec
 import numpy as np
 
 from edge.bundle.manifest import EmbeddingCard, File, Manifest
-from edge.bundle.reader import MANIFEST, STARTER, Bundle, sha256
+from edge.bundle.reader import FLOAT_TWIN, MANIFEST, NETWORK, STARTER, Bundle, sha256
 from edge.errors import BundleError
 from edge.files import write_atomically
 from export.archive import zip_bytes
 from export.embeddings import DLIB, SFACE, Embedding, known_embedding, read_weights
 from export.graphs.yunet import yunet_graph
 
-_OUTSIDE = ("yunet.onnx", "network.onnx")
+_OUTSIDE = ("yunet.onnx", NETWORK, FLOAT_TWIN)
 
 
 def recommended_bundle(yunet: bytes, sface: bytes) -> Bundle:
@@ -49,12 +49,14 @@ def _variant_path(yunet: bool, card: EmbeddingCard | None) -> Path:
 def _variant(yunet: bytes | None, embedding: Embedding | None) -> Bundle:
     with zipfile.ZipFile(_variant_path(bool(yunet), embedding.card if embedding else None)) as variant:
         kept = {name: variant.read(name) for name in variant.namelist()}
+    manifest = msgspec.json.decode(kept[MANIFEST], type=Manifest)
+    licences = {name: file.licence for name, file in manifest.files.items()}
     outside = {"yunet.onnx": yunet_graph(yunet)} if yunet else {}
     if embedding:
-        outside["network.onnx"] = embedding.in_integers(dict(np.load(io.BytesIO(kept["ranges.npz"])))).graph
-    manifest = msgspec.json.decode(kept[MANIFEST], type=Manifest)
+        outside |= embedding.in_integers(dict(np.load(io.BytesIO(kept["ranges.npz"])))).files
+        licences[FLOAT_TWIN] = licences[NETWORK]
     # Another release of onnx may write the same graph in other bytes.
-    listed = {name: File(sha256(content), manifest.files[name].licence) for name, content in outside.items()}
+    listed = {name: File(sha256(content), licences[name]) for name, content in outside.items()}
     manifest = msgspec.structs.replace(manifest, files=manifest.files | listed)
     files = Bundle.read().files | kept | outside
     return Bundle(manifest, {name: files[name] for name in manifest.files})

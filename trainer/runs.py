@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from edge.bundle.manifest import Calibration, EmbeddingCard, ExpertCard, Origin, Record
-from edge.bundle.reader import MAX_BYTES, sha256
+from edge.bundle.reader import FLOAT_TWIN, MAX_BYTES, NETWORK, sha256
 from edge.errors import DataError
 from edge.files import read_at_most, write_atomically
 from export.archive import pack_bytes
@@ -18,7 +18,7 @@ from trainer.data.read import join, read_data
 from trainer.settings import Settings
 
 _RECORD = "run.json"
-_YUNET, _NETWORK = "yunet.onnx", "network.onnx"
+_YUNET = "yunet.onnx"
 
 
 class Recipe(Record, frozen=True):
@@ -48,7 +48,7 @@ class _Run(Record, frozen=True):
 def write_run(folder: Path, models: Models, recipe: Recipe) -> None:
     files = {f"{name}.npz": pack_bytes(pack) for name, pack in models.packs.items()}
     files |= {_YUNET: models.yunet} if models.yunet else {}
-    files |= {_NETWORK: models.embedding.graph} if models.embedding else {}
+    files |= models.embedding.files if models.embedding else {}
     card = models.embedding.card if models.embedding else None
     checksums = {name: sha256(content) for name, content in files.items()}
     run = _Run(
@@ -70,7 +70,7 @@ def read_run(folder: Path) -> tuple[Models, Recipe]:
         if sha256(content) != run.checksums[name]:
             raise DataError(f"{folder / name} is damaged: it does not match its checksum in {_RECORD}")
     packs = {name: dict(np.load(io.BytesIO(files[f"{name}.npz"]))) for name in run.licences}
-    embedding = Embedding(run.embedding, files[_NETWORK]) if run.embedding else None
+    embedding = Embedding(run.embedding, files[NETWORK], float_twin=files.get(FLOAT_TWIN)) if run.embedding else None
     return Models(
         run.origin, packs, run.licences, files.get(_YUNET), embedding, run.experts, run.calibration, run.format
     ), run.recipe

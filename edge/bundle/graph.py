@@ -1,5 +1,7 @@
 """Runs one ONNX graph."""
 
+from collections.abc import Mapping
+
 import onnxruntime
 
 from edge.arrays import Array
@@ -7,12 +9,16 @@ from edge.errors import BundleError
 
 
 class Graph:
-    def __init__(self, model: bytes, threads: int = 1) -> None:
+    def __init__(self, model: bytes, threads: int = 1, external: Mapping[str, bytes] | None = None) -> None:
+        """`external` has the files, by name, in which the graph's weights lie."""
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.log_severity_level = 4  # failures reach us as exceptions
         # A door runs several graphs in turn; the idle ones must not hold the cores.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        if external:
+            contents = list(external.values())
+            options.add_external_initializers_from_files_in_memory(list(external), contents, list(map(len, contents)))
         try:
             self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
         except Exception as error:  # onnxruntime's errors share no narrower base

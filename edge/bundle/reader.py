@@ -3,10 +3,11 @@
 import hashlib
 import io
 import zipfile
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import IO
+from weakref import WeakValueDictionary
 
 import msgspec
 import numpy as np
@@ -21,9 +22,14 @@ STARTER = Path(__file__).parents[1] / "starter" / "starter.bundle"
 MANIFEST = "manifest.json"
 CHECKSUM = "manifest.sha256"
 SIGNATURE = "manifest.sig"
+NETWORK = "network.onnx"
+FLOAT_TWIN = "network-float.onnx"  # the same network in single precision, whose weights lie in the other's file
 MAX_BYTES = 512 * 2**20  # unpacked
 MAX_FILES = 256
 _TOO_LARGE = f"is too large: the limits are {MAX_FILES} files and {MAX_BYTES >> 20} MB unpacked"
+
+# The door, its pages and its API each have a Verifier, and a graph may run on several threads at once.
+_graphs_in_use: WeakValueDictionary[tuple[object, ...], Graph] = WeakValueDictionary()
 
 
 class _Version(msgspec.Struct):
@@ -36,6 +42,7 @@ class Bundle:
     files: dict[str, bytes]
     signature: bytes = b""
     stored_text: bytes = field(default=b"", compare=False)
+    in_floats: bool = field(default=False, compare=False)  # whether the network's twin runs in its place
 
     @classmethod
     def read(cls, path: str | Path | None = None) -> "Bundle":
@@ -82,8 +89,23 @@ class Bundle:
         """Stands for the bundle in the log."""
         return sha256(self.text)[:12]
 
+    @property
+    def has_float_twin(self) -> bool:
+        return FLOAT_TWIN in self.files
+
+    def running_in(self, *, floats: bool) -> "Bundle":
+        """The name, the model and so the templates are the same either way."""
+        return replace(self, in_floats=floats and self.has_float_twin)
+
     def graph(self, name: str, threads: int = 1) -> Graph:
-        return Graph(self._file(f"{name}.onnx"), threads)
+        file, external = f"{name}.onnx", {}
+        if file == NETWORK and self.in_floats:
+            file, external = FLOAT_TWIN, {NETWORK: self._file(NETWORK)}
+        content = self._file(file)
+        key = threads, *(self.manifest.files[each].sha256 for each in (file, *external))
+        if (graph := _graphs_in_use.get(key)) is None:
+            graph = _graphs_in_use[key] = Graph(content, threads, external)
+        return graph
 
     def pack(self, name: str) -> Pack:
         with np.load(io.BytesIO(self._file(f"{name}.npz")), allow_pickle=False) as arrays:

@@ -11,6 +11,7 @@ from edge.arrays import Array
 from edge.bundle.reader import Bundle
 from edge.cli.options import add_door_options, config_of, site_of
 from edge.errors import NoStoreError, PhotoError
+from edge.matching.arithmetic import time_network
 from edge.matching.gallery import Enrolled, MemoryGallery
 from edge.matching.timing import Times, decide, time_stages
 from edge.matching.verifier import Verifier
@@ -50,6 +51,8 @@ def run(args: argparse.Namespace) -> int:
         f"{width}x{height}, {threads} thread(s), {platform.machine()}"
     )
     print(times.table())
+    if network := time_network(bundle, threads):
+        print(f"{network}; the table is for {'floats' if bundle.in_floats else 'integers'}")
     return 0
 
 

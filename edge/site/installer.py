@@ -1,7 +1,6 @@
 """Installs a bundle, or goes back to the one before."""
 
 import io
-import os
 from collections.abc import Callable
 from pathlib import Path
 
@@ -9,18 +8,15 @@ from edge.bundle.reader import MAX_BYTES, Bundle, open_bundle, sha256
 from edge.errors import BundleError
 from edge.files import write_atomically
 from edge.matching.selftest import self_test
-from edge.matching.verifier import Verifier
 from edge.store.audit import Entry
 from edge.store.bundle_table import STARTER
 from edge.store.state import Store
 
-_BATCH = 25  # people rebuilt in one transaction, which a running door has to wait for
-
 
 class Installer:
-    def __init__(self, store: Store, trusted_key: Path) -> None:
+    def __init__(self, store: Store, trusted_key: Path, threads: int = 1) -> None:
         self._db, self._log, self._faces, self._bundles = store.db, store.log, store.faces, store.bundles
-        self._guard, self._trusted_key = store.guard, trusted_key
+        self._guard, self._trusted_key, self._threads = store.guard, trusted_key, threads
 
     def trust(self, key: Path) -> None:
         from edge.bundle.signing import public_pem, read_public_key  # slow to import, and `verify` has no use for it
@@ -49,14 +45,14 @@ class Installer:
     ) -> int:
         """A bundle that was built here, and needs no signature. Returns the number of people rebuilt.
 
-        It is tested, compared with the current one, which `show` is told about, and refused if it is clearly worse,
-        unless with `force`. Then every template is rebuilt, and only then does the door switch.
+        It is timed, tested and compared with the current one, which `show` is told about, and refused if it is clearly
+        worse, unless with `force`. Then every template is rebuilt, and only then does the door switch.
         """
         return self._install(Bundle.parse(io.BytesIO(content), "that was built here"), content, force, show)
 
     def _install(self, bundle: Bundle, content: bytes, force: bool, show: Callable[[str], object]) -> int:
         self._guard.require_owner()
-        self_test(bundle)
+        bundle = self._tried(bundle, show)
         worse = self._shortcomings(bundle, show)
         if worse and not force:
             raise BundleError(
@@ -92,7 +88,7 @@ class Installer:
         _, previous = self._bundles.names()
         if previous is None:
             raise BundleError("there is no earlier bundle to go back to")
-        self_test(bundle := self._bundles.read(previous))
+        bundle = self._tried(self._bundles.read(previous))
         rebuilt = self._rebuild(bundle)
         with self._db.transaction():
             self._switch(previous, bundle, "rolled back")
@@ -101,7 +97,7 @@ class Installer:
     def follow(self, content: bytes | None) -> None:
         """The bundle that a site's owner has installed, or with None the starter. The templates came before it."""
         bundle = Bundle.read() if content is None else Bundle.parse(io.BytesIO(content), "of the site")
-        self_test(bundle)
+        bundle = self._tried(bundle)
         with self._guard.mirroring():
             if content:
                 self._bundles.add(bundle, content)
@@ -113,24 +109,28 @@ class Installer:
         if any(map(self._faces.count_photos, lacking)):
             self._rebuild(self._bundles.current())
 
-    def _rebuild(self, bundle: Bundle) -> int:
-        from concurrent.futures import ThreadPoolExecutor
+    def choose_arithmetic(self, show: Callable[[str], object] = lambda _: None) -> None:
+        """Again, for the installed bundle: a store may have been moved to another machine."""
+        self._bundles.keep_arithmetic(self._tried(self._bundles.current(), show))
 
-        rebuild, people = Verifier(bundle).matcher.rebuild, self._faces.lacking(bundle.model)
-        with ThreadPoolExecutor(os.cpu_count()) as pool:  # the graphs and OpenCV run without the interpreter's lock
-            for start in range(0, len(people), _BATCH):
-                version = self._faces.version()
-                regions = ((name, self._faces.regions(name)) for name in people[start : start + _BATCH])
-                jobs = {name: pool.submit(rebuild, each) for name, each in regions if each}
-                templates = {name: job.result() for name, job in jobs.items()}
-                with self._db.transaction():
-                    # After an enrolment meanwhile these may be stale; the door then rebuilds them when claimed.
-                    for name, template in templates.items() if version == self._faces.version() else ():
-                        self._faces.add_template(name, bundle.model, template)
-        return len(people)
+    def _tried(self, bundle: Bundle, show: Callable[[str], object] = lambda _: None) -> Bundle:
+        """In the arithmetic that is faster on this machine, and tested in it."""
+        from edge.matching.arithmetic import time_network
+
+        if times := time_network(bundle, self._threads):
+            show(str(times))
+            bundle = bundle.running_in(floats=times.floats_are_faster)
+        self_test(bundle)
+        return bundle
+
+    def _rebuild(self, bundle: Bundle) -> int:
+        from edge.site.rebuilding import rebuild_templates
+
+        return rebuild_templates(self._db, self._faces, bundle)
 
     def _switch(self, name: str, bundle: Bundle, outcome: str, detail: str | None = None) -> None:
         self._bundles.switch(name, bundle.model)
+        self._bundles.keep_arithmetic(bundle)
         if self._guard.owner is None:  # a follower has no photos to make them again from, should its owner roll back
             self._bundles.drop_other_templates()
         self._log.append(Entry("bundle", outcome=outcome, bundle=name, detail=detail))

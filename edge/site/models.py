@@ -1,5 +1,7 @@
 """The Verifier of a site: its installed bundle and its T_R, as they are now."""
 
+from collections.abc import Callable
+
 from edge.bundle.reader import Bundle
 from edge.config import Config, t_r_in_force
 from edge.matching.verifier import Verifier
@@ -13,16 +15,33 @@ class Models:
         """A bundle that is `given` takes the place of the installed one."""
         self._store, self._preferences, self._config, self._given = store, preferences, config, given
         self._loaded: tuple[str, Verifier] | None = None
+        self.at_hand: Callable[[], Bundle | None] = lambda: None  # one that is in memory already, and may be it
         self.t_r: float | None = None  # comes before every other choice
 
     def verifier(self) -> Verifier:
         installed = "" if self._given else self._store.bundles.names()[0]  # first, so that an install meanwhile is seen
-        if self._loaded is None or self._loaded[0] != installed:
-            bundle = self._given or self._store.bundles.current()
+        if not self._has_loaded(installed):
+            bundle = self._given or self._installed(installed)
             self._loaded = installed, Verifier(bundle, self._config.threads, gallery=self._store.faces)
+        assert self._loaded
         _, verifier = self._loaded
         verifier.t_r = t_r_in_force(verifier.calibration, self._config, self.t_r, self._preferences.t_r)
         return verifier
+
+    def _has_loaded(self, installed: str) -> bool:
+        if self._loaded is None:
+            return False
+        name, verifier = self._loaded
+        return name == installed and (self._given is not None or self._runs_as_chosen(verifier.bundle, name))
+
+    def _runs_as_chosen(self, bundle: Bundle, name: str) -> bool:
+        return bundle.in_floats == self._store.bundles.runs_in_floats(name)
+
+    def _installed(self, name: str) -> Bundle:
+        bundle = self.at_hand()
+        if bundle and bundle.name == name and self._runs_as_chosen(bundle, name):
+            return bundle
+        return self._store.bundles.current()
 
     @property
     def only_the_starter(self) -> bool:

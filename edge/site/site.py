@@ -62,7 +62,7 @@ class Site:
         self.tokens = Tokens(store)
         self.preferences = Preferences(store)
         self.models = Models(store, self.preferences, config, bundle)
-        self.installer = Installer(store, self.folder.trusted_key)
+        self.installer = Installer(store, self.folder.trusted_key, config.threads)
         self.enrolment = Enrolment(store, self.roster, self.models)
         self.attempts = Attempts(store, self.roster, self.clock, config.attempts)
 

@@ -18,7 +18,16 @@ class BundleTable:
         return self._db.get("bundle") or STARTER, self._db.get("previous bundle")
 
     def current(self) -> Bundle:
-        return self.read(self.names()[0])
+        name = self.names()[0]
+        return self.read(name).running_in(floats=self.runs_in_floats(name))
+
+    def runs_in_floats(self, name: str) -> bool:
+        return bool(self._db.get("bundle in floats") == name)
+
+    def keep_arithmetic(self, bundle: Bundle) -> None:
+        """Of the current bundle. It suits this machine, so a site's doors do not share it."""
+        if self._db.get("bundle in floats") != (name := bundle.name if bundle.in_floats else None):
+            self._db.set("bundle in floats", name)
 
     def read(self, name: str) -> Bundle:
         if name == STARTER:

@@ -25,6 +25,11 @@ def template_owner(person: str, model: str) -> str:
     return f"template of {person} by model {model}"
 
 
+def region_of(picture: bytes) -> Region:
+    pixels = cv2.imdecode(np.frombuffer(picture, np.uint8, offset=_EYES_BYTES), cv2.IMREAD_COLOR)
+    return Region(np.asarray(pixels), np.frombuffer(picture, complex, 2))
+
+
 class Faces:
     def __init__(self, db: Database) -> None:
         self._db = db
@@ -91,14 +96,11 @@ class Faces:
         return [person for (person,) in self._db.query(query, model)]
 
     def regions(self, person: str) -> list[Region]:
-        return [
-            Region(
-                np.asarray(cv2.imdecode(np.frombuffer(each, np.uint8, offset=_EYES_BYTES), cv2.IMREAD_COLOR)),
-                np.frombuffer(each, complex, 2),
-            )
-            for each in self._pictures(person)
-            if each
-        ]
+        return [region_of(each) for each in self.pictures(person)]
+
+    def pictures(self, person: str) -> list[bytes]:
+        """Their regions before `region_of`, which is slow and may run on any thread."""
+        return [each for each in self._pictures(person) if each]
 
     def photo_counts(self, person: str) -> tuple[int, int]:
         """Of those that are sound, and of those that are damaged."""

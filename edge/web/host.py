@@ -20,6 +20,11 @@ class Host:
     def faults(self) -> list[str]:
         return [*(self.kiosk.status.faults if self.kiosk else ()), *self.listener_faults]
 
+    @property
+    def door_bundle(self) -> Bundle | None:
+        """The one that the door has loaded."""
+        return self.kiosk.status.bundle if self.kiosk else None
+
     @classmethod
     def of(cls, kiosk: Kiosk) -> "Host":
         return cls(kiosk.connection.state, kiosk.config, kiosk.connection.given, kiosk)

@@ -5,7 +5,7 @@ It takes the graphs that `sface` and `resnet` write. The result takes and gives 
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import onnx
@@ -15,6 +15,7 @@ from edge.arrays import Array, Pack
 from edge.bundle.graph import Graph
 from edge.bundle.manifest import EmbeddingCard
 from export.graphs.builder import RUNTIME_DOMAIN, Builder, attributes_of
+from export.graphs.float_twin import Rounded, float_twin
 
 _LEAST_RANGE = 0.02  # of a layer's largest: a channel that was quiet on these faces may not be on others
 # x86 processors without VNNI add two products in 16 bits, which weights of eight bits would overflow.
@@ -57,7 +58,12 @@ class _Bytes:
         return self.name, 1.0, np.array(self.zero, np.uint8)
 
 
-def quantised(network: bytes, card: EmbeddingCard, ranges: Pack) -> bytes:
+class Quantised(NamedTuple):
+    integers: bytes
+    floats: bytes  # its twin, which reads the weights from it
+
+
+def quantised(network: bytes, card: EmbeddingCard, ranges: Pack) -> Quantised:
     return _Rewriter(onnx.load_from_string(network).graph, card, ranges).rewrite()
 
 
@@ -67,13 +73,15 @@ class _Rewriter:
         self._constants = {each.name: numpy_helper.to_array(each) for each in graph.initializer}
         self._next = {node.input[0]: node for node in graph.node}
         self._tensors: dict[str, _Bytes] = {}
+        self._rounded: dict[str, Rounded] = {}
 
-    def rewrite(self) -> bytes:
+    def rewrite(self) -> Quantised:
         first, *middle, dense = self._graph.node
         self._tensors[first.output[0]] = self._from_pixels(first)
         for node in middle:
             self._tensors[node.output[0]] = self._layer(node)
-        return self._b.finish(self._dense(dense), [1, self._constants[dense.input[1]].shape[1]])
+        integers = self._b.finish(self._dense(dense), [1, self._constants[dense.input[1]].shape[1]])
+        return Quantised(integers, float_twin(self._graph, self._rounded, integers))
 
     def _layer(self, node: onnx.NodeProto) -> _Bytes:
         b, x, attributes = self._b, self._tensors[node.input[0]], attributes_of(node)
@@ -81,14 +89,17 @@ class _Rewriter:
         match node.op_type:
             case "Conv":
                 usual = self._ranges[node.input[0]][2]
-                return self._convolve(x, constants[0], constants[1], self._result(node), usual, **attributes)
+                y, self._rounded[node.output[0]] = self._convolve(
+                    x, constants[0], constants[1], self._result(node), usual, **attributes
+                )
+                return y
             case "Add":
                 y, other = self._result(node), self._tensors[node.input[1]]
                 name = b("QLinearAdd", *x.operand(), *other.operand(), *y.operand()[1:], domain=RUNTIME_DOMAIN)
                 return replace(y, name=name)
             case "PRelu":  # the larger of x and slope * x; `_result` has negated the channels where it is the smaller
                 slopes = constants[0].reshape(-1, 1, 1, 1)
-                sloped = self._convolve(x, slopes, np.zeros(len(slopes)), x, group=len(slopes))
+                sloped, _ = self._convolve(x, slopes, np.zeros(len(slopes)), x, group=len(slopes))
                 name = b("Max", x.name, sloped.name)
             case "Relu":  # bytes without a sign have done it by saturating
                 name = x.name
@@ -138,11 +149,11 @@ class _Rewriter:
         else:
             weights = np.pad(weights, [(0, 0), (0, 1), (0, 0), (0, 0)])
             name = b("Pad", b("QuantizeLinear", pixels, *x.operand()[1:]), [0, 0, 0, 0, 0, 1, 0, 0])
-        return self._convolve(replace(x, name=name), weights, bias, self._result(node), **attributes)
+        return self._convolve(replace(x, name=name), weights, bias, self._result(node), **attributes)[0]
 
     def _convolve(
         self, x: _Bytes, weights: Array, bias: Array, y: _Bytes, usual: Array | float = 0, **attributes: Any
-    ) -> _Bytes:
+    ) -> tuple[_Bytes, Rounded]:
         depthwise = attributes.get("group", 1) > 1
         by_input = (-1, 1, 1, 1) if depthwise else (1, -1, 1, 1)
         weights = weights * x.steps.reshape(by_input) / y.steps.reshape(-1, 1, 1, 1)
@@ -151,7 +162,9 @@ class _Rewriter:
         lost = (weights / steps[:, None, None, None] - levels) * (usual / x.steps).reshape(by_input)
         offsets = np.rint(bias / y.steps / steps + lost.sum(axis=(1, 2, 3))).astype(np.int32)
         operands = *x.levels(), levels, steps, np.zeros(len(levels), np.int8), *y.levels()[1:], offsets
-        return replace(y, name=self._b("QLinearConv", *operands, **attributes))
+        sum_steps = steps * y.steps
+        rounded = Rounded(levels, x.steps.reshape(by_input), sum_steps.reshape(-1, 1, 1, 1), offsets * sum_steps)
+        return replace(y, name=self._b("QLinearConv", *operands, **attributes)), rounded
 
     def _dense(self, node: onnx.NodeProto) -> str:
         b, x = self._b, self._tensors[node.input[0]]
@@ -160,6 +173,7 @@ class _Rewriter:
         weights = by_channel.swapaxes(1, 2).reshape(len(by_channel), -1)
         steps = _weight_steps(weights, _LARGEST_WEIGHT)
         levels = np.rint(weights.T / steps).astype(np.int8)
+        self._rounded[node.output[0]] = Rounded(levels, x.steps, steps, bias[0] if bias else np.zeros_like(steps))
         sums = b("Mul", b.floats(b("MatMulInteger", x.name, levels, np.array(x.zero, np.uint8))), steps)
         return b("Add", sums, *bias) if bias else sums
 

@@ -69,4 +69,4 @@ def test_the_starter_is_small_and_holds_only_our_own_weights():
     assert sum(path.stat().st_size for path in STARTER.parent.iterdir()) <= 8_000_000
     for path in STARTER.parent.iterdir():
         with zipfile.ZipFile(path) as archive:
-            assert not {"yunet.onnx", "network.onnx"} & set(archive.namelist())
+            assert not {"yunet.onnx", "network.onnx", "network-float.onnx"} & set(archive.namelist())

@@ -12,7 +12,7 @@ from scipy.spatial.distance import pdist
 from benchmarks.peers import RESNET
 from edge import Verifier, load_photo
 from edge.bundle.graph import Graph
-from edge.bundle.reader import Bundle
+from edge.bundle.reader import FLOAT_TWIN, NETWORK, Bundle
 from edge.vision.embedding import face_chip, network_input
 from export import hub
 from export.embeddings import DLIB, SFACE, read_embedding
@@ -54,8 +54,8 @@ def by_dlib(chips):
     return np.array([theirs.compute_face_descriptor(chip[..., ::-1].copy()) for chip in chips])
 
 
-def embed(model, chips, card=DLIB):
-    graph = Graph(model)
+def embed(model, chips, card=DLIB, external=None):
+    graph = Graph(model, external=external)
     return np.concatenate([graph(network_input(card, chip)) for chip in chips])
 
 
@@ -73,6 +73,12 @@ def dlib_bundle(facelatch, tmp_path_factory):
 def test_in_integers_it_moves_a_face_by_a_small_part_of_the_way_to_another(chips, by_dlib, dlib_bundle):
     errors = np.linalg.norm(embed(dlib_bundle.files["network.onnx"], chips) - by_dlib, axis=1)
     assert errors.max() < 0.08 < pdist(by_dlib).min() / 4
+
+
+def test_its_twin_in_floats_does_so_too_and_holds_few_weights_of_its_own(chips, by_dlib, dlib_bundle):
+    twin, integers = (dlib_bundle.files[name] for name in (FLOAT_TWIN, NETWORK))
+    assert np.linalg.norm(embed(twin, chips, external={NETWORK: integers}) - by_dlib, axis=1).max() < 0.08
+    assert len(twin) < len(integers) / 20
 
 
 def test_sface_agrees_with_opencv_and_hardly_moves_in_integers(shared, recommended):
@@ -95,9 +101,10 @@ def test_a_small_network_keeps_its_output_whatever_its_slopes_and_scales(seed):
         x = b("PRelu", x, rng.uniform(-0.8, 1.4, (8, 1, 1)))
     network = b.finish(b("Gemm", b("Flatten", x), rng.normal(size=(2048, 32)), rng.normal(size=32)), [1, 32])
     card, chips = replace(SFACE, size=(16, 16)), rng.integers(0, 256, (20, 16, 16, 3), np.uint8)
-    in_integers = quantised(network, card, measure_ranges(network, (network_input(card, chip) for chip in chips)))
+    in_integers, twin = quantised(network, card, measure_ranges(network, (network_input(card, chip) for chip in chips)))
     exact = embed(network, chips, card)
     assert np.linalg.norm(embed(in_integers, chips, card) - exact) < 0.06 * np.linalg.norm(exact)
+    assert np.linalg.norm(embed(twin, chips, card, {NETWORK: in_integers}) - exact) < 0.04 * np.linalg.norm(exact)
 
 
 def test_no_weight_can_overflow_a_processor_that_adds_products_in_16_bits(dlib_bundle, recommended):

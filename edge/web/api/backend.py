@@ -26,7 +26,9 @@ class SharedSite:
         if not self._turn.acquire(timeout=_WAIT_SECONDS):
             raise StoreError("the door is busy with other requests: try again")
         try:
-            self._site = self._site or Site(self._host.state, self._host.config, self._host.bundle)
+            if self._site is None:
+                self._site = Site(self._host.state, self._host.config, self._host.bundle)
+                self._site.models.at_hand = lambda: self._host.door_bundle
             self._site.follow_restore()
             yield self._site
         finally:

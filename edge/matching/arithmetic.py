@@ -1,0 +1,55 @@
+"""Finds whether a bundle's network is faster in integers or in single precision on this machine.
+
+Integers gain only where the processor has dot-product instructions.
+"""
+
+import time
+from typing import NamedTuple
+
+import numpy as np
+
+from edge.bundle.reader import Bundle
+from edge.errors import BundleError
+from edge.vision.embedding import network_input
+
+_ROUNDS = 5
+_LEAST_COSINE = 0.8  # of the two graphs' vectors for noise, which is further from their ranges than any face
+
+
+class NetworkTimes(NamedTuple):
+    """In seconds."""
+
+    integers: float
+    floats: float
+
+    @property
+    def floats_are_faster(self) -> bool:
+        return self.floats < self.integers
+
+    def __str__(self) -> str:
+        return (
+            f"the network takes {1000 * self.integers:.1f} ms in integers here, "
+            f"and {1000 * self.floats:.1f} ms in floats"
+        )
+
+
+def time_network(bundle: Bundle, threads: int) -> NetworkTimes | None:
+    """The best of some turns of each graph, since other work only ever adds time. None if there is no choice."""
+    card = bundle.manifest.embedding
+    if card is None or not bundle.has_float_twin:
+        return None
+    graphs = [bundle.running_in(floats=floats).graph("network", threads) for floats in (False, True)]
+    chip = network_input(card, np.random.default_rng(0).integers(0, 256, (*card.size[::-1], 3), np.uint8))
+    try:
+        first, second = (graph(chip).ravel() for graph in graphs)
+        agree = first @ second >= _LEAST_COSINE * np.linalg.norm(first) * np.linalg.norm(second)
+    except Exception as error:  # onnxruntime's errors share no narrower base
+        raise BundleError(f"the bundle fails its self-test: {error}") from error
+    if not agree:
+        raise BundleError("the bundle fails its self-test: its network answers differently in integers and in floats")
+    seconds = np.empty((_ROUNDS, len(graphs)))
+    for turn, which in np.ndindex(seconds.shape):
+        start = time.perf_counter()
+        graphs[which](chip)
+        seconds[turn, which] = time.perf_counter() - start
+    return NetworkTimes(*seconds.min(axis=0).tolist())
