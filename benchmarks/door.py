@@ -4,6 +4,7 @@ import argparse
 import gc
 import itertools
 import os
+import re
 import subprocess
 import sys
 import time
@@ -13,6 +14,7 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import httpx2
 import numpy as np
 import psutil
 from websockets.sync.client import connect
@@ -22,7 +24,6 @@ from benchmarks.rounds import filling, interleaved
 from edge import load_photo
 from edge.access.person import Person
 from edge.bundle.reader import Bundle
-from edge.bundle.signing import make_keys, read_private_key
 from edge.config import CameraSettings, Config
 from edge.devices.replay import Replay
 from edge.door.service import assemble, play, until_terminated
@@ -31,9 +32,12 @@ from edge.matching.timing import Times, decide
 from edge.site.site import Site
 from edge.store.audit import Entry
 from edge.store.person_table import new_id
-from export.archive import write_bundle
+from edge.web.api import API
+from export.archive import bundle_bytes
 
 PASSWORD = "a benchmark's password"
+_MOST_MEGABYTES, _MOST_IDLE = 200, 0.03
+_PAGES = "", "/people", "/enrol", "/import", "/schedules", "/log", "/health", "/reliability", "/tokens"
 _KEPT = 6  # numbers at the end of a template, which say what the person wore and how common their face is
 
 
@@ -55,10 +59,16 @@ def populate(state: Path, bundle: Bundle, photo: Path, people: int, entries: int
             store.log.append(Entry("attempt", f"p{number % people}", "accept", None, 7.0, 1.0, 1, bundle.name))
 
 
-def many_people(bundle: Bundle, photo: Path, scratch: Path) -> None:
-    frame, states = filling(load_photo(photo), 640, 480), {f"{n} people": scratch / str(n) for n in (10, 10_000)}
-    populate(states["10 people"], bundle, photo, 10)
-    populate(states["10000 people"], bundle, photo, 10_000, entries=1_000_000)
+def installed(state: Path, bundle: Bundle, photo: Path, people: int, entries: int = 0) -> Path:
+    """A populated door whose own bundle it is."""
+    with Site(state, Config(), create=True) as site:
+        site.installer.install_built(bundle_bytes(bundle))
+    populate(state, bundle, photo, people, entries)
+    return state
+
+
+def many_people(bundle: Bundle, photo: Path, states: dict[str, Path]) -> None:
+    frame = filling(load_photo(photo), 640, 480)
 
     def start(state: Path, _: int) -> None:
         with Site(state, Config(), bundle) as site:
@@ -75,24 +85,13 @@ def many_people(bundle: Bundle, photo: Path, scratch: Path) -> None:
         for name, site in sites.items():
             for kind in ("first", "next", "next", "next"):  # the first may find the templates out of the disk's cache
                 times.of(f"{kind} enrolment, {name}", site.enroll, "visitor", frame)
-        times.of("log verify, a million entries", sites["10000 people"].store.log.verify)
-    print(times.table(), flush=True)
-
-
-def install(bundle: Bundle, state: Path) -> None:
-    times = Times()
-    with Site(state, Config()) as site:
-        site.installer.trust(make_keys(key := state / "signing"))
-        write_bundle(bundle, state / "new.bundle", read_private_key(key))
-        site.store.db.query("DELETE FROM templates")
-        # Forced, because everybody has the same photo, and so passes as everybody else.
-        times.of("bundle install, 10000 people", partial(site.installer.install, force=True), state / "new.bundle")
+            times.of(f"log verify, {name}", site.store.log.verify)
     print(times.table(), flush=True)
 
 
 @contextmanager
-def running(bundle: Path, photo: Path, state: Path) -> Iterator[tuple[psutil.Popen, str]]:
-    command = sys.executable, "-m", "benchmarks.measured_service", bundle, photo, state
+def running(photo: Path, state: Path) -> Iterator[tuple[psutil.Popen, str]]:
+    command = sys.executable, "-m", "benchmarks.measured_service", photo, state
     one_thread = os.environ | {"OPENBLAS_NUM_THREADS": "1"}  # as the facelatch command sets it
     with psutil.Popen(command, env=one_thread, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
         try:
@@ -101,10 +100,31 @@ def running(bundle: Path, photo: Path, state: Path) -> Iterator[tuple[psutil.Pop
             process.terminate()
 
 
-def live(bundle: Path, photo: Path, state: Path) -> None:
+def _use_pages_and_api(url: str, photo: Path, state: Path) -> None:
+    """Each page, and the calls that load the models, a few times over."""
+    with Site(state, Config()) as site:
+        bearer, visitor = {"authorization": f"Bearer {site.tokens.add('benchmark')}"}, site.roster.need("visitor").id
+    files = {"photos": ("photo.jpg", photo.read_bytes())}
+    with httpx2.Client(base_url=url, trust_env=False, follow_redirects=True, timeout=60) as web:
+        web.post("/admin/sign-in", data={"password": PASSWORD}).raise_for_status()
+        for _ in range(3):
+            for page in (*_PAGES, f"/person?id={visitor}"):
+                web.get(f"/admin{page}").raise_for_status()
+            hidden = re.findall(
+                r'name="(csrf|id|revision)" value="([^"]*)"', web.get(f"/admin/enrol?id={visitor}").text
+            )
+            form = dict(hidden) | {"source": "upload", "consent": "yes"}
+            assert "is enrolled" in web.post("/admin/enrol", data=form, files=files).text
+            for path in ("/openapi.json", "/health", "/people", "/log"):
+                web.get(API + path, headers=bearer).raise_for_status()
+            web.put(f"{API}/people/visitor/photos", files=files, headers=bearer | {"if-match": "*"}).raise_for_status()
+            web.post(f"{API}/people/visitor/verify", files=files, headers=bearer).raise_for_status()
+
+
+def live(photo: Path, state: Path) -> None:
     """The kiosk prints each decision's time, and the moment at which it was made."""
     times = Times()
-    with running(bundle, photo, state) as (process, url):
+    with running(photo, state) as (process, url):
 
         def claim() -> None:
             time.sleep(0.25)
@@ -120,6 +140,7 @@ def live(bundle: Path, photo: Path, state: Path) -> None:
             time.sleep(seconds)
             return float(sum(process.cpu_times()[:2]) - before) / seconds
 
+        _use_pages_and_api(url, photo, state)
         for _ in range(4):
             for _ in range(8):
                 claim()
@@ -140,10 +161,9 @@ def live(bundle: Path, photo: Path, state: Path) -> None:
             busy = load(4)
         memory = process.memory_info().rss / 2**20
     print(times.table())
-    print(
-        f"with a screen: {idle:.1%} of a core when empty, {busy:.1%} following a head; {memory:.0f} MB resident",
-        flush=True,
-    )
+    print(f"resident, after its pages and API were used: {memory:.0f} MB (target: at most {_MOST_MEGABYTES})")
+    print(f"an empty doorway, with a screen: {idle:.1%} of a core (target: at most {_MOST_IDLE:.0%})")
+    print(f"following a head, with a screen: {busy:.1%} of a core", flush=True)
 
 
 def soak(bundle: Bundle, photo: Path, state: Path) -> None:
@@ -161,7 +181,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("bundle", type=Path)
     parser.add_argument("photo", type=Path)
-    parser.add_argument("parts", nargs="*", default=["people", "live", "install", "soak"], help="default: %(default)s")
+    parser.add_argument("parts", nargs="*", default=["people", "live", "soak"], help="default: %(default)s")
+    parser.add_argument("--people", type=int, default=10_000, help="at the large door; default: %(default)s")
     args = parser.parse_args()
     bundle = Bundle.read(args.bundle)
     with TemporaryDirectory() as name:
@@ -170,11 +191,13 @@ def main() -> None:
             populate(scratch / "soak", bundle, args.photo, 10)
             soak(bundle, args.photo, scratch / "soak")
         if set(args.parts) - {"soak"}:
-            many_people(bundle, args.photo, scratch)
+            entries = 100 * args.people if "people" in args.parts else 0
+            large = installed(scratch / "large", bundle, args.photo, args.people, entries)
+        if "people" in args.parts:
+            small = installed(scratch / "small", bundle, args.photo, 10)
+            many_people(bundle, args.photo, {"10 people": small, f"{args.people} people": large})
         if "live" in args.parts:
-            live(args.bundle, args.photo, scratch / "10000")
-        if "install" in args.parts:
-            install(bundle, scratch / "10000")
+            live(args.photo, large)
 
 
 if __name__ == "__main__":

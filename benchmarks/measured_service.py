@@ -12,12 +12,12 @@ from msgspec.structs import replace
 
 from edge import Decision, load_photo
 from edge.access.credentials import Typed
-from edge.bundle.reader import Bundle
 from edge.config import AttemptSettings, Config, LockSettings, ScreenSettings
 from edge.devices.cameras import StillCamera
 from edge.devices.live_feed import LiveFeed
 from edge.door.kiosk import Kiosk, Notice
 from edge.door.service import assemble, until_terminated
+from edge.site.sharing.background import keeping_in_step
 from edge.web.server import serve_pages
 
 
@@ -28,11 +28,12 @@ def _take_claims(kiosk: Kiosk) -> None:
 
 
 def main() -> None:
-    bundle, photo, state = map(Path, sys.argv[1:])
+    photo, state = map(Path, sys.argv[1:])
     config, picture = Config(lock=LockSettings(seconds=0.1), screen=ScreenSettings(port=0)), load_photo(photo)
     feed = LiveFeed(lambda _: StillCamera(picture), config.camera)
     with (
-        assemble(config, state, Bundle.read(bundle), feed) as kiosk,
+        assemble(config, state, None, feed) as kiosk,
+        keeping_in_step(state, config),
         serve_pages(kiosk) as urls,
         until_terminated() as stop,
     ):

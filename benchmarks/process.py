@@ -1,7 +1,10 @@
-"""The whole process of one verification, beside scripts that do the same with face_recognition's models."""
+"""The whole process of one verification, beside scripts that do the same with OpenCV's or with dlib's models."""
 
+import argparse
+import os
 import subprocess
 import sys
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,14 +12,27 @@ from tempfile import TemporaryDirectory
 import dlib
 import numpy as np
 
-from benchmarks.peers import MODELS, RESNET
+from benchmarks.peers import MODELS, RESNET, OpenCv
 from benchmarks.rounds import interleaved
+from edge import Site, load_photo
 from edge.arrays import Array
 from edge.matching.timing import Times
+from export.hub import SFACE, YUNET
 
 FACELATCH = str(Path(sys.executable).with_name("facelatch"))
 _ROUNDS = 25
-_SCRIPT = """
+_OURS, _TARGET = "facelatch verify", 1.5
+_OPENCV_SCRIPT = """
+import sys, cv2, numpy
+photo, yunet, sface, template, threads = sys.argv[1:]
+cv2.setNumThreads(int(threads))
+picture = cv2.imread(photo)
+_, faces = cv2.FaceDetectorYN.create(yunet, "", picture.shape[1::-1], 0.6).detect(picture)
+network = cv2.FaceRecognizerSF.create(sface, "")
+feature = network.feature(network.alignCrop(picture, faces[0]))
+print(network.match(feature, numpy.load(template)[None]) >= 0.363)
+"""
+_DLIB_SCRIPT = """
 import sys, dlib, numpy, PIL.Image
 photo, points, network, template, *unused = sys.argv[1:]
 loaded = [load(path) for load, path in zip((dlib.shape_predictor, dlib.cnn_face_detection_model_v1), unused)]
@@ -44,16 +60,54 @@ def whole_processes(bundles: list[Path], photo: Path, probe: Path, template: Arr
         scratch = Path(name)
         stored = scratch / "template.npy"
         np.save(stored, template)
-        lean = [sys.executable, "-c", _SCRIPT, probe, MODELS / "shape_predictor_5_face_landmarks.dat", RESNET, stored]
+        points = MODELS / "shape_predictor_5_face_landmarks.dat"
+        lean = [sys.executable, "-c", _DLIB_SCRIPT, probe, points, RESNET, stored]
         unused = _stand_in_for_68_points(scratch / "68.dat"), MODELS / "mmod_human_face_detector.dat"
         commands = {"dlib, loading all that face_recognition does": [*lean, *unused], "dlib, only what it needs": lean}
         for path in bundles:
             options: list[str | Path] = ["--state", scratch / path.name, "--bundle", path]
             subprocess.run([FACELATCH, "enroll", "visitor", photo, *options], check=True, capture_output=True)
             commands[path.name] = [FACELATCH, "verify", "visitor", probe, *options]
+        return _timed(commands, scratch)
 
-        def call(name: str, _: int) -> None:
-            result = subprocess.run(list(map(str, commands[name])), capture_output=True)
-            assert result.stdout, result.stderr
 
-        return interleaved({name: partial(call, name) for name in commands}, _ROUNDS)
+def beside_opencv(bundle: Path, photo: Path, probe: Path, models: Path) -> Times:
+    """With the bundle installed, as at a door."""
+    with TemporaryDirectory() as name:
+        scratch = Path(name)
+        with Site.open(scratch / "state") as site:
+            site.installer.install_built(bundle.read_bytes())
+            site.enroll("visitor", photo)
+        np.save(stored := scratch / "template.npy", np.asarray(OpenCv(models).encode(load_photo(photo))))
+        peer = [sys.executable, "-c", _OPENCV_SCRIPT, probe, models / YUNET.filename, models / SFACE.filename, stored]
+        ours = [FACELATCH, "verify", "visitor", probe, "--state", scratch / "state"]
+        return _timed({_OURS: ours, "OpenCV, one thread": [*peer, 1], "OpenCV, all cores": [*peer, -1]}, scratch)
+
+
+def _timed(commands: Mapping[str, Sequence[object]], scratch: Path) -> Times:
+    """A first run of each leaves its modules compiled, as an install does."""
+    compiling = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(scratch / "compiled")}
+    environment = os.environ | compiling | {"OPENBLAS_NUM_THREADS": "1"}  # as the facelatch command sets it
+
+    def call(name: str, _: int) -> None:
+        result = subprocess.run(list(map(str, commands[name])), capture_output=True, env=environment)
+        assert result.stdout, result.stderr
+
+    work: dict[str, Callable[[int], object]] = {name: partial(call, name) for name in commands}
+    interleaved(work, 1)
+    return interleaved(work, _ROUNDS)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name in ("bundle", "photo", "probe"):
+        parser.add_argument(name, type=Path)
+    parser.add_argument("--models", type=Path, required=True, metavar="DIR", help="for the OpenCV peer")
+    args = parser.parse_args()
+    times = beside_opencv(args.bundle, args.photo, args.probe, args.models)
+    ratio = times.median(_OURS) / min(times.median(name) for name in times if name != _OURS)
+    print(times.table(), f"{_OURS}: {ratio:.2f} times the faster script (target: at most {_TARGET})", sep="\n")
+
+
+if __name__ == "__main__":
+    main()
