@@ -52,20 +52,24 @@ class _Network:
         return self._b("Mul", x, self._b("Sigmoid", self._convolve(f"{name}.fc2", f"{name}.bn2", squeezed)))
 
     def _block(self, name: str, x: str, stride: int = 1) -> str:
-        """A convolution, and a PReLU where it has one: slope * x + (1 - slope) * Relu(x), which stays in blocks."""
-        b, x = self._b, self._convolve(f"{name}.conv", f"{name}.bn", x, stride)
-        if (slopes := self._tensors.get(f"{name}.prelu.weight")) is None:
-            return x
-        slopes = _in_blocks(slopes, 0).reshape(-1, 1, 1, 1)
-        return b("Add", b("Conv", x, slopes, group=len(slopes)), b("Conv", b("Relu", x), 1 - slopes, group=len(slopes)))
+        """A convolution, and a PReLU where it has one, in operators that stay in blocks.
 
-    def _convolve(self, name: str, norm: str, x: str, stride: int = 1) -> str:
-        gain, shift = self._gain_and_shift(norm)
-        weights = _in_blocks(self._tensors[f"{name}.weight"] * gain[:, None, None, None], 0)
+        All slopes are below 1, so with y = (1 - slope) * x the PReLU of x is Relu(y) + y * slope / (1 - slope).
+        """
+        b, layers = self._b, (f"{name}.conv", f"{name}.bn")
+        if (slopes := self._tensors.get(f"{name}.prelu.weight")) is None:
+            return self._convolve(*layers, x, stride)
+        y = self._convolve(*layers, x, stride, times=1 - slopes)
+        leak = in_blocks(slopes / (1 - slopes), 0).reshape(-1, 1, 1, 1)
+        return b("Add", b("Conv", y, leak, group=len(leak)), b("Relu", y))
+
+    def _convolve(self, name: str, norm: str, x: str, stride: int = 1, times: Array | float = 1) -> str:
+        gain, shift = (each * times for each in self._gain_and_shift(norm))
+        weights = in_blocks(self._tensors[f"{name}.weight"] * gain[:, None, None, None], 0)
         _, inputs, kernel, _ = weights.shape
-        weights, group = (_in_blocks(weights, 1), 1) if kernel == 1 else (weights, len(weights) if inputs == 1 else 1)
+        weights, group = (in_blocks(weights, 1), 1) if kernel == 1 else (weights, len(weights) if inputs == 1 else 1)
         pads = [1 if kernel == 3 else 0] * 4
-        return self._b("Conv", x, weights, _in_blocks(shift, 0), group=group, strides=[stride] * 2, pads=pads)
+        return self._b("Conv", x, weights, in_blocks(shift, 0), group=group, strides=[stride] * 2, pads=pads)
 
     def _gain_and_shift(self, norm: str) -> tuple[Array, Array]:
         gamma, beta, mean, variance = (
@@ -75,7 +79,7 @@ class _Network:
         return gain, beta - mean * gain
 
 
-def _in_blocks(array: Array, axis: int) -> Array:
+def in_blocks(array: Array, axis: int) -> Array:
     """With channels of zeros added."""
     return np.pad(
         array, [(0, -size % _CHANNEL_BLOCK if index == axis else 0) for index, size in enumerate(array.shape)]
