@@ -59,13 +59,17 @@ def visits_of(trials: Trials) -> list[Visit]:
     return [[cameras[each] for each in "abc"] for _, cameras in sorted(by_visit.items())]
 
 
-def measure(bundle: Bundle, data: Path, group: str) -> dict[str, tuple[int, int]]:
-    """For each kind of visit, how many passed (for a print, to either side) and how many there were."""
-    visits = visits_of(getattr(read_data(data).protocol(), group))
-    pairs = [
+def with_a_stranger(visits: list[Visit]) -> list[tuple[Visit, Visit]]:
+    """Each visit, and the next one of somebody else."""
+    return [
         (visit, next(v for v in visits[i + 1 :] + visits if v[0].subject != visit[0].subject))
         for i, visit in enumerate(visits)
     ]
+
+
+def measure(bundle: Bundle, data: Path, group: str) -> dict[str, tuple[int, int]]:
+    """For each kind of visit, how many passed (for a print, to either side) and how many there were."""
+    pairs = with_a_stranger(visits_of(getattr(read_data(data).protocol(), group)))
     passed = sum(in_parallel(_try, chunked(pairs, 20), "visits", bundle), Counter[tuple[str, bool]]())
     return {kind: (passed[kind, True], passed[kind, True] + passed[kind, False]) for kind, _ in sorted(passed)}
 

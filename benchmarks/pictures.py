@@ -8,14 +8,13 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 from msgspec.structs import replace
 
-from benchmarks.liveness import Visit, visits_of
-from benchmarks.peers import OpenCv
-from benchmarks.rounds import interleaved
+from benchmarks.liveness import Visit, visits_of, with_a_stranger
 from benchmarks.simulated_turns import morphed_turn, stills_in_a_row
 from edge import EnrolmentError, Site, Verifier, load_photo
 from edge.arrays import Array
@@ -25,12 +24,27 @@ from edge.devices.replay import Replay
 from edge.door.machine import Phase
 from edge.door.service import assemble, play, until_terminated
 from edge.matching.head_turn import Side
+from edge.vision.geometry import Placement
+from edge.vision.landmarks import PUPILS
 from trainer.data.read import read_data
 from trainer.workers import chunked, in_parallel
 
 FRAME_SECONDS = 0.1
 Film = Callable[[], Iterator[Array]]
 Tally = Counter[tuple[str, bool]]
+
+
+class Views(NamedTuple):
+    """Of one head, by cameras a, b and c."""
+
+    photos: list[Array]
+    landmarks: list[Array]
+
+
+def views_of(visit: Visit, verifier: Verifier) -> Views | None:
+    photos = [load_photo(each.path) for each in visit]
+    landmarks = [face.landmarks for photo in photos if (face := verifier.analyze(photo).face)]
+    return Views(photos, landmarks) if len(landmarks) == len(photos) else None
 
 
 def opens(state: Path, bundle: Bundle, film: Film, side: Side) -> bool:
@@ -64,19 +78,36 @@ def _films(photos: list[Array], landmarks: list[Array], rng: np.random.Generator
     return films
 
 
-def _try(visits: Sequence[tuple[Visit, Sequence[Path]]], bundle: Bundle) -> Tally:
+def _changes_of_face(owner: Views, other: Views, rng: np.random.Generator) -> dict[str, Film]:
+    """The other's head is put where the owner's is, and turns in step with it."""
+
+    def spliced(others_frames: range) -> Iterator[Array]:
+        to_owner = Placement.fitting(owner.landmarks[0][PUPILS], other.landmarks[0][PUPILS])
+        films = zip(morphed_turn(*owner, 8, rng), morphed_turn(*other, 8, rng), strict=True)
+        for index, (own, others) in enumerate(films):
+            yield to_owner.cut(others, *own.shape[1::-1]) if index in others_frames else own
+
+    return {
+        "another face from midway": partial(spliced, range(4, 17)),
+        "another face on the way": partial(spliced, range(2, 12)),
+    }
+
+
+def _try(visits: Sequence[tuple[Visit, Visit, Sequence[Path]]], bundle: Bundle) -> Tally:
     cv2.setNumThreads(1)
-    analyze, passed = Verifier(bundle).analyze, Tally()
-    for visit, enrolment in visits:
-        photos, rng = [load_photo(each.path) for each in visit], np.random.default_rng(list(visit[0].name.encode()))
-        faces = [face for photo in photos if (face := analyze(photo).face)]
+    verifier, passed = Verifier(bundle), Tally()
+    for visit, others_visit, enrolment in visits:
+        owner, other = views_of(visit, verifier), views_of(others_visit, verifier)
+        rng = np.random.default_rng(list(visit[0].name.encode()))
         with TemporaryDirectory() as state, warnings.catch_warnings(action="ignore"):
             try:
                 with Site(Path(state), Config(), bundle, create=True) as site:
                     site.enroll("owner", enrolment, badge="1", force=True)
             except EnrolmentError:
                 continue
-            films = _films(photos, [face.landmarks for face in faces], rng) if len(faces) == len(photos) else {}
+            films = _films(*owner, rng) if owner else {}
+            if owner and other:
+                films |= _changes_of_face(owner, other, rng)
             side = Side.LEFT if rng.random() < 0.5 else Side.RIGHT
             passed.update((name, opens(Path(state), bundle, film, side)) for name, film in films.items())
     return passed
@@ -86,7 +117,8 @@ def at_the_kiosk(bundle: Bundle, door_set: Path, group: str, every: int) -> dict
     """For each kind of film, how many opened the door and how many there were."""
     trials = getattr(read_data(door_set).protocol(), group)
     enrolments = {each.subject: [photo.path for photo in each.photos] for each in trials.enrolments}
-    visits = [(visit, enrolments[visit[0].subject]) for visit in visits_of(trials)[::every]]
+    pairs = with_a_stranger(visits_of(trials))[::every]
+    visits = [(visit, other, enrolments[visit[0].subject]) for visit, other in pairs]
     passed = sum(in_parallel(_try, chunked(visits, 5), "visits", bundle), Tally())
     return {kind: (passed[kind, True], passed[kind, True] + passed[kind, False]) for kind, _ in sorted(passed)}
 
@@ -119,22 +151,10 @@ def passive_attempts(webcam: Path, door_set: Path, group: str) -> dict[str, list
     }
 
 
-def _print_cost(verifier: Verifier, models: Path, paths: Sequence[Path]) -> None:
-    frames, peer = [load_photo(path) for path in paths], OpenCv(models)
-    plain = Verifier(without_passive_check(verifier.bundle))
-    work: dict[str, Callable[[int], object]] = {
-        "OpenCV's frame": lambda i: peer.encode(frames[i]),
-        "ours": lambda i: plain.analyze(frames[i]),
-        "ours with the passive check": lambda i: verifier.is_live([verifier.analyze(frames[i])]),
-    }
-    print(interleaved(work, len(frames)).table())
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("door", "webcam", "bundle"):
         parser.add_argument(name, type=Path)
-    parser.add_argument("--models", type=Path, required=True, metavar="DIR", help="for the OpenCV peer")
     parser.add_argument("--group", choices=("dev", "eval"), default="eval")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="take each Nth visit to the kiosk")
     args = parser.parse_args()
@@ -143,7 +163,6 @@ def main() -> None:
     for kind, each in attempts.items():
         verdicts = passive_verdicts(verifier, each)
         print(f"{kind:32}{verdicts[True]:5} live,{verdicts[None]:5} unsure,{verdicts[False]:5} pictures", flush=True)
-    _print_cost(verifier, args.models, [each[0] for each in attempts["door set, controlled"][:100]])
     for name, bundle in (("the turn alone", without_passive_check(verifier.bundle)), ("both checks", verifier.bundle)):
         for kind, (count, of) in at_the_kiosk(bundle, args.door, args.group, args.every).items():
             print(f"{name:16}{kind:26}{count:5} of {of:4} open the door ({count / of:.1%})", flush=True)

@@ -21,6 +21,7 @@ from trainer.data.model import Trials
 from trainer.data.read import read_data
 
 RECIPE, OPENCV = "face_recognition", "OpenCV"
+_USUAL, _LARGE = (640, 480), (1920, 1080)
 
 
 def at_a_door(path: Path, trials: Trials) -> Verifier:
@@ -29,6 +30,17 @@ def at_a_door(path: Path, trials: Trials) -> Verifier:
         with suppress(EnrolmentError), warnings.catch_warnings(action="ignore"):
             verifier.enroll(each.name, [verifier.analyze(load_photo(each.photos[0].path))])
     return verifier
+
+
+def _print_ratios(times: Times, by_size: Times, ours: str) -> None:
+    usual = by_size.median("640x480")
+    print(
+        f"{times.median(OPENCV) / times.median(ours):.2f} times as fast as {OPENCV}, and "
+        f"{by_size.median(f'{OPENCV}, 640x480') / usual:.2f} times at 640x480 (target: at least 5)",
+        f"{100 * times.median(ours) / times.median(RECIPE):.2f} ms for 100 of {RECIPE} (target for both-hsv: 3)",
+        f"1920x1080 takes {by_size.median('1920x1080') / usual:.2f} times 640x480 (target: at most 1.3)",
+        sep="\n",
+    )
 
 
 def main() -> None:
@@ -56,13 +68,13 @@ def main() -> None:
     work = {name: on(partial(accepts, peer, templates[name]), frames) for name, peer in peers.items()}
     times = interleaved(work | {n: on(partial(decide, door, claim), frames) for n, door in doors.items()}, len(frames))
     print("Frame to decision", times.table(), sep="\n")
-    sized = {size: [filling(frame, *size) for frame in frames[:50]] for size in ((640, 480), (1920, 1080))}
+    sized = {size: [filling(frame, *size) for frame in frames] for size in (_USUAL, _LARGE)}
     for name, door in doors.items():
-        ratios = (f"{times.median(peer) / times.median(name):.1f} times {peer}" for peer in peers)
-        by_size = interleaved(
-            {f"{w}x{h}": on(partial(decide, door, claim), each) for (w, h), each in sized.items()}, len(frames[:50])
-        )
-        print(f"\n{name}: {', '.join(ratios)}", Times(time_stages(door, claim, frames) | by_size).table(), sep="\n")
+        at_a_camera = {f"{w}x{h}": on(partial(decide, door, claim), each) for (w, h), each in sized.items()}
+        at_a_camera[f"{OPENCV}, 640x480"] = on(partial(accepts, peers[OPENCV], templates[OPENCV]), sized[_USUAL])
+        by_size = interleaved(at_a_camera, len(frames))
+        print(f"\n{name}", Times(time_stages(door, claim, frames) | by_size).table(), sep="\n")
+        _print_ratios(times, by_size, name)
     photos = trials.enrolments[0].photos[0].path, trials.probes[0].path
     processes = whole_processes(args.bundles, *photos, templates[RECIPE])
     print("\nThe whole process of one verification", processes.table(), sep="\n")

@@ -247,6 +247,8 @@ class Kiosk:
         self._frame_time = frame.time
         if state.phase not in (Phase.LOOKING, Phase.TURNING, Phase.PIN):
             return
+        if state.phase == Phase.TURNING and visit.track_turn(frame.pixels, frame.time):
+            return
         began = time.perf_counter()
         sample = verifier.analyze(frame.pixels)
         if state.phase != Phase.PIN:  # where the preview would give away that a face is enrolled

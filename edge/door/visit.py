@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
+from edge.arrays import Array
 from edge.matching.head_turn import FilmedTurn, Side
 from edge.matching.policy import MAX_CAPTURES, Decision, Outcome
 from edge.matching.sample import Sample
@@ -56,27 +57,31 @@ class Visit:
         self.decision, self._doubted = decision, []
         return decision
 
+    def track_turn(self, frame: Array, time: float) -> bool:
+        """Whether the turn goes on with this frame, unanalyzed. If not, `follow_turn` is owed its sample."""
+        turn = self._turn_at(time)
+        if tracked := turn.track(frame):
+            self._seen_at, self.detail = time, _why_no_turn(turn)
+        return tracked
+
     def follow_turn(self, sample: Sample, time: float, side: Side) -> bool | None:
         """Whether the turn passed, or None while it goes on. Only frames of the claimed person count."""
-        verifier = self.verifier
+        verifier, turn = self.verifier, self._turn_at(time)
         assert self.claim.person
-        if self._turn is None:
-            self._turn, self._seen_at = verifier.follow_turn(), time
-            self._turn.add(self.samples[-1])
         least, turned = verifier.threshold - _TURN_SLACK * abs(verifier.threshold), None
         if sample.hint == Hint.SEVERAL_FACES or (
             sample.usable and verifier.verify(self.claim.person.id, [sample]).score >= least
         ):
             self._seen_at, self._missed = time, 0
             self._turning.append(sample)
-            turned = self._turn.add(sample)
+            turned = turn.add(sample)
         else:
             self._missed += 1
-        if self._turn.broken or (self._missed > 1 and time - self._seen_at > _LOST_SECONDS):
+        if turn.broken or (self._missed > 1 and time - self._seen_at > _LOST_SECONDS):
             self.detail = "the face changed or left during the head turn"
             return False
         if turned is None:
-            self.detail = "the head jumped, and did not turn" if self._turn.jumped else "no head turn"
+            self.detail = _why_no_turn(turn)
             return None
         if turned != side:
             self.detail = "turned to the wrong side"
@@ -85,8 +90,15 @@ class Visit:
         self.detail = {True: None, False: PICTURE, None: "unsure that the turning face was live"}[live]
         return live
 
+    def _turn_at(self, time: float) -> FilmedTurn:
+        """It begins with the capture that was accepted."""
+        if self._turn is None:
+            self._turn, self._seen_at = self.verifier.follow_turn(), time
+            self._turn.add(self.samples[-1])
+        return self._turn
+
     def _turned_live(self) -> bool | None:
-        """Of frames spread over the turn, up to the last."""
+        """Of analyzed frames spread over the turn, up to the last."""
         return self.verifier.is_live(self._turning[:: -math.ceil(len(self._turning) / _FRAMES_OF_A_TURN)])
 
     def note_capture(self, sample: Sample, decision: Decision, seconds: float) -> None:
@@ -98,3 +110,7 @@ class Visit:
 
     def entry(self, outcome: str) -> Entry:
         return self.claim.entry(outcome, self.verifier.bundle.name, self.decision, self.detail)
+
+
+def _why_no_turn(turn: FilmedTurn) -> str:
+    return "the head jumped, and did not turn" if turn.jumped else "no head turn"

@@ -138,7 +138,7 @@ class Verifier:
         return sides[-1] if sides and not turn.broken else None
 
     def follow_turn(self) -> FilmedTurn:
-        return FilmedTurn(self.matcher, self._turn_model)
+        return FilmedTurn(self.matcher, self._turn_model, self._analyzer)
 
     @cached_property
     def _turn_model(self) -> TurnModel:

@@ -11,7 +11,7 @@ import numpy as np
 from edge.arrays import Array
 from edge.vision.colour import has_colour
 from edge.vision.geometry import Placement, halve
-from edge.vision.landmarks import PUPILS, LandmarkModel
+from edge.vision.landmarks import CHIP_PUPILS, PUPILS, LandmarkModel
 from edge.vision.region import Region
 from edge.vision.scene import Scene
 
@@ -44,6 +44,11 @@ class Face:
     def landmarks(self) -> Array:
         """In the frame's pixels, as x + iy."""
         return self.region.to_frame(self.points)
+
+    @property
+    def frontal_pupils(self) -> Array:
+        """In the frame's pixels: where they would be, were the head not turned."""
+        return self.region.to_frame(self.upright.to_picture(CHIP_PUPILS))
 
     @cached_property
     def crop(self) -> Array:

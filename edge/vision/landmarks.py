@@ -55,6 +55,7 @@ STAGES = (Stage(True, True, 20), Stage(True, True, 12), Stage(False, False, 16))
 
 _CELLS, _BINS = 4, 8
 PATCH_DIMENSIONS = _CELLS * _CELLS * _BINS
+HISTOGRAM_INPUTS = len(_ANCHORS) * PATCH_DIMENSIONS  # the first so many of a stage's
 
 
 def gradient_histograms(patch: int) -> cv2.HOGDescriptor:

@@ -13,7 +13,7 @@ from edge.vision.detectors import Cascade, Detection, Detector, YuNet
 from edge.vision.face import Face
 from edge.vision.geometry import eye_distance
 from edge.vision.hints import Hint
-from edge.vision.landmarks import CHIP_PUPILS, LandmarkModel
+from edge.vision.landmarks import LandmarkModel
 from edge.vision.photos import MAX_PIXELS
 from edge.vision.region import Region
 from edge.vision.scene import Scene, overlap
@@ -69,13 +69,17 @@ class Locator:
         level = frame[::8, ::8].mean()
         return Hint.TOO_DARK if level < _DARK_FRAME else Hint.TOO_BRIGHT if level > _BRIGHT_FRAME else Hint.NO_FACE
 
+    def track(self, frame: Array, before: Face) -> Face:
+        """The landmarks of whatever is now where that face was. No detector says that it is a face, or the only one."""
+        return Face.fit(Region.around(as_bgr(frame), before.frontal_pupils), self.landmarks)
+
     def _measured(self, frame: Array, faces: list[Detection]) -> list[Detection]:
         """A detector's sizes are too rough to choose between faces by, so the largest get their landmarks' size."""
         if len(faces) == 1:
             return faces
         faces = sorted(faces, key=lambda face: eye_distance(face.eyes), reverse=True)
         fitted = (Face.fit(Region.around(frame, each.eyes), self.landmarks) for each in faces[:_MEASURED_FACES])
-        eyes = [face.region.to_frame(face.upright.to_picture(CHIP_PUPILS)) for face in fitted]
+        eyes = [face.frontal_pupils for face in fitted]
         return [each._replace(eyes=pair) for each, pair in zip(faces, eyes, strict=False)] + faces[_MEASURED_FACES:]
 
     def _fit(self, frame: Array, scene: Scene) -> _Candidate:
