@@ -1,6 +1,7 @@
 """What a running door writes by itself: its running time, the date, and the log's retention."""
 
 import math
+import time
 from collections.abc import Callable
 
 from edge.site.clock import Clock
@@ -24,6 +25,7 @@ class Upkeep:
         self._done = -math.inf
 
     def run_if_due(self) -> None:
+        time.tzset()  # or schedules would keep the time zone that the machine had when this process began
         if self._monotonic() - self._done >= _SECONDS:
             with self._store.db.transaction():
                 self._store.db.set("uptime", uptime := self.uptime)

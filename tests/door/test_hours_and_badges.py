@@ -1,4 +1,5 @@
 import time
+from datetime import datetime, timedelta, timezone
 
 import pytest
 
@@ -99,3 +100,18 @@ def test_somebody_erased_during_their_attempt_is_not_named_again(start, office, 
     office.erase("ada")
     assert rig.until(Phase.OPEN, Phase.DENIED) == Phase.DENIED
     assert "ada" not in {each.entry.person for each in office.store.log.matching(Filter())}
+
+
+def test_a_running_door_follows_a_change_of_the_time_zone(start, office, photo, monkeypatch):
+    far = datetime.now().astimezone().utcoffset().total_seconds() // 3600 % 24 - 12
+    there = datetime.now(timezone(timedelta(hours=far)))
+    office.schedules.set("shift", f"daily {there - timedelta(hours=1):%H:%M}-{there + timedelta(hours=1):%H:%M}")
+    office.roster.update("ada", Changes(schedule="shift"))
+    rig = start()
+    assert rig.visit("1001", photo(5, 1)) == Phase.DENIED
+    try:
+        with monkeypatch.context() as patch:
+            patch.setenv("TZ", f"FAR{-far:+.0f}")  # POSIX counts westward
+            assert rig.visit("1001", photo(5, 1)) == Phase.OPEN
+    finally:
+        time.tzset()
