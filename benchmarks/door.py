@@ -1,8 +1,6 @@
-"""What a running door costs: with many people, a long log, a preview, an empty doorway, and 10,000 attempts."""
+"""What a running door costs: with many people, a long log, a preview and an empty doorway."""
 
 import argparse
-import gc
-import itertools
 import os
 import re
 import subprocess
@@ -24,9 +22,7 @@ from benchmarks.rounds import filling, interleaved
 from edge import load_photo
 from edge.access.person import Person
 from edge.bundle.reader import Bundle
-from edge.config import CameraSettings, Config
-from edge.devices.replay import Replay
-from edge.door.service import assemble, play, until_terminated
+from edge.config import Config
 from edge.matching.gallery import Enrolled
 from edge.matching.timing import Times, decide
 from edge.site.site import Site
@@ -166,33 +162,18 @@ def live(photo: Path, state: Path) -> None:
     print(f"following a head, with a screen: {busy:.1%} of a core", flush=True)
 
 
-def soak(bundle: Bundle, photo: Path, state: Path) -> None:
-    feed, sizes = Replay(itertools.repeat(load_photo(photo)), 0.1), []
-    with assemble(Config(camera=CameraSettings("recording")), state, bundle, feed) as kiosk, until_terminated() as stop:
-        for start in range(0, 10_000, 500):
-            play(kiosk, ("1" if number % 20 else str(10 + number) for number in range(start, start + 500)), stop)
-            gc.collect()
-            sizes.append(psutil.Process().memory_info().rss / 2**20)
-        logged = kiosk.connection.site.store.db.value("SELECT count(*) FROM log WHERE kind = 'attempt'")
-    print(f"{logged} attempts: from {min(sizes):.1f} to {max(sizes):.1f} MB, read after each 500")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("bundle", type=Path)
     parser.add_argument("photo", type=Path)
-    parser.add_argument("parts", nargs="*", default=["people", "live", "soak"], help="default: %(default)s")
+    parser.add_argument("parts", nargs="*", default=["people", "live"], help="default: %(default)s")
     parser.add_argument("--people", type=int, default=10_000, help="at the large door; default: %(default)s")
     args = parser.parse_args()
     bundle = Bundle.read(args.bundle)
     with TemporaryDirectory() as name:
         scratch = Path(name)
-        if "soak" in args.parts:
-            populate(scratch / "soak", bundle, args.photo, 10)
-            soak(bundle, args.photo, scratch / "soak")
-        if set(args.parts) - {"soak"}:
-            entries = 100 * args.people if "people" in args.parts else 0
-            large = installed(scratch / "large", bundle, args.photo, args.people, entries)
+        entries = 100 * args.people if "people" in args.parts else 0
+        large = installed(scratch / "large", bundle, args.photo, args.people, entries)
         if "people" in args.parts:
             small = installed(scratch / "small", bundle, args.photo, 10)
             many_people(bundle, args.photo, {"10 people": small, f"{args.people} people": large})

@@ -1,1 +1,1 @@
-"""The kiosk screen and the admin pages."""
+"""The kiosk screen, the admin pages and the API."""
