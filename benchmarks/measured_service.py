@@ -16,6 +16,7 @@ from edge.config import AttemptSettings, Config, LockSettings, ScreenSettings
 from edge.devices.cameras import StillCamera
 from edge.devices.live_feed import LiveFeed
 from edge.door.kiosk import Kiosk, Notice
+from edge.door.memory import keep_one_small_heap
 from edge.door.service import assemble, until_terminated
 from edge.site.sharing.background import keeping_in_step
 from edge.web.server import serve_pages
@@ -28,6 +29,7 @@ def _take_claims(kiosk: Kiosk) -> None:
 
 
 def main() -> None:
+    keep_one_small_heap()
     photo, state = map(Path, sys.argv[1:])
     config, picture = Config(lock=LockSettings(seconds=0.1), screen=ScreenSettings(port=0)), load_photo(photo)
     feed = LiveFeed(lambda _: StillCamera(picture), config.camera)

@@ -14,6 +14,7 @@ class Graph:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.log_severity_level = 4  # failures reach us as exceptions
+        options.enable_cpu_mem_arena = False  # an arena would keep for ever what the largest photo took
         # A door runs several graphs in turn; the idle ones must not hold the cores.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         if external:
@@ -23,6 +24,9 @@ class Graph:
             self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
         except Exception as error:  # onnxruntime's errors share no narrower base
             raise BundleError(f"onnxruntime cannot load a graph: {error}") from error
+        # The session keeps the file, as large as the weights, only to fall back on another provider.
+        self._session.disable_fallback()
+        self._session._model_bytes = None
         self.inputs: list[str] = [each.name for each in self._session.get_inputs()]
         self.input_width: int = self._session.get_inputs()[0].shape[-1]
         output = self._session.get_outputs()[-1]

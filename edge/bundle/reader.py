@@ -43,6 +43,7 @@ class Bundle:
     signature: bytes = b""
     stored_text: bytes = field(default=b"", compare=False)
     in_floats: bool = field(default=False, compare=False)  # whether the network's twin runs in its place
+    _network: Graph | None = field(default=None, compare=False)  # which this keeps in use
 
     @classmethod
     def read(cls, path: str | Path | None = None) -> "Bundle":
@@ -97,14 +98,19 @@ class Bundle:
         """The name, the model and so the templates are the same either way."""
         return replace(self, in_floats=floats and self.has_float_twin)
 
+    def with_network_loaded(self, threads: int) -> "Bundle":
+        """Without the network's large file, so it runs only as it does now, on that many threads."""
+        if self.manifest.embedding is None:
+            return self
+        files = {name: content for name, content in self.files.items() if name != NETWORK}
+        return replace(self, files=files, _network=self.graph("network", threads))
+
     def graph(self, name: str, threads: int = 1) -> Graph:
-        file, external = f"{name}.onnx", {}
-        if file == NETWORK and self.in_floats:
-            file, external = FLOAT_TWIN, {NETWORK: self._file(NETWORK)}
-        content = self._file(file)
-        key = threads, *(self.manifest.files[each].sha256 for each in (file, *external))
+        file, *external = (FLOAT_TWIN, NETWORK) if name == "network" and self.in_floats else (f"{name}.onnx",)
+        key = threads, *map(self.manifest.files.get, (file, *external))
         if (graph := _graphs_in_use.get(key)) is None:
-            graph = _graphs_in_use[key] = Graph(content, threads, external)
+            graph = Graph(self._file(file), threads, {each: self._file(each) for each in external})
+            _graphs_in_use[key] = graph
         return graph
 
     def pack(self, name: str) -> Pack:

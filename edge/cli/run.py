@@ -13,6 +13,7 @@ from edge.cli.console import Console
 from edge.cli.decisions import EXIT_STATUS
 from edge.cli.options import add_door_options, add_t_r_option, config_of, state_of
 from edge.devices.cameras import is_camera
+from edge.door.memory import keep_one_small_heap
 from edge.door.service import assemble, drives_lock, play, serve, until_terminated
 from edge.errors import FacelatchError
 from edge.matching.policy import checked_t_r
@@ -39,6 +40,8 @@ def run(args: argparse.Namespace) -> int:
     config = change(config, camera=camera, attempts=change(config.attempts, liveness=liveness))
     live = is_camera(camera.source)
     cv2.setNumThreads(config.threads)
+    if live:
+        keep_one_small_heap()
     with ExitStack() as stack:
         stop = stack.enter_context(until_terminated())
         kiosk = stack.enter_context(assemble(config, state_of(args), Bundle.read(args.bundle) if args.bundle else None))

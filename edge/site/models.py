@@ -41,7 +41,7 @@ class Models:
         bundle = self.at_hand()
         if bundle and bundle.name == name and self._runs_as_chosen(bundle, name):
             return bundle
-        return self._store.bundles.current()
+        return self._store.bundles.current().with_network_loaded(self._config.threads)
 
     @property
     def only_the_starter(self) -> bool:

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from edge import BundleError, Site, Verifier, load_photo
 from edge.bundle.manifest import File
-from edge.bundle.reader import FLOAT_TWIN, Bundle, sha256
+from edge.bundle.reader import FLOAT_TWIN, NETWORK, Bundle, sha256
 from edge.matching.arithmetic import NetworkTimes, time_network
 from export.archive import bundle_bytes
 from export.graphs.builder import Builder
@@ -84,3 +84,13 @@ def test_verifiers_of_one_bundle_share_its_graphs(bundle, recommended):
     graph = bundle.graph("network")
     assert Bundle.read(recommended).graph("network") is graph
     assert bundle.running_in(floats=True).graph("network") is not graph
+
+
+def test_a_site_keeps_no_file_of_its_network_and_lends_its_bundle(recommended, tmp_path):
+    with Site.open(tmp_path) as door, Site.open(tmp_path) as api:
+        door.installer.install_built(recommended.read_bytes())
+        loaded = door.models.verifier().bundle
+        api.models.at_hand = lambda: loaded
+        assert NETWORK not in loaded.files and api.models.verifier().bundle is loaded
+        door.installer.rollback()
+        assert api.models.verifier().bundle == Bundle.read()
