@@ -19,8 +19,9 @@ _TURN, _NOSE_MOVED = 0.11, 0.12  # by the turn model, and by the landmarks alone
 _ON_THE_WAY = (0.08, 0.85)  # of the whole turn: two photos shown in a row have no frame there
 _FRONTAL = 0.2  # a turn starts no further to a side than this
 _ASIDE = 0.06  # and in a film it ends at least this far to its side
-_LEAST_WIDTH = 0.8  # of the first frame's: paper must turn much further than a head to move the nose as far
+_LEAST_WIDTH = 0.8  # that a face keeps: paper must turn much further than a head to move the nose as far
 _LONGEST_STEP, _LONGEST_STEP_SHARE = 0.07, 0.38  # between two frames of a film; the second is of the whole turn
+_CUT = 0.65  # next frames whose textures correlate less are two pictures; a talking head's reach 0.8 at five a second
 _REMEMBERED = 2  # frames that the next one must be like
 _SAME_TEXTURE = 0.82  # two people's correlate by 0.76 at most, and one film's next frames by 0.87 at least
 _MOST_TRACKED = 5  # frames in a row, after which the detector and the experts look again
@@ -63,8 +64,8 @@ class HeadTurn:
     def _side(self, course: list[Pose]) -> Side | None:
         movement = self._movement(course)
         first, last = movement[0], movement[-1]
-        moved = last.turn - first.turn
-        if self.broken or abs(first.turn) > _FRONTAL or abs(moved) < _TURN or last.width < _LEAST_WIDTH * first.width:
+        moved, width = last.turn - first.turn, self._width_kept([pose.width for pose in movement])
+        if self.broken or abs(first.turn) > _FRONTAL or abs(moved) < _TURN or width < _LEAST_WIDTH:
             return None
         shares = np.array([(pose.turn - first.turn) / moved for pose in movement])
         if not self._gradual(shares) or (last.nose - first.nose) * np.sign(moved) < _NOSE_MOVED:
@@ -74,6 +75,9 @@ class HeadTurn:
     def _movement(self, course: list[Pose]) -> list[Pose]:
         """The part of the course that leads to its last pose."""
         return course
+
+    def _width_kept(self, widths: list[float]) -> float:
+        return widths[-1] / widths[0]
 
     def _gradual(self, shares: Array) -> bool:
         """From each frame's share of the whole turn."""
@@ -119,7 +123,10 @@ class FilmedTurn(HeadTurn):
         self._track = _Track(face, pose.texture, 0)
 
     def _jumps(self, pose: Pose) -> bool:
-        return bool(self._course) and abs(pose.turn - self._course[-1].turn) > _LONGEST_STEP
+        if not self._course:
+            return False
+        before = self._course[-1]
+        return bool(abs(pose.turn - before.turn) > _LONGEST_STEP or pose.texture @ before.texture < _CUT)
 
     def _movement(self, course: list[Pose]) -> list[Pose]:
         """It starts at a frontal frame and ends to one side: coming back from the keypad to the front is no turn."""
@@ -127,6 +134,10 @@ class FilmedTurn(HeadTurn):
         if abs(last.turn) < _ASIDE or not frontal:
             return [last]
         return course[min(frontal, key=lambda index: course[index].turn * last.turn) :]
+
+    def _width_kept(self, widths: list[float]) -> float:
+        """All the way, since paper can be swivelled and brought back."""
+        return min(widths) / max(widths)
 
     def _gradual(self, shares: Array) -> bool:
         return bool(abs(np.diff(shares)).max() <= _LONGEST_STEP_SHARE)

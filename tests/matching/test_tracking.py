@@ -5,8 +5,10 @@ import pytest
 
 from benchmarks.simulated_turns import morphed_turn
 from edge import Verifier, load_photo
+from edge.matching.head_turn import FilmedTurn
 from edge.vision.geometry import Placement
 from edge.vision.landmarks import PUPILS
+from edge.vision.turn import Pose
 
 
 @pytest.fixture(scope="module")
@@ -16,11 +18,8 @@ def door(recommended):
 
 @pytest.fixture(scope="module")
 def people(shared):
-    return [[load_photo(folder / f"r{camera}-controlled.jpg") for camera in "abc"] for folder in folders(shared)]
-
-
-def folders(shared):
-    return [each.parent for each in sorted(shared.glob("data/door/dev/*/rc-controlled.jpg"))[:6]]
+    folders = [each.parent for each in sorted(shared.glob("data/door/dev/*/rc-controlled.jpg"))[:6]]
+    return [[load_photo(folder / f"r{camera}-controlled.jpg") for camera in "abc"] for folder in folders]
 
 
 def begun(door, frame):
@@ -53,3 +52,15 @@ def test_another_face_in_the_same_place_or_none_is_never_tracked(door, people):
     ]
     for frame in (*placed, np.zeros_like(owner), np.full((8, 8, 3), 128, np.uint8)):
         assert not begun(door, owner).track(frame)
+
+
+@pytest.mark.parametrize(
+    ("midway", "side"),
+    [({}, "left"), ({"texture": np.array([0.6, 0.8])}, None), ({"width": 0.75}, None)],
+    ids=["a turn", "a cut to another picture", "paper that is swivelled and brought back"],
+)
+def test_a_film_is_a_turn_only_while_it_keeps_its_texture_and_width(door, people, midway, side):
+    poses = [Pose(angle, angle, 1.0, np.array([1.0, 0.0])) for angle in np.linspace(0, 0.15, 7)]
+    poses[3] = poses[3]._replace(**midway)
+    turn, sample = FilmedTurn(door.matcher, lambda _: poses.pop(0), None), door.analyze(people[0][0])
+    assert [turn.add(sample) for _ in range(7)][-1] == side
