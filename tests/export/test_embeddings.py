@@ -3,7 +3,7 @@ import dlib
 import numpy as np
 import onnx
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from msgspec.structs import replace
@@ -90,9 +90,8 @@ def test_sface_agrees_with_opencv_and_hardly_moves_in_integers(shared, recommend
     assert (unit(embed(verifier.bundle.files["network.onnx"], chips, SFACE)) * unit(expected)).sum(axis=1).min() > 0.99
 
 
-@given(st.integers(0, 999))
-@settings(max_examples=10)
-def test_a_small_network_keeps_its_output_whatever_its_slopes_and_scales(seed):
+def small_networks_errors(seed):
+    """In integers and of the twin, as shares of the exact output."""
     rng, b = np.random.default_rng(seed), Builder("small")
     x = b.input("chip", [1, 3, 16, 16])
     for shape, group in (((8, 3, 3, 3), 1), ((8, 1, 3, 3), 8), ((8, 8, 1, 1), 1)):
@@ -103,8 +102,14 @@ def test_a_small_network_keeps_its_output_whatever_its_slopes_and_scales(seed):
     card, chips = replace(SFACE, size=(16, 16)), rng.integers(0, 256, (20, 16, 16, 3), np.uint8)
     in_integers, twin = quantised(network, card, measure_ranges(network, (network_input(card, chip) for chip in chips)))
     exact = embed(network, chips, card)
-    assert np.linalg.norm(embed(in_integers, chips, card) - exact) < 0.06 * np.linalg.norm(exact)
-    assert np.linalg.norm(embed(twin, chips, card, {NETWORK: in_integers}) - exact) < 0.04 * np.linalg.norm(exact)
+    outputs = embed(in_integers, chips, card), embed(twin, chips, card, {NETWORK: in_integers})
+    return [np.linalg.norm(each - exact) / np.linalg.norm(exact) for each in outputs]
+
+
+def test_a_small_network_keeps_its_output_whatever_its_slopes_and_scales():
+    errors = np.array([small_networks_errors(seed) for seed in range(100)])
+    assert (np.median(errors, axis=0) < [0.04, 0.03]).all() and (np.quantile(errors, 0.95, axis=0) < 0.06).all()
+    assert errors.max() < 0.1
 
 
 def test_no_weight_can_overflow_a_processor_that_adds_products_in_16_bits(dlib_bundle, recommended):

@@ -94,7 +94,7 @@ def test_a_refusal_comes_before_the_camera_and_keeps_the_chosen_photos(form, orl
 
 
 def test_enrol_anyway_overrides_only_the_doubts_that_were_shown(form, office, orl, photo):
-    choose(form, orl, (9, 1), (9, 2), (9, 3), (30, 1))
+    choose(form, orl, (9, 1), (9, 2), (9, 3), (32, 1))
     press(form, "Enrol from these photos")
     expect(form.get_by_role("listitem")).to_contain_text(["different people"])
     form.get_by_label("Enrol anyway").check()
