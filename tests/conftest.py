@@ -39,7 +39,7 @@ def pytest_addoption(parser):
 def pytest_collection_modifyitems(items):
     for item in items:
         if item.get_closest_marker("slow") and not os.environ.get("CI"):
-            item.add_marker(pytest.mark.skip("takes half a minute or more: set CI=true"))
+            item.add_marker(pytest.mark.skip("one of the slowest: set CI=true"))
 
 
 @pytest.hookimpl(wrapper=True)

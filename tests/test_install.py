@@ -21,6 +21,7 @@ print(numpy.__version__, cv2.__version__, onnxruntime.__version__)
 """
 
 
+@pytest.mark.slow
 def test_the_base_install_enrols_and_verifies_outside_the_checkout(orl, tmp_path):
     def run(*command):
         environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}

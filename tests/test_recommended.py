@@ -59,6 +59,7 @@ def test_masks_and_sunglasses_do_not_enrol_and_glasses_do(shared, bundle, item, 
     assert Verifier(bundle).analyze(load_photo(shared / f"data/reported/enrol-{item}.jpg")).enrolment_fault == fault
 
 
+@pytest.mark.slow
 def test_strangers_in_the_same_item_stay_out(shared, bundle):
     found = strangers_in_one_item(bundle, shared / "data/london", people=25, styles=2)
     assert all(each.strangers <= (0.002 if bundle.manifest.embedding else 0.01) for each in found.values())

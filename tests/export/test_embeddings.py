@@ -156,6 +156,7 @@ def test_the_starter_takes_dlibs_file_with_the_cascade_too(dlib_bundle, photo):
     assert [verifier.verify("ada", captures).outcome for captures in attempts] == ["accept", "reject"]
 
 
+@pytest.mark.slow
 def test_train_makes_the_recommended_kind_when_its_models_are_at_hand(facelatch, shared, orl, photo, tmp_path):
     command = "train", orl, "--false-accept", "2%", "--out", tmp_path
     assert "trained the recommended kind" in facelatch(*command, "--models", shared / "models").out

@@ -85,6 +85,7 @@ def test_the_command_refuses_a_second_name_unless_forced(facelatch, refuses, orl
     assert facelatch("enroll", "twin", *rest, "--force").status == 0
 
 
+@pytest.mark.slow
 def test_a_grey_capture_is_judged_by_the_grey_experts_alone(facelatch, shared, tmp_path):
     options = "--experts", "gmm-isv,global-hsv", "--false-accept", "1%", "--out", tmp_path
     assert facelatch("train", shared / "data/london", *options).status == 0

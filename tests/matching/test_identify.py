@@ -80,6 +80,7 @@ def test_a_paper_s_system_cannot_identify(facelatch, gmm_run, orl, tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore::edge.EnrolmentWarning")
+@pytest.mark.slow
 def test_thirty_people_on_other_days(recommended, shared):
     counts = measure(Bundle.read(recommended), read_data(shared / "data/days").protocol().eval, people=30, doors=4)
     assert counts["named"] >= 0.85 * counts["captures"]

@@ -2,7 +2,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 
+
+@pytest.mark.slow
 def test_kills_while_writing_lose_nothing_that_was_acknowledged(facelatch, office, orl, demo, tmp_path):
     facelatch("bundle", "keygen", tmp_path / "key")
     office.installer.trust(tmp_path / "key.pub")

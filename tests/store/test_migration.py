@@ -127,6 +127,7 @@ def test_an_old_backup_that_its_own_log_speaks_against_is_refused(old, refuses, 
     )
 
 
+@pytest.mark.slow
 def test_two_hundred_kills_in_migration_backup_and_restore_lose_nothing_and_leave_no_copy(old):
     script = Path(__file__).with_name("killed_moving.py")
     result = subprocess.run([sys.executable, script, old], capture_output=True, text=True)
