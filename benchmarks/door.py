@@ -151,13 +151,16 @@ def live(photo: Path, state: Path) -> None:
                     times.setdefault("decision to the screen's socket", []).append(1000 * (arrived - moment))
         with connect(url.replace("http", "ws") + "/live", origin=Origin(url), proxy=None, max_queue=None):
             time.sleep(1.5)
-            idle = load(8)
+            idle, at_rest = load(10), process.memory_info().rss / 2**20
             print("1 turn", file=process.stdin, flush=True)
             time.sleep(0.5)
             busy = load(4)
-        memory = process.memory_info().rss / 2**20
+        turning = process.memory_info().rss / 2**20
     print(times.table())
-    print(f"resident, after its pages and API were used: {memory:.0f} MB (target: at most {_MOST_MEGABYTES})")
+    print(
+        f"resident, after its pages and API were used: {at_rest:.0f} MB at rest, and {turning:.0f} MB in a head turn "
+        f"(target: at most {_MOST_MEGABYTES})"
+    )
     print(f"an empty doorway, with a screen: {idle:.1%} of a core (target: at most {_MOST_IDLE:.0%})")
     print(f"following a head, with a screen: {busy:.1%} of a core", flush=True)
 

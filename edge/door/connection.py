@@ -53,9 +53,7 @@ class Connection:
     def maintain(self) -> None:
         """While nobody waits."""
         if self._clock() - self._refreshed >= _REFRESH_SECONDS:
-            matcher = self.refresh().matcher
-            matcher.cohort()
-            matcher.rivals()
+            self.refresh().prepare()
         if self._clock() - self._released >= _RELEASE_SECONDS:
             self._released = self._clock()
             release_free_pages()

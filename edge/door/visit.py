@@ -73,7 +73,7 @@ class Visit:
             sample.usable and verifier.verify(self.claim.person.id, [sample]).score >= least
         ):
             self._seen_at, self._missed = time, 0
-            self._turning.append(sample)
+            self._turning.append(replace(sample, face=None))  # the passive check needs no more, and a face is large
             turned = turn.add(sample)
         else:
             self._missed += 1

@@ -62,6 +62,12 @@ class Verifier:
     def t_r(self, value: float) -> None:
         self._t_r = checked_t_r(value)
 
+    def prepare(self) -> None:
+        """Loads now what the next visitor would otherwise wait for."""
+        self.matcher.cohort()
+        self.matcher.rivals()
+        self.is_live([])
+
     def analyze(self, frame: Array) -> Sample:
         """All the work on a BGR uint8 frame that needs no claim."""
         return self._analyzer.analyze(frame)
