@@ -43,7 +43,10 @@ def scored(shared, recommended):
 
 @pytest.mark.parametrize(
     ("kind", "name", "people"),
-    [pytest.param(*each, marks=[pytest.mark.slow] if each[0] == "starter" else []) for each in DOCUMENTED],
+    [
+        pytest.param(*each, marks=[pytest.mark.slow] if each[0] == "starter" or "door" in each else [])
+        for each in DOCUMENTED
+    ],
 )
 def test_a_door_does_as_the_manual_says(scored, kind, name, people):
     door = at_a_door(*scored(kind, name), people)

@@ -102,6 +102,7 @@ def test_a_colleague_who_looks_alike_does_not_pass_as_another(recommended, photo
 
 
 @pytest.mark.parametrize("door", [1, 4])
+@pytest.mark.slow
 def test_an_evaluation_decides_as_real_doors_do(bundle, days, door):
     people = days.enrolments[:8]
     probes = [p for each in people for p in [p for p in days.probes if p.subject == each.subject][:2]] + days.probes[

@@ -55,6 +55,7 @@ def config_file(folder, camera):
     return folder / "kiosk.toml"
 
 
+@pytest.mark.slow
 def test_a_visit_succeeds_after_a_frozen_and_a_restarted_server(start_server, office, eventually):
     server = start_server()
     with running(office, server.settings) as kiosk:

@@ -127,6 +127,7 @@ def test_a_rounded_kernel_keeps_its_sum_and_no_weight_moves_a_whole_step(weights
     assert abs((rounded - weights).sum(axis=(2, 3))).max() <= 0.5 + 1e-9
 
 
+@pytest.mark.slow
 def test_any_onnx_embedding_trains_from_its_card(facelatch, orl, photo, toy, tmp_path):
     toy.with_suffix(".toml").write_text(CARD)
     options = "--experts", "embedding", "--embedding", toy, "--false-accept", "5%"

@@ -55,6 +55,7 @@ def frames(orl, tmp_path):
     return folder
 
 
+@pytest.mark.slow
 def test_kills_at_random_moments_lose_nothing_and_stop_no_door(owner, add_door, server, frames, eventually):
     doors, rng = [add_door(name) for name in ("front", "back", "side")], random.Random(0)
     with ExitStack() as stack:

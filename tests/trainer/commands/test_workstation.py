@@ -25,6 +25,7 @@ def test_the_manifest_records_the_promise_and_the_recapture_rate(demo):
     assert chosen.recaptures <= calibration.recapture_rate
 
 
+@pytest.mark.slow
 def test_training_is_repeatable_lists_what_it_skips_and_keeps_no_features(facelatch, orl, tmp_path):
     data = shutil.copytree(orl, tmp_path / "data")
     (data / "faces.csv").unlink()
@@ -76,6 +77,7 @@ def test_evaluate_reports_the_doors_own_decisions(facelatch, orl, tmp_path):
         assert (decision.score, decision.reliability) == pytest.approx(expected, abs=1e-3)
 
 
+@pytest.mark.slow
 def test_many_claims_are_sampled_and_judged_in_batches_as_they_would_be_all_at_once(
     facelatch, orl, tmp_path, monkeypatch
 ):
