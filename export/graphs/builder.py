@@ -12,6 +12,7 @@ from edge.arrays import Array
 OPSET = 17
 IR_VERSION = 8
 RUNTIME_DOMAIN = "com.microsoft"  # of onnxruntime's own operators
+_CHANNEL_BLOCK = 16  # onnxruntime's fast convolutions want channels in such blocks
 
 
 class Builder:
@@ -53,3 +54,10 @@ class Builder:
 
 def attributes_of(node: onnx.NodeProto) -> dict[str, Any]:
     return {each.name: helper.get_attribute_value(each) for each in node.attribute}
+
+
+def in_blocks(array: Array, axis: int) -> Array:
+    """With channels of zeros added."""
+    return np.pad(
+        array, [(0, -size % _CHANNEL_BLOCK if index == axis else 0) for index, size in enumerate(array.shape)]
+    )

@@ -6,13 +6,12 @@ import numpy as np
 
 from edge.arrays import Array, Pack
 from edge.vision.surroundings import SIDE
-from export.graphs.builder import Builder
+from export.graphs.builder import Builder, in_blocks
 from export.graphs.torch_file import read_tensors
 
 _EPSILON = 1e-5  # of PyTorch's batch normalisation
 # A bottleneck that halves the picture, then so many residual ones.
 _STAGES = (("conv_23", "conv_3", 4), ("conv_34", "conv_4", 6), ("conv_45", "conv_5", 2))
-_CHANNEL_BLOCK = 16  # onnxruntime's fast convolutions want channels in such blocks; pruning has left odd numbers
 
 
 def minifasnet_graph(originals: Sequence[bytes]) -> bytes:
@@ -77,10 +76,3 @@ class _Network:
         )
         gain = gamma / np.sqrt(variance + _EPSILON)
         return gain, beta - mean * gain
-
-
-def in_blocks(array: Array, axis: int) -> Array:
-    """With channels of zeros added."""
-    return np.pad(
-        array, [(0, -size % _CHANNEL_BLOCK if index == axis else 0) for index, size in enumerate(array.shape)]
-    )

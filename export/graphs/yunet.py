@@ -8,8 +8,7 @@ import onnx
 
 from edge.arrays import Array
 from edge.errors import BundleError
-from export.graphs.builder import Builder
-from export.graphs.minifasnet import in_blocks
+from export.graphs.builder import Builder, in_blocks
 from export.hub import YUNET, obtain
 
 LICENCE = "MIT (YuNet: Wu, Peng and Yu)"
