@@ -26,6 +26,7 @@ class CameraSettings(Record, frozen=True):
     sensor_size: tuple[Pixels, Pixels] | None = None
     rotate: Literal[0, 90, 180, 270] = 0
     mirrored: bool = False
+    fixed: bool = True  # False for one that moves, and so has no doorway to learn
     password_file: str | None = None  # of an rtsp:// source
 
 

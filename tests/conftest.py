@@ -24,7 +24,7 @@ from trainer.data.orl import write_orl
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"
-FORMAT_1 = "2dda2d1"
+FORMAT_1, FORMAT_2 = "2dda2d1", "ea59f0c"
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
@@ -78,9 +78,17 @@ def recommended(shared, facelatch, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def released(tmp_path_factory):
-    """Runs the facelatch command of the commit that released format 1, out of the repository's history."""
-    folder = tmp_path_factory.mktemp("released")
-    archive = subprocess.run(["git", "archive", FORMAT_1, "edge", "export", "trainer"], cwd=ROOT, capture_output=True)
+    return command_of(FORMAT_1, tmp_path_factory.mktemp("format1"))
+
+
+@pytest.fixture(scope="session")
+def released_format_2(tmp_path_factory):
+    return command_of(FORMAT_2, tmp_path_factory.mktemp("format2"))
+
+
+def command_of(commit, folder):
+    """Runs the facelatch command of a released commit, out of the repository's history."""
+    archive = subprocess.run(["git", "archive", commit, "edge", "export", "trainer"], cwd=ROOT, capture_output=True)
     if archive.returncode:
         pytest.skip("needs the repository's history")
     subprocess.run(["tar", "-x"], cwd=folder, input=archive.stdout, check=True)

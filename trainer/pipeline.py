@@ -8,13 +8,12 @@ from zlib import crc32
 
 import numpy as np
 
-from edge.arrays import Pack
+from edge.arrays import Array, Pack
 from edge.bundle.manifest import ExpertCard, Origin
 from edge.bundle.reader import Bundle
 from edge.errors import DataError, PhotoError
 from edge.vision.embedding import face_chip, network_input
 from edge.vision.features import reads_colour
-from edge.vision.landmarks import LandmarkModel
 from edge.vision.locator import Locator
 from edge.vision.photos import load_reduced
 from export.assembly import Models, build_bundle
@@ -25,10 +24,11 @@ from trainer.calibration.group_scores import require_scorable
 from trainer.calibration.threshold import require_support
 from trainer.data.model import DataSet, Photo, Protocol
 from trainer.data.read import read_landmarks
+from trainer.data.turns import TurnedPhoto
 from trainer.models.expert_training import is_fused, train_expert, varied_features
 from trainer.models.landmark_training import MAX_PHOTOS, MIN_PHOTOS, train_landmarks
 from trainer.models.principal_components import MAX_CROPS, average_face
-from trainer.models.turn_training import train_turn
+from trainer.models.turn_training import marked_examples, train_turn, turned_examples
 from trainer.models.wear_training import LEAST_PEOPLE, train_wear
 from trainer.models.world import gather_world
 from trainer.progress import note
@@ -64,14 +64,19 @@ def train_models(
 
 
 def train_vision(
-    sets: Sequence[DataSet], photos: Sequence[Photo], yunet: bytes | None, settings: Settings, *, wear: bool
+    sets: Sequence[DataSet],
+    photos: Sequence[Photo],
+    yunet: bytes | None,
+    settings: Settings,
+    *,
+    wear: bool,
+    turns: Sequence[TurnedPhoto] = (),
 ) -> Models:
     """The models that come before any expert. A set that is too small for one gets the starter's."""
     if not photos:
         raise DataError("the data has no world group to train on")
-    packs, licence = _landmark_model(sets, photos, settings)
     origin = Origin(tuple(each.name for each in sets), 0, 0, settings.seed)
-    models = Models(origin, packs, dict.fromkeys(packs, licence), yunet, None, {})
+    models = _landmark_models(Models(origin, {}, {}, yunet, None, {}), sets, photos, turns, settings)
     if not wear:
         return models
     if len({photo.subject for photo in photos}) >= LEAST_PEOPLE:
@@ -122,10 +127,25 @@ def _ranges(embedding: Embedding, locator: Locator, photos: Sequence[Photo], rng
     return measure_ranges(embedding.graph, (network_input(embedding.card, face_chip(embedding.card, f)) for f in faces))
 
 
-def _landmark_model(
-    sets: Sequence[DataSet], photos: Sequence[Photo], settings: Settings
-) -> tuple[dict[str, Pack], str]:
+def _landmark_models(
+    bare: Models, sets: Sequence[DataSet], photos: Sequence[Photo], turns: Sequence[TurnedPhoto], settings: Settings
+) -> Models:
+    """With the landmark model and the turn model."""
     rng = np.random.default_rng(settings.seed)
+    shapes = _marked_shapes(sets, photos, rng)
+    if len(shapes) < MIN_PHOTOS:
+        note(f"using the starter's landmark model: training one needs landmarks.csv for {MIN_PHOTOS} world photos")
+        starter = Bundle.read()
+        packs = {name: starter.pack(name) for name in ("landmarks", "turn")}
+        return bare.adding(packs, starter.manifest.files["landmarks.npz"].licence)
+    landmarks = train_landmarks((load_reduced(path)[0] for path in shapes), np.array(list(shapes.values())), rng)
+    models = bare.adding({"landmarks": landmarks}, settings.licence)
+    locator = Locator(build_bundle(models))
+    examples = marked_examples(shapes) + turned_examples(turns, locator)
+    return models.adding({"turn": train_turn(examples, locator.landmarks, rng)}, settings.licence)
+
+
+def _marked_shapes(sets: Sequence[DataSet], photos: Sequence[Photo], rng: np.random.Generator) -> dict[Path, Array]:
     marked = {path: shape for each in sets for path, shape in read_landmarks(each.root).items()}
     paths = [photo.path for photo in photos if photo.path in marked]
     shapes = {}
@@ -134,11 +154,4 @@ def _landmark_model(
             shapes[paths[index]] = marked[paths[index]] * load_reduced(paths[index])[1]
         except PhotoError:
             continue  # listed among the skipped when its features are gathered
-    if len(shapes) >= MIN_PHOTOS:
-        points = np.array(list(shapes.values()))
-        landmarks = train_landmarks((load_reduced(path)[0] for path in shapes), points, rng)
-        turn = train_turn((load_reduced(path)[0] for path in shapes), points, LandmarkModel(landmarks), rng)
-        return {"landmarks": landmarks, "turn": turn}, settings.licence
-    note(f"using the starter's landmark model: training one needs landmarks.csv for {MIN_PHOTOS} world photos")
-    starter = Bundle.read()
-    return {name: starter.pack(name) for name in ("landmarks", "turn")}, starter.manifest.files["landmarks.npz"].licence
+    return shapes

@@ -1,4 +1,4 @@
-"""Rebuilds the starter and its variants: python -m trainer.starter DOOR DAYS --models DIR --embedding FILE"""
+"""Rebuilds the starter and its variants: python -m trainer.starter DOOR DAYS --turns DIR --embedding FILE"""
 
 import argparse
 from collections.abc import Sequence
@@ -14,14 +14,15 @@ from export.embeddings import Embedding, read_embedding
 from export.variants import write_variant
 from trainer.calibration.calibrate import calibrate
 from trainer.data.model import Photo
+from trainer.data.turns import read_turns
 from trainer.models.expert_training import RECOMMENDED_EXPERTS, STARTER_EXPERTS, expert_card
 from trainer.pipeline import train_experts, train_vision
 from trainer.runs import Recipe
 from trainer.settings import Settings
 
 LICENCE = (
-    "Research use: trained on MUCT (Milborrow, Morkel and Nicolls, 2010) "
-    "and LFW (Huang, Ramesh, Berg and Learned-Miller, 2007)"
+    "Research use: trained on MUCT (Milborrow, Morkel and Nicolls, 2010), "
+    "LFW (Huang, Ramesh, Berg and Learned-Miller, 2007) and Pointing'04 (Gourier, Hall and Crowley, 2004)"
 )
 
 
@@ -30,10 +31,12 @@ def main() -> None:
     parser.add_argument("data", nargs="+", help="all calibrate; the first alone trains the starter's own experts")
     parser.add_argument("--models", type=Path, metavar="DIR", help="holds YuNet and SFace; default: download them")
     parser.add_argument("--embedding", required=True, metavar="FILE", help="dlib's ResNet file")
+    parser.add_argument("--turns", required=True, type=Path, metavar="DIR", help="heads that really turn")
     args = parser.parse_args()
     settings = Settings(licence=LICENCE)
     sets, protocol = Recipe(tuple(args.data), settings).read()
-    vision = train_vision(sets, protocol.world, hub.obtain(hub.YUNET, args.models), settings, wear=True)
+    yunet, turns = hub.obtain(hub.YUNET, args.models), read_turns(args.turns, "dev")
+    vision = train_vision(sets, protocol.world, yunet, settings, wear=True, turns=turns)
 
     def trained(experts: tuple[str, ...], embedding: Embedding | None, world: Sequence[Photo]) -> Models:
         cards = {name: expert_card(name, settings) for name in experts}

@@ -50,6 +50,8 @@ def run(args: argparse.Namespace) -> int:
             result = site.enrolment.enroll(request, samples)
         except EnrolmentDoubtError as error:
             raise EnrolmentError(f"{error}; if that is as it should be, add --force") from error
+        if args.camera == "":  # the door's own
+            site.camera.note_live(verifier, result.person.id, samples)
     note_passed_over(others)
     for doubt in result.doubts:
         print(doubt, file=sys.stderr)
@@ -65,15 +67,15 @@ def _guided(verifier: Verifier, args: argparse.Namespace) -> list[Sample]:
     from edge.devices.feeds import STARTING
     from edge.devices.sources import open_feed
     from edge.door.guided import PHOTOS, GuidedCapture
-    from edge.door.machine import ENROL_SECONDS
+    from edge.door.machine import SITTING_SECONDS
 
     camera = config_of(args).camera
     camera = msgspec.structs.replace(camera, source=args.camera or camera.source)
     feed = open_feed(camera)
-    guided, deadline, said = GuidedCapture(), feed.now() + ENROL_SECONDS, ""
+    guided, deadline, said = GuidedCapture(), feed.now() + SITTING_SECONDS, ""
     with closing(feed):
         while not guided.complete and feed.now() < deadline and feed.fault() in (None, STARTING):
-            if frame := feed.next(guided.next_at):
+            if frame := guided.next_frame(feed):
                 guided.add(verifier.analyze(frame.pixels), frame.time)
                 done = f"photo {len(guided.samples)} of {PHOTOS}: move your head a little"
                 saying = f"{guided.hint}: {guided.hint.advice}" if guided.hint else done

@@ -196,7 +196,10 @@ def _update(site: Site, who: str, changes: Changes) -> str:
         after = site.roster.update(before.id, changes)
         if changes.since is not UNSET or changes.until is not UNSET:
             site.clock.vouch()
-    return f"{before.name}: {'; '.join(site.roster.differences(before, after)) or 'nothing had to change'}"
+    report = f"{before.name}: {'; '.join(site.roster.differences(before, after)) or 'nothing had to change'}"
+    if changes.head_turn is False and not after.pin:
+        return f"{report}\nwhile a door is unsure of a face it needs their PIN: facelatch people pin NAME --keep-face"
+    return report
 
 
 def _cells(person: Listed) -> dict[str, str]:

@@ -22,7 +22,13 @@ class Feed(Protocol):
     def now(self) -> float: ...
 
     def next(self, after: float) -> Frame | None:
-        """A frame later than that, or None after a short wait."""
+        """The latest frame if it is later than that, or None after a short wait."""
+
+    def following(self, after: float) -> Frame | None:
+        """As `next`, but the earliest of those that have come since a frame was last asked for."""
+
+    def lately(self, after: float) -> Frame | None:
+        """As `next`, for an idle door: it does not wait, and does not make the camera decode at its full rate."""
 
     def fault(self) -> str | None: ...
     def steer(self, stops: float) -> None: ...

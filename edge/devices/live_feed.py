@@ -11,12 +11,14 @@ import numpy as np
 
 from edge.arrays import Array
 from edge.config import CameraSettings
+from edge.devices.backlog import Backlog
 from edge.devices.cameras import MOST_STOPS, Camera, Stream
 from edge.devices.feeds import STARTING, Frame, oriented
 from edge.errors import DeviceError
 
 _START_SECONDS = 10
 _LATENCY = 0.15  # a frame's exposure began no earlier than this before its read did
+_WANTED_SECONDS = 1  # after a frame was asked for, in which all are decoded and kept
 _IDLE_SECONDS = 0.2  # between the frames that are decoded while nobody is being judged
 _VISIT_GAP_SECONDS = 3  # in which nobody has asked for a frame
 _REMEMBERED_FRAMES = 32  # a stuck driver may go round all its buffers, and V4L2 has at most this many
@@ -39,7 +41,7 @@ class LiveFeed:
         self._wanted_at = self._fresh_at = self._read_at = self.now()
         self._flaw: str | None = None  # of the last frame
         self._checksums: deque[int] = deque(maxlen=_REMEMBERED_FRAMES)
-        self._stops = 0.0
+        self._stops, self._backlog = 0.0, Backlog()
         self.count = 0
         self.latest: Frame | None = None
         self._thread = threading.Thread(target=self._keep_reading, name="camera", daemon=True)
@@ -52,7 +54,18 @@ class LiveFeed:
         self._wanted_at = self.now()
         with self._arrived:
             fresh = self._arrived.wait_for(lambda: self.latest is not None and self.latest.time > after, 0.05)
+            if fresh:
+                self._backlog.clear()
             return self.latest if fresh else None
+
+    def following(self, after: float) -> Frame | None:
+        self._wanted_at = self.now()
+        with self._arrived:
+            return self._arrived.wait_for(lambda: self._backlog.take(after), 0.05)
+
+    def lately(self, after: float) -> Frame | None:
+        frame = self.latest
+        return frame if frame and frame.time > after else None
 
     def fault(self) -> str | None:
         if self._error == STARTING and self.now() - self._read_at > _START_SECONDS:
@@ -86,7 +99,7 @@ class LiveFeed:
         opened_at, bias = self.now(), 0.0
         while not self._stop.is_set():
             began = self.now()
-            if began - self._wanted_at > 1 and began - self._read_at < _IDLE_SECONDS:
+            if began - self._wanted_at > _WANTED_SECONDS and began - self._read_at < _IDLE_SECONDS:
                 camera.skip()
                 continue
             pixels = camera.read()
@@ -123,4 +136,8 @@ class LiveFeed:
     def _hand_on(self, frame: Frame) -> None:
         with self._arrived:
             self.latest, self._fresh_at, self._error = frame, self.now(), None
+            if self.now() - self._wanted_at <= _WANTED_SECONDS:
+                self._backlog.add(frame)
+            else:
+                self._backlog.clear()
             self._arrived.notify_all()

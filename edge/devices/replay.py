@@ -41,6 +41,8 @@ class Replay:
         self.count += not self.ended
         return self.latest if self._now > after else None
 
+    following = lately = next
+
     def fault(self) -> str | None:
         return self.failure or "the recording has ended" if self.ended else None
 

@@ -6,11 +6,12 @@ from collections.abc import Callable
 from edge.access.credentials import Ring
 from edge.config import Config
 from edge.door import machine
-from edge.door.liveness import ADD_PASSIVE_MODELS, checks_for
+from edge.door.liveness import ADD_PASSIVE_MODELS, Turn, turn_for, uses_passive_check
+from edge.door.lookout import Lookout
 from edge.door.loop import Loop
 from edge.door.visit import Visit
-from edge.matching.head_turn import Side
 from edge.matching.identification import Identification, most_people
+from edge.matching.turn_course import Side
 from edge.matching.verifier import Verifier
 from edge.site.attempts import NOBODY_YET
 from edge.store.audit import Entry
@@ -40,14 +41,14 @@ def why_not_unlocking(config: Config, verifier: Verifier) -> str | None:
 
 def _has_passive_check(config: Config, verifier: Verifier) -> bool:
     liveness = True if config.attempts.liveness is None else config.attempts.liveness  # as for a camera
-    return checks_for(liveness, verifier.bundle, can_turn=True).passive
+    return uses_passive_check(liveness, verifier.bundle)
 
 
 class Doorbell:
     """All strangers share one lockout. While it lasts visitors are still announced, and a face opens nothing."""
 
-    def __init__(self, loop: Loop, choose_side: Callable[[], Side]) -> None:
-        self._loop, self._choose_side = loop, choose_side
+    def __init__(self, loop: Loop, lookout: Lookout, choose_side: Callable[[], Side]) -> None:
+        self._loop, self._lookout, self._choose_side = loop, lookout, choose_side
         self.problem: str | None = None
         self._charged = False  # whether this attempt counts toward that lockout, and so may unlock
         self._looked_at = self._seen_at = -math.inf
@@ -62,9 +63,7 @@ class Doorbell:
         after, self._looked_at = self._looked_at, feed.now()
         if settings.linger_seconds is None:
             return None
-        # Asking for a frame would keep the camera decoding at its full rate.
-        frame = feed.latest if feed.latest and feed.latest.time > after else feed.next(after)
-        if frame is None:
+        if (frame := feed.lately(after)) is None:
             return None
         sample, now = verifier.analyze(frame.pixels), feed.now()
         if sample.hint == Hint.SEVERAL_FACES or (sample.face and sample.hint != Hint.TOO_FAR):
@@ -91,7 +90,9 @@ class Doorbell:
             attempts.charge(NOBODY_YET, connection.upkeep.uptime)
         self._loop.send(machine.Claimed(unlocks=False))
         detail = "face alone is locked out" if wanted and not self._charged else ring.source
-        return Visit(NOBODY_YET, verifier, _has_passive_check(config, verifier), detail=detail)
+        # Whoever is named may be somebody who cannot turn, so the checks try to be sure of every face.
+        asks_turn = Turn.WHEN_UNSURE if self._charged else Turn.NEVER
+        return Visit(NOBODY_YET, verifier, self._lookout.camera(verifier), asks_turn, detail=detail)
 
     def name(self, visit: Visit, answer: Identification, panel_seconds: float | None) -> None:
         """Once a live face has been named. If it may unlock, the attempt goes on as that person's claim would."""
@@ -103,8 +104,9 @@ class Doorbell:
             and not claim.refusal
             and not connection.site.store.lockouts.locked(claim.person.id)
         ):
-            turn = checks_for(self._loop.config.attempts.liveness, visit.verifier.bundle, can_turn=claim.head_turn).turn
-            side = self._choose_side() if turn else None
+            turn = turn_for(self._loop.config.attempts.liveness, visit.verifier.bundle, can_turn=claim.head_turn)
+            visit.spared_the_turn &= turn == Turn.WHEN_UNSURE
+            side = None if turn == Turn.NEVER else self._choose_side()
             self._loop.send(machine.Identified(side, claim.unlock_seconds, panel_seconds))
 
     def announce(self, visit: Visit) -> None:

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 from edge.access.credentials import BadgeRead, Cancel, Credential, Given, Pin, Ring, Typed
 from edge.access.rules import ONLY_THE_HOUR, Refusal
@@ -24,16 +25,18 @@ from edge.door.doorbell import Doorbell
 from edge.door.doorway import DoorStatus, Doorway
 from edge.door.exposure import Exposure
 from edge.door.framing import way_to_middle
-from edge.door.guided import Photographer, TakePhotos
+from edge.door.guided import Photographer, Sit, Sitter
 from edge.door.handover import Handover
-from edge.door.liveness import checks_for, missing_models
-from edge.door.machine import Failure, Phase, State
+from edge.door.liveness import Progress, Turn, missing_models, turn_for
+from edge.door.lookout import Lookout
+from edge.door.machine import SITTINGS, Failure, Phase, State
 from edge.door.remote import Unlock
 from edge.door.visit import Visit
 from edge.errors import FacelatchError
-from edge.matching.head_turn import Side
 from edge.matching.identification import Identification
 from edge.matching.policy import Decision, Outcome
+from edge.matching.sample import Sample
+from edge.matching.turn_course import Side
 from edge.store.audit import Entry
 from edge.vision.hints import Hint
 
@@ -55,6 +58,7 @@ class Status:
     bundle: Bundle | None
     frame: Frame | None
     reader_faults: tuple[str, ...]
+    learning: Progress | None
 
     @property
     def faults(self) -> tuple[str, ...]:
@@ -69,7 +73,7 @@ class Kiosk:
 
     def __init__(self, config: Config, connection: Connection, feed: Feed, doorway: Doorway, inbox: Inbox) -> None:
         self.config, self.connection, self.feed, self.doorway, self.inbox = config, connection, feed, doorway, inbox
-        self.requests: queue.SimpleQueue[TakePhotos | Unlock] = queue.SimpleQueue()
+        self.requests: queue.SimpleQueue[Sit[Any] | Unlock] = queue.SimpleQueue()
         self.listeners: list[Listener] = []
         self.readers: list[Reader] = []
         self.handover: Handover | None = None  # at a door whose lock a panel holds
@@ -80,7 +84,8 @@ class Kiosk:
         self._admitted: str | None = None  # the id of the person for whom the door last opened
         self._exposure, self._alarms = Exposure(feed), AlarmLog(self.log)
         self._photographer = Photographer(self, self._exposure)
-        self._doorbell = Doorbell(self, lambda: self.choose_side())
+        self._lookout = Lookout(self)
+        self._doorbell = Doorbell(self, self._lookout, lambda: self.choose_side())
         self._visit: Visit | None = None
         self._failures: deque[float] = deque(maxlen=100)
         self._trouble: str | None = STARTING
@@ -92,7 +97,8 @@ class Kiosk:
         verifier = self.connection.verifier
         faults = tuple(filter(None, (*(each.problem for each in self._devices), self._doorbell.problem)))
         frame = None if self.feed.fault() else self.feed.latest
-        return Status(self.state, self._door_status, verifier.bundle if verifier else None, frame, faults)
+        bundle = verifier.bundle if verifier else None
+        return Status(self.state, self._door_status, bundle, frame, faults, self._lookout.progress)
 
     @property
     def _devices(self) -> list[Device]:
@@ -146,7 +152,7 @@ class Kiosk:
         phase, visit = self.state.phase, self._visit
         if phase != Phase.IDLE and not self.state.faults:
             self._doorbell.note_visit()
-        if phase == Phase.ENROLLING:
+        if phase in SITTINGS:
             self._photographer.take_photo()
         elif phase == Phase.ASKING_PANEL:
             time.sleep(min(wait, _PANEL_POLL_SECONDS))
@@ -162,6 +168,8 @@ class Kiosk:
             self._watch(visit)
 
     def _attend(self, wait: float) -> None:
+        if not self._trouble:
+            self._lookout.learn()
         if self.state.phase in (Phase.OPEN, Phase.LOCKED_OUT):
             time.sleep(wait)  # the next person's claim waits in the inbox
             if self.state.unlocked:
@@ -173,7 +181,10 @@ class Kiosk:
             return
         if not self._trouble:
             self.connection.maintain()
-        lingering = self._doorbell.watch() if self.state.phase == Phase.IDLE and self.inbox.is_empty else None
+        lingering = None
+        if self.state.phase == Phase.IDLE and self.inbox.is_empty:
+            self._lookout.watch()
+            lingering = self._doorbell.watch()
         self._take(lingering or self.inbox.take(wait))
 
     def _take(self, given: Given | None) -> None:
@@ -185,8 +196,8 @@ class Kiosk:
         elif isinstance(given, Ring) and self.state.takes_claim and self.config.doorbell:
             self._visit = self._doorbell.begin(given)
 
-    def _take_up(self, request: TakePhotos | Unlock) -> None:
-        if isinstance(request, TakePhotos):
+    def _take_up(self, request: Sit[Sitter] | Unlock) -> None:
+        if isinstance(request, Sit):
             self._photographer.begin(request)
         else:
             self._admitted = None
@@ -202,8 +213,8 @@ class Kiosk:
     def _claim(self, credential: Credential) -> None:
         verifier, attempts = self.connection.refresh(), self.connection.site.attempts
         claim = attempts.claim(verifier, credential)
-        checks = checks_for(self.config.attempts.liveness, verifier.bundle, can_turn=claim.head_turn)
-        visit = Visit(claim, verifier, checks.passive)
+        turn = turn_for(self.config.attempts.liveness, verifier.bundle, can_turn=claim.head_turn)
+        visit = Visit(claim, verifier, self._lookout.camera(verifier), turn)
         if claim.refusal == Refusal.EXPIRED:
             self.connection.upkeep.hasten()  # the date is noted at the next idle moment, so that this takes no longer
         if locked_for := attempts.locked_for(visit.claim, self.connection.upkeep.uptime):
@@ -212,7 +223,7 @@ class Kiosk:
             return
         attempts.charge(visit.claim, self.connection.upkeep.uptime)
         recent = sum(self.feed.now() - each < _FAILURE_SECONDS for each in self._failures)
-        side = self.choose_side() if checks.turn else None
+        side = None if turn == Turn.NEVER else self.choose_side()
         self._visit = visit
         self.send(
             machine.Claimed(
@@ -240,39 +251,48 @@ class Kiosk:
                 self._watch(visit)
 
     def _watch(self, visit: Visit) -> None:
-        state, verifier = self.state, visit.verifier
-        frame = self.feed.next(max(state.since, self._frame_time))
+        phase, after = self.state.phase, max(self.state.since, self._frame_time)
+        frame = self.feed.following(after) if phase == Phase.TURNING else self.feed.next(after)
         if frame is None:
             return
         self._frame_time = frame.time
-        if state.phase not in (Phase.LOOKING, Phase.TURNING, Phase.PIN):
-            return
-        if state.phase == Phase.TURNING and visit.track_turn(frame.pixels, frame.time):
-            return
-        began = time.perf_counter()
-        sample = verifier.analyze(frame.pixels)
-        if state.phase != Phase.PIN:  # where the preview would give away that a face is enrolled
+        if phase == Phase.TURNING:
+            self._follow_turn(visit, frame)
+        elif phase in (Phase.LOOKING, Phase.PIN):
+            self._judge(visit, frame)
+
+    def _analyze(self, visit: Visit, frame: Frame) -> Sample:
+        sample = visit.verifier.analyze(frame.pixels)
+        if self.state.phase != Phase.PIN:  # where the preview would give away that a face is enrolled
             self._exposure.steer(sample, frame.time)
         if sample.hint == Hint.TOO_DARK and not sample.usable:
             self.send(machine.Dark())
-        if state.phase == Phase.TURNING:
-            assert state.claim.side
-            if (passed := visit.follow_turn(sample, frame.time, state.claim.side)) is not None:
-                self.send(machine.Checked(passed))
-            return
+        return sample
+
+    def _follow_turn(self, visit: Visit, frame: Frame) -> None:
+        assert self.state.claim.side
+        turn = visit.asked_turn(self.state.claim.side)
+        if not turn.track(frame.pixels, frame.time):
+            turn.follow(self._analyze(visit, frame), frame.time)
+        visit.detail = turn.detail
+        self.send(machine.Turning(turn.reach) if turn.passed is None else machine.Checked(turn.passed))
+
+    def _judge(self, visit: Visit, frame: Frame) -> None:
+        state, verifier, began = self.state, visit.verifier, time.perf_counter()
+        sample = self._analyze(visit, frame)
         patient = state.phase == Phase.PIN or frame.time < state.since + self.config.attempts.look_seconds
         if patient and not sample.usable:
             return
-        match = partial(self.connection.site.attempts.judge, verifier, visit.claim)
-        if (
-            decision := visit.judge(sample, match if state.claim.unlocks else verifier.identify, patient=patient)
-        ) is not None:
-            if isinstance(decision, Identification) and decision.outcome == Outcome.ACCEPT:
-                self._doorbell.name(visit, decision, self.handover.seconds if self.handover else None)
-            self.decision_seconds = time.perf_counter() - began
-            visit.note_capture(sample, decision, self.decision_seconds)
-            self.tell(decision)
-            self.send(machine.Judged(decision, way_to_middle(sample, frame.pixels)))
+        claimed = partial(self.connection.site.attempts.judge, verifier, visit.claim)
+        match = claimed if state.claim.unlocks else verifier.identify
+        if (decision := visit.judge(sample, frame.time, match, patient=patient)) is None:
+            return
+        if isinstance(decision, Identification) and decision.outcome == Outcome.ACCEPT:
+            self._doorbell.name(visit, decision, self.handover.seconds if self.handover else None)
+        self.decision_seconds = time.perf_counter() - began
+        visit.note_capture(sample, decision, self.decision_seconds)
+        self.tell(decision)
+        self.send(machine.Judged(decision, way_to_middle(sample, frame.pixels), visit.spared_the_turn))
 
     def _conclude(self, visit: Visit) -> None:
         outcome = Outcome.ACCEPT if self.state.phase == Phase.GRANTING else Outcome.REJECT
@@ -288,6 +308,7 @@ class Kiosk:
         self._visit = None
         if entry.outcome == Outcome.ACCEPT:
             self._admitted = entry.person_id
+            self._lookout.note_admitted(visit)
             self.send(machine.Logged())
         elif entry.detail in ONLY_THE_HOUR:
             self.send(machine.Checked(False, Failure.OUTSIDE_HOURS))

@@ -6,13 +6,14 @@ from enum import StrEnum
 from edge.config import Config
 from edge.devices.feeds import STARTING
 from edge.door.framing import Move
-from edge.matching.head_turn import Side
 from edge.matching.policy import Decision, Outcome
+from edge.matching.turn_course import Side
 from edge.vision.hints import Hint
 
-MESSAGE_SECONDS, PIN_SECONDS, ENROL_SECONDS = 2.5, 20, 45
+MESSAGE_SECONDS, PIN_SECONDS, SITTING_SECONDS = 2.5, 20, 45
 PIN_GUARD_SECONDS = 15  # after a PIN prompt, in which digits may still be a PIN and so are no claim
 _GRACE_SECONDS = 5  # for a step that the loop should have finished at once
+_WELL_PAST, _NEARLY_BACK = 1.4, 0.4  # of a head turn's reach
 
 
 class Phase(StrEnum):
@@ -30,6 +31,10 @@ class Phase(StrEnum):
     DENIED = "denied"
     LOCKED_OUT = "locked-out"
     ENROLLING = "enrolling"
+    TESTING = "testing"  # the installer's test of the checks against pictures
+
+
+SITTINGS = Phase.ENROLLING, Phase.TESTING
 
 
 class Failure(StrEnum):
@@ -51,7 +56,7 @@ class Claimed:
     locked_for: float = 0.0  # seconds
     by_pin: bool = False
     delay: float = 0.0
-    side: Side | None = None  # of the head turn that will be asked for, if any
+    side: Side | None = None  # of the head turn that may be asked for, if any
     face_beside_pin: bool = False  # the camera watches during the PIN prompt, which shows nothing of it
     unlock_seconds: float | None = None
     panel_seconds: float | None = None  # that the panel may take, at a door that asks one
@@ -71,6 +76,12 @@ class Identified:
 class Judged:
     decision: Decision
     move: Move | None = None  # toward the middle
+    spared_the_turn: bool = False  # the face is surely live
+
+
+@dataclass(frozen=True)
+class Turning:
+    reach: float  # toward the asked side, where 1 is far enough
 
 
 @dataclass(frozen=True)
@@ -117,13 +128,14 @@ class PanelAnswered:
 
 
 @dataclass(frozen=True)
-class Enrolling:
-    """Starts a guided capture, or carries it on. With `done` it ends."""
+class Sitting:
+    """Starts one of the SITTINGS, or carries it on. With `done` it ends."""
 
+    phase: Phase
     photos: int = 0
     hint: Hint | None = None
-    done: bool = False
     move: Move | None = None
+    done: bool = False
 
 
 @dataclass(frozen=True)
@@ -142,6 +154,7 @@ Event = (
     Claimed
     | Identified
     | Judged
+    | Turning
     | Dark
     | Checked
     | PinChecked
@@ -150,7 +163,7 @@ Event = (
     | Released
     | Logged
     | PanelAnswered
-    | Enrolling
+    | Sitting
     | Faults
     | Tick
 )
@@ -167,6 +180,8 @@ class State:
     faults: tuple[str, ...] = (STARTING,)
     move: Move | None = None
     dark: bool = False  # at some time in this attempt
+    reach: float = 0.0  # of the head turn, from 0 to 1
+    far_enough: bool = False  # and yet the turn was not followed, so that the way back has to count
     failure: Failure | None = None
     pin_guard: float | None = None  # until when digits are no claim; it outlasts the visit and any fault
 
@@ -221,10 +236,12 @@ def _advance(state: State, event: Event, now: float, config: Config) -> State:
     def panel_refusal(failure: Failure) -> State:
         return replace(enter(Phase.DENIED, MESSAGE_SECONDS), failure=failure)
 
-    def after_match() -> State:
+    def after_match(spared_the_turn: bool) -> State:
         if not state.claim.unlocks:
             return deny()
-        return enter(Phase.TURNING, rules.turn_seconds) if state.claim.side else enter(Phase.GRANTING)
+        if state.claim.side and not spared_the_turn:
+            return enter(Phase.TURNING, rules.turn_seconds)
+        return enter(Phase.GRANTING)
 
     def after_failed_turn() -> State:
         return _pin_alone(enter(Phase.PIN, PIN_SECONDS)) if state.claim.by_pin else deny(Failure.TURN)
@@ -262,19 +279,22 @@ def _advance(state: State, event: Event, now: float, config: Config) -> State:
             return replace(state, claim=claim)
         case Phase.LOOKING, Dark():
             return replace(state, dark=True)
-        case Phase.LOOKING, Judged(decision, move):
+        case Phase.LOOKING, Judged(decision, move, spared_the_turn):
             state = replace(state, captures=decision.captures, hint=decision.hint, move=move)
             if decision.outcome == Outcome.RECAPTURE:
                 return enter(Phase.ADVISING, rules.hint_seconds)
-            return deny() if decision.outcome == Outcome.REJECT else after_match()
-        case Phase.PIN, Judged(decision) if state.claim.face_beside_pin:
+            return deny() if decision.outcome == Outcome.REJECT else after_match(spared_the_turn)
+        case Phase.PIN, Judged(decision, _, spared_the_turn) if state.claim.face_beside_pin:
             if decision.outcome == Outcome.RECAPTURE:
                 return replace(state, since=now + rules.hint_seconds)
-            return _pin_alone(state) if decision.outcome == Outcome.REJECT else after_match()
+            return _pin_alone(state) if decision.outcome == Outcome.REJECT else after_match(spared_the_turn)
         case _, PinChecked(passed) if state.takes_pin:
             return enter(Phase.GRANTING) if passed else deny(Failure.WRONG_PIN)
         case _, Cancelled() if state.takes_pin:
             return deny(Failure.CANCELLED)
+        case Phase.TURNING, Turning(reach):
+            far_enough = reach >= (_NEARLY_BACK if state.far_enough else _WELL_PAST)
+            return replace(state, reach=round(min(max(reach, 0), 1), 1), far_enough=far_enough)
         case Phase.TURNING, Checked(passed):
             return enter(Phase.GRANTING) if passed else after_failed_turn()
         case Phase.GRANTING, Checked(False, failure):
@@ -290,9 +310,9 @@ def _advance(state: State, event: Event, now: float, config: Config) -> State:
             return enter(Phase.LOCKED_OUT if locked_for else Phase.DENIED, MESSAGE_SECONDS)
         case Phase.IDLE, Released():
             return enter(Phase.GRANTING)
-        case Phase.IDLE, Enrolling(done=False):
-            return enter(Phase.ENROLLING, ENROL_SECONDS)
-        case Phase.ENROLLING, Enrolling(photos, hint, done, move):
+        case Phase.IDLE, Sitting(phase, done=False) if phase in SITTINGS:
+            return enter(phase, SITTING_SECONDS)
+        case Phase.ENROLLING | Phase.TESTING, Sitting(_, photos, hint, move, done):
             return idle if done else replace(state, captures=photos, hint=hint, move=move)
     return state
 

@@ -1,105 +1,91 @@
 """One claim, from the badge to the log entry."""
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
-from edge.arrays import Array
-from edge.matching.head_turn import FilmedTurn, Side
+from edge.door.asked_turn import PICTURE, AskedTurn
+from edge.door.liveness import Turn
+from edge.matching.known_camera import KnownCamera
+from edge.matching.passive import Impression
 from edge.matching.policy import MAX_CAPTURES, Decision, Outcome
 from edge.matching.sample import Sample
+from edge.matching.turn_course import Side
 from edge.matching.verifier import Verifier
 from edge.site.attempts import Claim
 from edge.store.audit import Entry
+from edge.vision.backdrop import Surround
 from edge.vision.hints import Hint
 
-PICTURE = "a picture of a face"
-
-_TURN_SLACK = 0.35  # of the threshold: a turned face scores less than the one that was accepted
-_LOST_SECONDS = 1.0
-_FRAMES_A_LOOK = 3  # that the passive check gets before the visitor is asked again
-_FRAMES_OF_A_TURN = 5  # that it looks at
+_FRAMES_A_LOOK = 3  # that the checks against pictures get before the visitor is asked for more
 
 
 @dataclass
 class Visit:
     claim: Claim
     verifier: Verifier  # one for the whole visit, whatever is installed meanwhile
-    passive: bool = False  # whether the face must pass the passive check
+    camera: KnownCamera | None = None  # None with liveness off
+    asks_turn: Turn = Turn.NEVER
     samples: list[Sample] = field(default_factory=list)
     measures: list[dict[str, float]] = field(default_factory=list)
     decision: Decision | None = None
     detail: str | None = None
+    spared_the_turn: bool = False  # the camera is known, and the checks are sure
+    turn: AskedTurn | None = None
+    _captured_at: float = 0.0
     _doubted: list[Sample] = field(default_factory=list)  # frames of this look that match, and may be of a picture
     _doubted_looks: int = 0
-    _turn: FilmedTurn | None = None
-    _turning: list[Sample] = field(default_factory=list)
-    _seen_at: float = 0.0
-    _missed: int = 0
 
-    def judge(self, sample: Sample, match: Callable[[Sequence[Sample]], Decision], *, patient: bool) -> Decision | None:
-        """Of one more capture. None asks for the next frame at once, which only a `patient` caller is given."""
+    @property
+    def was_live(self) -> bool:
+        """Whether a face matched, and passed the checks against pictures."""
+        matched = self.decision is not None and self.decision.outcome == Outcome.ACCEPT
+        return matched and (self.spared_the_turn or bool(self.turn and self.turn.passed))
+
+    def judge(
+        self, sample: Sample, time: float, match: Callable[[Sequence[Sample]], Decision], *, patient: bool
+    ) -> Decision | None:
+        """Takes one more capture. None asks for the next frame at once, which only a `patient` caller is given."""
         self.samples.append(sample.after(self._doubted))
-        decision = match(self.samples)
+        decision: Decision | None = match(self.samples)
+        assert decision
         decision = replace(decision, captures=decision.captures + self._doubted_looks)
-        if decision.outcome == Outcome.ACCEPT and self.passive:
-            live = self.verifier.is_live([*self._doubted, *self.samples])
-            if live is None:
-                self._doubted.append(self.samples.pop())  # each further frame has to match by itself
-                if patient and len(self._doubted) < _FRAMES_A_LOOK:
-                    return None
-                self._doubted_looks += 1
-                decision = replace(decision, outcome=Outcome.RECAPTURE, hint=Hint.NOT_LIVE)
-            elif not live:
-                decision, self.detail = replace(decision, outcome=Outcome.REJECT), PICTURE
+        if decision.outcome == Outcome.ACCEPT and self.camera:
+            decision = self._checked(decision, self.camera, patient and len(self._doubted) + 1 < _FRAMES_A_LOOK)
+        if decision is None:
+            self._doubted.append(self.samples.pop())  # each further frame has to match by itself
+            return None
         if decision.outcome == Outcome.RECAPTURE and decision.captures >= MAX_CAPTURES:
             decision = replace(decision, outcome=Outcome.REJECT)
-        self.decision, self._doubted = decision, []
+        self.decision, self._doubted, self._captured_at = decision, [], time
         return decision
 
-    def track_turn(self, frame: Array, time: float) -> bool:
-        """Whether the turn goes on with this frame, unanalyzed. If not, `follow_turn` is owed its sample."""
-        turn = self._turn_at(time)
-        if tracked := turn.track(frame):
-            self._seen_at, self.detail = time, _why_no_turn(turn)
-        return tracked
-
-    def follow_turn(self, sample: Sample, time: float, side: Side) -> bool | None:
-        """Whether the turn passed, or None while it goes on. Only frames of the claimed person count."""
-        verifier, turn = self.verifier, self._turn_at(time)
-        assert self.claim.person
-        least, turned = verifier.threshold - _TURN_SLACK * abs(verifier.threshold), None
-        if sample.hint == Hint.SEVERAL_FACES or (
-            sample.usable and verifier.verify(self.claim.person.id, [sample]).score >= least
-        ):
-            self._seen_at, self._missed = time, 0
-            self._turning.append(replace(sample, face=None))  # the passive check needs no more, and a face is large
-            turned = turn.add(sample)
-        else:
-            self._missed += 1
-        if turn.broken or (self._missed > 1 and time - self._seen_at > _LOST_SECONDS):
-            self.detail = "the face changed or left during the head turn"
-            return False
-        if turned is None:
-            self.detail = _why_no_turn(turn)
+    def _checked(self, match: Decision, camera: KnownCamera, can_wait: bool) -> Decision | None:
+        """What the checks against pictures leave of a match. None if another frame may settle them."""
+        findings = camera.examine([*self._doubted, self.samples[-1]])
+        self.detail = None if self.detail in list(Surround) else self.detail  # of an earlier look
+        if findings.impression == Impression.PICTURE:
+            self.detail = PICTURE
+            return replace(match, outcome=Outcome.REJECT)
+        hoping = self.asks_turn == Turn.WHEN_UNSURE and camera.live_faces.known
+        self.spared_the_turn = hoping and findings.is_live is True
+        if can_wait and (findings.lacks_doorway or (hoping and not self.spared_the_turn)):
             return None
-        if turned != side:
-            self.detail = "turned to the wrong side"
-            return False
-        live = self._turned_live() if self.passive else True
-        self.detail = {True: None, False: PICTURE, None: "unsure that the turning face was live"}[live]
-        return live
+        if findings.lacks_doorway:
+            self.samples.pop()
+            self.detail, self._doubted_looks = findings.surround, self._doubted_looks + 1
+            return replace(match, outcome=Outcome.RECAPTURE, hint=Hint.NO_DOORWAY)
+        if self.claim.by_pin and not self.claim.head_turn and self.asks_turn != Turn.NEVER and not self.spared_the_turn:
+            self.detail = "unsure that the face was live"
+            return replace(match, outcome=Outcome.REJECT, hint=Hint.NOT_LIVE)  # which leaves the PIN
+        return match
 
-    def _turn_at(self, time: float) -> FilmedTurn:
+    def asked_turn(self, side: Side) -> AskedTurn:
         """It begins with the capture that was accepted."""
-        if self._turn is None:
-            self._turn, self._seen_at = self.verifier.follow_turn(), time
-            self._turn.add(self.samples[-1])
-        return self._turn
-
-    def _turned_live(self) -> bool | None:
-        """Of analyzed frames spread over the turn, up to the last."""
-        return self.verifier.is_live(self._turning[:: -math.ceil(len(self._turning) / _FRAMES_OF_A_TURN)])
+        if self.turn is None:
+            assert self.claim.person and self.camera
+            self.turn = AskedTurn(self.verifier, self.camera, self.claim.person.id, side)
+            self.turn.begin(self.samples[-1], self._captured_at)
+        return self.turn
 
     def note_capture(self, sample: Sample, decision: Decision, seconds: float) -> None:
         """For the health page."""
@@ -110,7 +96,3 @@ class Visit:
 
     def entry(self, outcome: str) -> Entry:
         return self.claim.entry(outcome, self.verifier.bundle.name, self.decision, self.detail)
-
-
-def _why_no_turn(turn: FilmedTurn) -> str:
-    return "the head jumped, and did not turn" if turn.jumped else "no head turn"

@@ -10,6 +10,7 @@ from edge.bundle.reader import Bundle
 from edge.matching.experts import ExpertSet
 from edge.matching.sample import Sample
 from edge.vision.face import Face
+from edge.vision.glimpse import Glimpse
 from edge.vision.hints import HAND_MADE_FEATURES, NETWORK, Hint
 from edge.vision.locator import Locator, as_bgr
 from edge.vision.quality import measure
@@ -29,9 +30,12 @@ class Analyzer(Locator):
 
     def analyze(self, frame: Array, eyes: Array | None = None) -> Sample:
         sample = self.describe(self.locate(frame := as_bgr(frame), eyes))
-        if sample.face and self._liveness:  # cut now, since a camera may reuse the frame
-            return replace(sample, surroundings=surroundings(frame, sample.face, self._liveness.scales))
-        return sample
+        if (face := sample.face) is None:
+            return sample
+        # Both are cut now, since a camera may reuse the frame.
+        glimpse = Glimpse.of(frame, [face.frontal_pupils, *(face.scene.bystanders if face.scene else ())])
+        crops = surroundings(frame, face, self._liveness.scales) if self._liveness else None
+        return replace(sample, glimpse=glimpse, surroundings=crops)
 
     def describe(self, face: Face | Hint) -> Sample:
         if isinstance(face, Hint):

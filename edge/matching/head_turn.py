@@ -1,143 +1,113 @@
-"""Follows a head turn through a run of samples."""
+"""Follows one face through a head turn, in stills or in a film."""
 
 from collections import deque
-from enum import StrEnum
+from collections.abc import Iterable
 from typing import NamedTuple
-
-import numpy as np
 
 from edge.arrays import Array
 from edge.matching.matcher import GalleryMatcher
 from edge.matching.sample import Sample
+from edge.matching.turn_course import Moment, Reading, Side, read_film, read_stills
 from edge.vision.face import Face
 from edge.vision.hints import Hint
 from edge.vision.locator import Locator
-from edge.vision.turn import Pose, TurnModel
+from edge.vision.turn import Pose, TurnModel, change_of_shape
 
-# Chosen on the door set's dev group, with `benchmarks.liveness`. Distances are in eye distances.
-_TURN, _NOSE_MOVED = 0.11, 0.12  # by the turn model, and by the landmarks alone: some 20 degrees
-_ON_THE_WAY = (0.08, 0.85)  # of the whole turn: two photos shown in a row have no frame there
-_FRONTAL = 0.2  # a turn starts no further to a side than this
-_ASIDE = 0.06  # and in a film it ends at least this far to its side
-_LEAST_WIDTH = 0.8  # that a face keeps: paper must turn much further than a head to move the nose as far
-_LONGEST_STEP, _LONGEST_STEP_SHARE = 0.07, 0.38  # between two frames of a film; the second is of the whole turn
-_CUT = 0.65  # next frames whose textures correlate less are two pictures; a talking head's reach 0.8 at five a second
 _REMEMBERED = 2  # frames that the next one must be like
-_SAME_TEXTURE = 0.82  # two people's correlate by 0.76 at most, and one film's next frames by 0.87 at least
+_FAR_TURNED, _POOR_FIT = 0.25, 0.055  # of Quality's turn and misfit: past either, the same face may look like another
+_SAME_TEXTURE = 0.82  # two people's correlate by 0.76 at most, and a slow turn's next frames by 0.87 at least
 _MOST_TRACKED = 5  # frames in a row, after which the detector and the experts look again
+_MOST_MOMENTS = 120  # that one movement can have: four seconds at 30 frames a second
 
 
-class Side(StrEnum):
-    """The person's own."""
+class SameFace:
+    """Sees that a run of samples shows one face."""
 
-    LEFT = "left"
-    RIGHT = "right"
-
-
-class HeadTurn:
-    """From the first sample, through one on the way, to a turned one."""
-
-    def __init__(self, matcher: GalleryMatcher, model: TurnModel) -> None:
-        self._matcher, self._model = matcher, model
+    def __init__(self, matcher: GalleryMatcher) -> None:
+        self._matcher = matcher
         self._last: deque[Sample] = deque(maxlen=_REMEMBERED)
         self._links: list[float] = []
-        self._course: list[Pose] = []
         self.broken = False  # by a second face as prominent, or a change of face
 
-    def add(self, sample: Sample) -> Side | None:
-        """The side to which the head has now turned, if it has."""
+    def follow(self, sample: Sample) -> Face | None:
+        """Its face, if that is known to be the same."""
         sample = sample.after(self._last)
         self.broken |= sample.hint == Hint.SEVERAL_FACES
         cut_off = sample.hint == Hint.OFF_CENTRE and not sample.usable
-        if sample.face is None or not any(sample.observations) or cut_off:
+        if sample.face is None or sample.quality is None or not any(sample.observations) or cut_off:
             return None
         if self._last:
-            self._links.append(self._matcher.likeness(sample, list(self._last)))
-            self.broken |= not self._matcher.one_face(self._links)
+            link = self._matcher.likeness(sample, list(self._last))
+            if not self._matcher.one_face([*self._links, link]):
+                self.broken |= sample.quality.turn <= _FAR_TURNED and sample.quality.misfit <= _POOR_FIT
+                return None
+            self._links.append(link)
         self._last.append(sample)
-        self._note(sample.face)
-        return self._side(self._course)
+        return sample.face
 
-    def _note(self, face: Face) -> None:
-        self._course.append(self._model(face))
 
-    def _side(self, course: list[Pose]) -> Side | None:
-        movement = self._movement(course)
-        first, last = movement[0], movement[-1]
-        moved, width = last.turn - first.turn, self._width_kept([pose.width for pose in movement])
-        if self.broken or abs(first.turn) > _FRONTAL or abs(moved) < _TURN or width < _LEAST_WIDTH:
-            return None
-        shares = np.array([(pose.turn - first.turn) / moved for pose in movement])
-        if not self._gradual(shares) or (last.nose - first.nose) * np.sign(moved) < _NOSE_MOVED:
-            return None
-        return Side.LEFT if moved > 0 else Side.RIGHT
-
-    def _movement(self, course: list[Pose]) -> list[Pose]:
-        """The part of the course that leads to its last pose."""
-        return course
-
-    def _width_kept(self, widths: list[float]) -> float:
-        return widths[-1] / widths[0]
-
-    def _gradual(self, shares: Array) -> bool:
-        """From each frame's share of the whole turn."""
-        return bool(((shares > _ON_THE_WAY[0]) & (shares < _ON_THE_WAY[1])).any())
+def turn_in_stills(matcher: GalleryMatcher, model: TurnModel, samples: Iterable[Sample]) -> Side | None:
+    same_face = SameFace(matcher)
+    poses = [model(face) for face in map(same_face.follow, samples) if face]
+    sides = [side for count in range(len(poses)) if (side := read_stills(poses[: count + 1]).side)]
+    return sides[-1] if sides and not same_face.broken else None
 
 
 class _Track(NamedTuple):
-    face: Face  # in the frame before
     texture: Array  # of the last face that was recognised
     frames: int  # since that one
 
 
-class FilmedTurn(HeadTurn):
-    """Of consecutive frames: one continuous movement. Stills in a row jump."""
+class FilmedTurn:
+    """Takes the frames of a film one by one, each with its time."""
 
     def __init__(self, matcher: GalleryMatcher, model: TurnModel, locator: Locator) -> None:
-        super().__init__(matcher, model)
-        self._locator = locator
+        self._same_face, self._model, self._locator = SameFace(matcher), model, locator
+        self._moments: deque[Moment] = deque(maxlen=_MOST_MOMENTS)
+        self._origin: Pose | None = None
+        self._face: Face | None = None  # of the last moment
         self._track: _Track | None = None
-        self.jumped = False
+        self.reading = Reading()
 
-    def track(self, frame: Array) -> bool:
+    @property
+    def broken(self) -> bool:
+        return self._same_face.broken
+
+    def add(self, sample: Sample, time: float) -> Side | None:
+        """The side to which the head has now turned, if it has."""
+        if (face := self._same_face.follow(sample)) is None or self.broken:
+            return None
+        moment = self._moment(face, self._model(face), time)
+        self._keep(face, moment, self._read_with(moment))
+        self._track = _Track(moment.pose.texture, 0)
+        return self.reading.side
+
+    def track(self, frame: Array, time: float) -> bool:
         """Takes a frame by its landmarks alone, or declines it: then it is to be analyzed, recognised and added.
 
-        It declines a face that does not look just like the last one added, and any that would settle something.
+        It declines a face that does not look just like the last one added, and any that would complete the turn.
         """
         track, self._track = self._track, None
-        if track is None or track.frames >= _MOST_TRACKED:
+        if track is None or self._face is None or track.frames >= _MOST_TRACKED:
             return False
-        face = self._locator.track(frame, track.face)
+        face = self._locator.track(frame, self._face)
         pose = self._model(face)
-        if pose.texture @ track.texture < _SAME_TEXTURE or self._jumps(pose) or self._side([*self._course, pose]):
+        if pose.texture @ track.texture < _SAME_TEXTURE:
             return False
-        self._course.append(pose)
-        self._track = _Track(face, track.texture, track.frames + 1)
+        moment = self._moment(face, pose, time)
+        if (reading := self._read_with(moment)).side:
+            return False
+        self._keep(face, moment, reading)
+        self._track = _Track(track.texture, track.frames + 1)
         return True
 
-    def _note(self, face: Face) -> None:
-        pose = self._model(face)
-        if self._jumps(pose):
-            self.jumped, self._course = True, []
-        self._course.append(pose)
-        self._track = _Track(face, pose.texture, 0)
+    def _moment(self, face: Face, pose: Pose, time: float) -> Moment:
+        return Moment(time, pose, change_of_shape(self._face, face) if self._face else 0.0)
 
-    def _jumps(self, pose: Pose) -> bool:
-        if not self._course:
-            return False
-        before = self._course[-1]
-        return bool(abs(pose.turn - before.turn) > _LONGEST_STEP or pose.texture @ before.texture < _CUT)
+    def _read_with(self, moment: Moment) -> Reading:
+        return read_film(self._origin, [*self._moments, moment]) if self._origin else Reading()
 
-    def _movement(self, course: list[Pose]) -> list[Pose]:
-        """It starts at a frontal frame and ends to one side: coming back from the keypad to the front is no turn."""
-        last, frontal = course[-1], [index for index, each in enumerate(course) if abs(each.turn) <= _FRONTAL]
-        if abs(last.turn) < _ASIDE or not frontal:
-            return [last]
-        return course[min(frontal, key=lambda index: course[index].turn * last.turn) :]
-
-    def _width_kept(self, widths: list[float]) -> float:
-        """All the way, since paper can be swivelled and brought back."""
-        return min(widths) / max(widths)
-
-    def _gradual(self, shares: Array) -> bool:
-        return bool(abs(np.diff(shares)).max() <= _LONGEST_STEP_SHARE)
+    def _keep(self, face: Face, moment: Moment, reading: Reading) -> None:
+        self._moments.append(moment)
+        self._origin = self._origin or moment.pose
+        self._face, self.reading = face, reading

@@ -48,6 +48,7 @@ class GalleryMatcher:
     def __init__(self, analyzer: Analyzer, decision_model: DecisionModel, gallery: Gallery) -> None:
         self._analyzer, self._experts, self._gallery = analyzer, analyzer.experts, gallery
         self._decision_model, self._scoring = decision_model, decision_model.scoring
+        self.threshold = decision_model.threshold
         self._version: object = object()
         self._loaded: dict[str, People] = {}
         self._in_cohort: Array | None = None  # of each rival

@@ -1,10 +1,14 @@
-"""Tells a face from a picture of one, in single frames. As with identity, it is sure or it does not say."""
+"""What Minivision's networks make of single frames. By themselves they can show a picture, and never a live face."""
 
 from collections.abc import Sequence
+from enum import StrEnum
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
+import cv2
 import numpy as np
 
+from edge.arrays import Array
 from edge.bundle.graph import Graph
 from edge.bundle.manifest import LivenessCard
 from edge.matching.sample import Sample
@@ -13,29 +17,63 @@ _LIVE = 1  # among each network's outputs
 _TINY = 1e-12
 
 
+class Impression(StrEnum):
+    """By the card's fixed bounds, which hold at any camera."""
+
+    PICTURE = "a picture"
+    DOUBTFUL = "doubtful"
+    PLAUSIBLE = "no sign of a picture"
+
+
+class Appearance(NamedTuple):
+    """How a face comes out at a camera. Paper flattens the last two, and a screen exaggerates the colour."""
+
+    log_odds: float  # of "live": the mean of the networks'
+    log_contrast: float
+    log_colour_range: float
+
+
 class PassiveCheck:
     def __init__(self, card: LivenessCard, graph: Graph) -> None:
         self._card, self._graph = card, graph
-        self._known: WeakKeyDictionary[Sample, float] = WeakKeyDictionary()
+        self._known: WeakKeyDictionary[Sample, Array] = WeakKeyDictionary()
 
-    def probability(self, sample: Sample) -> float:
-        """That a sample with surroundings shows a live face: the mean of the networks'."""
+    def impression(self, samples: Sequence[Sample], *, in_the_doorway: bool = False) -> Impression:
+        """By the frames' geometric mean probability, which one lucky frame of a picture cannot lift far.
+
+        Only frames good enough to enrol can show a picture for sure: poor live ones score low too.
+        """
+        if not (seen := _readable(samples)):
+            return Impression.DOUBTFUL
+        probabilities = [self._probabilities(each).mean() for each in seen]
+        card, mean = self._card, np.exp(np.mean(np.log(np.add(probabilities, _TINY))))
+        if mean >= (card.live_above if in_the_doorway or len(seen) > 1 else card.live_alone_above):
+            return Impression.PLAUSIBLE
+        is_picture = mean < card.picture_below and any(each.enrolment_fault is None for each in seen)
+        return Impression.PICTURE if is_picture else Impression.DOUBTFUL
+
+    def appearance(self, samples: Sequence[Sample]) -> Appearance | None:
+        """The mean of the frames that can be read."""
+        rows = [self._appearance(each) for each in _readable(samples)]
+        return Appearance(*np.mean(rows, axis=0).tolist()) if rows else None
+
+    def _appearance(self, sample: Sample) -> Appearance:
+        assert sample.face
+        live = self._probabilities(sample)
+        means, spreads = cv2.meanStdDev(cv2.cvtColor(sample.face.colour_crop[8:68, 8:56], cv2.COLOR_BGR2YCrCb))
+        log_odds = np.mean(np.log(live + _TINY) - np.log(1 - live + _TINY))
+        contrast, colour_range = (spreads[0, 0] + 1) / (means[0, 0] + 1), spreads[1, 0] + 1
+        return Appearance(float(log_odds), float(np.log(contrast)), float(np.log(colour_range)))
+
+    def _probabilities(self, sample: Sample) -> Array:
+        """Each network's, that the face is live."""
         if sample not in self._known:
             assert sample.surroundings is not None
             logits = self._graph(sample.surroundings).astype(np.float64)
             odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-            self._known[sample] = float((odds[:, _LIVE] / odds.sum(axis=1)).mean())
+            self._known[sample] = odds[:, _LIVE] / odds.sum(axis=1)
         return self._known[sample]
 
-    def verdict(self, samples: Sequence[Sample]) -> bool | None:
-        """By the frames' geometric mean, which one lucky frame of a picture cannot lift far.
 
-        Only frames good enough to enrol can show a picture for sure: poor live ones score low too.
-        """
-        seen = [each for each in samples if each.surroundings is not None and each.usable]
-        if not seen:
-            return None
-        card, mean = self._card, np.exp(np.mean(np.log([self.probability(each) + _TINY for each in seen])))
-        if mean >= (card.live_above if len(seen) > 1 else card.live_alone_above):
-            return True
-        return False if mean < card.picture_below and any(each.enrolment_fault is None for each in seen) else None
+def _readable(samples: Sequence[Sample]) -> list[Sample]:
+    return [each for each in samples if each.surroundings is not None and each.usable]

@@ -8,6 +8,7 @@ import numpy as np
 
 from edge.arrays import Array
 from edge.vision.face import Face
+from edge.vision.glimpse import Glimpse
 from edge.vision.hints import Hint
 from edge.vision.quality import Quality
 
@@ -34,6 +35,7 @@ class Sample:
     observations: Observations = field(default=(), repr=False)
     wear: Array = field(default_factory=lambda: np.empty(0), repr=False)  # empty where a bundle does not look for it
     model: str = ""
+    glimpse: Glimpse | None = field(default=None, repr=False)  # of the whole frame, for the backdrop
     surroundings: Array | None = field(default=None, repr=False)  # for the passive check, if the bundle has one
 
     @classmethod

@@ -16,15 +16,21 @@ from edge.matching.conditions import MEASURES
 from edge.matching.decision_model import DecisionModel
 from edge.matching.evidence import Evidence, claim_free
 from edge.matching.gallery import Gallery, MemoryGallery
-from edge.matching.head_turn import FilmedTurn, HeadTurn, Side
+from edge.matching.head_turn import FilmedTurn, turn_in_stills
 from edge.matching.identification import Identification, identify
+from edge.matching.known_camera import KnownCamera
+from edge.matching.live_faces import LiveFaces
 from edge.matching.matcher import GalleryMatcher
 from edge.matching.passive import PassiveCheck
 from edge.matching.photo_checks import Enroller
 from edge.matching.policy import MAX_CAPTURES, Decision, Outcome, checked_t_r, stands
 from edge.matching.sample import Sample
+from edge.matching.turn_course import Side
 from edge.names import clean_name
+from edge.vision.backdrop import Backdrop
 from edge.vision.turn import TurnModel
+
+_MOST_FPS = 1000
 
 
 class Verifier:
@@ -66,7 +72,6 @@ class Verifier:
         """Loads now what the next visitor would otherwise wait for."""
         self.matcher.cohort()
         self.matcher.rivals()
-        self.is_live([])
 
     def analyze(self, frame: Array) -> Sample:
         """All the work on a BGR uint8 frame that needs no claim."""
@@ -125,23 +130,35 @@ class Verifier:
         """One attempt without a claim. Its `person` is None for a stranger, and between two close candidates."""
         return identify(self.matcher, self._decision_model, samples, self.t_r)
 
+    def camera(
+        self, backdrop: Backdrop | None = None, live_faces: LiveFaces | None = None, *, passive: bool = True
+    ) -> KnownCamera:
+        """What is known of one fixed camera: by default nothing yet. A grey or infrared one needs `passive` off."""
+        check = self._passive_check if passive else None
+        return KnownCamera(self._analyzer, self.matcher, check, backdrop or Backdrop(), live_faces or LiveFaces())
+
     def is_live(self, samples: Iterable[Sample]) -> bool | None:
-        """True for a live face and False for a picture of one. None if the frames or the bundle cannot tell."""
-        return self._passive_check.verdict(list(samples)) if self._passive_check else None
+        """At a camera of which nothing is known: False for an obvious picture of a face, and otherwise None."""
+        return self.camera().is_live(samples)
 
     @cached_property
     def _passive_check(self) -> PassiveCheck | None:
         card = self.bundle.manifest.liveness
         return PassiveCheck(card, self.bundle.graph("liveness", self._threads)) if card else None
 
-    def head_turn(self, samples: Iterable[Sample]) -> Side | None:
+    def head_turn(self, samples: Iterable[Sample], fps: float | None = None) -> Side | None:
         """The person's own side to which the same head has turned, in real depth, since the first sample.
 
-        It takes three samples at least: facing the camera, on the way, and turned.
+        Stills take three samples at least: facing the camera, on the way, and turned. With `fps` the samples are the
+        consecutive frames of a film, and are judged as the kiosk judges them.
         """
-        turn = HeadTurn(self.matcher, self._turn_model)
-        sides = [side for side in map(turn.add, samples) if side]
-        return sides[-1] if sides and not turn.broken else None
+        if fps is None:
+            return turn_in_stills(self.matcher, self._turn_model, samples)
+        if not 0 < fps <= _MOST_FPS:
+            raise FacelatchError(f"a film has more than 0 and at most {_MOST_FPS} frames a second, not {fps}")
+        turn = self.follow_turn()
+        sides = [side for index, sample in enumerate(samples) if (side := turn.add(sample, index / fps))]
+        return sides[0] if sides and not turn.broken else None
 
     def follow_turn(self) -> FilmedTurn:
         return FilmedTurn(self.matcher, self._turn_model, self._analyzer)

@@ -25,6 +25,7 @@ def back_up(store: Store, door_key: Keys, target: Path) -> None:
         raise StoreError(f"there is no folder {target.parent}")
     store.log.append(Entry("setting", outcome="backed up"))
     with scratch_copy(store.db, "the backup") as copy:
+        copy.db.query("DELETE FROM learnt")  # which stays at its door
         write_atomically(target, _signed(copy.content(), door_key), 0o600, replace=False)
 
 

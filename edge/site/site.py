@@ -19,6 +19,7 @@ from edge.matching.photo_checks import MAX_ENROLMENT_PHOTOS
 from edge.matching.policy import MAX_CAPTURES, Decision
 from edge.matching.sample import Sample
 from edge.site.attempts import Attempts
+from edge.site.camera_memory import CameraMemory
 from edge.site.clock import Clock
 from edge.site.enrolment import Enrolment, Request
 from edge.site.installer import Installer
@@ -64,6 +65,7 @@ class Site:
         self.models = Models(store, self.preferences, config, bundle)
         self.installer = Installer(store, self.folder.trusted_key, config.threads)
         self.enrolment = Enrolment(store, self.roster, self.models)
+        self.camera = CameraMemory(store, config.camera)
         self.attempts = Attempts(store, self.roster, self.clock, config.attempts)
 
     @classmethod

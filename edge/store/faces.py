@@ -54,6 +54,7 @@ class Faces:
     def forget(self, person: str) -> None:
         """Call it inside a transaction. Of those who shared the face, the first now stands for the others."""
         self._delete(person)
+        self._db.query("DELETE FROM learnt WHERE person = ?", person)
         heir = self._db.value("SELECT person FROM faces WHERE same_face_as = ? ORDER BY position", person)
         self._db.query("UPDATE faces SET same_face_as = nullif(?, person) WHERE same_face_as = ?", heir, person)
 

@@ -13,7 +13,7 @@ from edge.store import schema
 from edge.store.audit import Log
 from edge.store.database import Database
 from edge.store.keys import KEY_BYTES, Keys
-from edge.store.migration import migrate
+from edge.store.migration import migrate_from_1, migrate_from_2
 
 _ASIDE = "before-restore-"
 
@@ -49,7 +49,7 @@ class Folder:
             write_atomically(self._new_key, os.urandom(KEY_BYTES), 0o600, replace=False)
         with suppress(FileExistsError, StoreError), closing(Database("a new store")) as db:
             db.keys = Keys.read(self._new_key)
-            for statement in (*schema.RECORDS, *schema.LOG_ADDITIONS, *schema.PEOPLE):
+            for statement in (*schema.RECORDS, *schema.LOG_ADDITIONS, *schema.PEOPLE, *schema.LEARNT):
                 db.query(statement)
             db.query(f"PRAGMA user_version = {schema.FORMAT}")
             db.lock_with(db.keys)
@@ -119,6 +119,8 @@ def unlock(db: Database, key: Keys, key_name: str) -> None:
     if db.format > schema.FORMAT:
         raise StoreError(f"{db.name} was written by a newer facelatch: upgrade this one")
     if db.format == 1 and db.get("key") == key.sign("key"):
-        migrate(db, key)
-    if db.format != schema.FORMAT or not db.unlock(key):
+        migrate_from_1(db, key)
+    if db.format == 1 or not db.unlock(key):
         raise DamagedStoreError(f"{key_name} is not the key of {db.name}")
+    if db.format == 2:
+        migrate_from_2(db)

@@ -1,4 +1,4 @@
-"""From format 1, where a name was the key of a person, to format 2, in one transaction. The log stays as it is."""
+"""From each released format to the next, in one transaction. The log stays as it is."""
 
 import re
 from collections.abc import Callable
@@ -18,7 +18,16 @@ _TABLES = {"meta", "people", "regions", "templates", "log", "lockouts", "bundles
 _BATCH = 50  # sealed rows in memory at a time
 
 
-def migrate(db: Database, keys: Keys) -> None:
+def migrate_from_2(db: Database) -> None:
+    with db.transaction("EXCLUSIVE"):
+        if db.format == 2:  # unless another process was first
+            for statement in schema.LEARNT:
+                db.query(statement)
+            db.query("PRAGMA user_version = 3")
+
+
+def migrate_from_1(db: Database, keys: Keys) -> None:
+    """There a name was the key of a person."""
     db.keys = keys
     with db.transaction("EXCLUSIVE"):
         if db.format != 1:  # another process was first
@@ -38,7 +47,7 @@ def migrate(db: Database, keys: Keys) -> None:
         for table in ("regions", "old_templates", "old_people"):
             db.query(f"DROP TABLE {table}")
         db.lock_with(keys)
-        db.query(f"PRAGMA user_version = {schema.FORMAT}")
+        db.query("PRAGMA user_version = 2")
 
 
 def _move_people(db: Database) -> dict[str, str]:

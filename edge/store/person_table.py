@@ -44,6 +44,11 @@ class PersonTable:
     def with_external_id(self, external_id: str) -> Person | None:
         return self._one("WHERE external_id = ?", external_id)
 
+    def without_turn_or_pin(self) -> list[Person]:
+        """Those whose face is their only proof, and who cannot turn their head."""
+        found = self._select("""WHERE instr(record, '"head_turn":false') ORDER BY sort_key""")
+        return [each for each in found if each.face and not (each.head_turn or each.pin or each.disabled)]
+
     def count_by_schedule(self) -> dict[str, int]:
         return dict(self._db.query("SELECT value, count(*) FROM people, json_each(schedules) GROUP BY value"))
 

@@ -1,6 +1,6 @@
-"""The tables of format 2."""
+"""The tables of format 3."""
 
-FORMAT = 2
+FORMAT = 3
 
 # `record` is the signed Person. The other columns, `badges` and `revoked` only find it.
 # `erased` holds nothing but ids.
@@ -43,6 +43,11 @@ LOG_ADDITIONS = (
     "CREATE INDEX log_by_kind_and_outcome ON log (kind, outcome)",
     "CREATE INDEX log_by_unknown_badge ON log (id) WHERE badge NOT NULL AND person IS NULL",
     "CREATE TABLE log_amendments (id INTEGER PRIMARY KEY, mac BLOB NOT NULL)",
+)
+# What format 3 adds.
+LEARNT = (
+    "CREATE TABLE learnt (lesson TEXT NOT NULL, person TEXT REFERENCES people ON DELETE CASCADE, sealed BLOB NOT NULL)",
+    "CREATE INDEX learnt_by_person ON learnt (person, lesson)",
 )
 RECORDS = (
     "CREATE TABLE meta (name TEXT PRIMARY KEY, value) WITHOUT ROWID",

@@ -4,6 +4,7 @@ from edge.store.audit import Log
 from edge.store.bundle_table import BundleTable
 from edge.store.database import Database
 from edge.store.faces import Faces
+from edge.store.learnt import LearntTable
 from edge.store.lockouts import Lockouts
 from edge.store.person_table import PersonTable
 from edge.store.roster_guard import RosterGuard
@@ -21,6 +22,7 @@ class Store:
         self.schedules = ScheduleTable(db, self.guard.note_change)
         self.tokens = TokenTable(db)
         self.faces = Faces(db)
+        self.learnt = LearntTable(db)
         self.log = Log(db)
         self.lockouts = Lockouts(db)
         self.bundles = BundleTable(db, self.guard.note_change)

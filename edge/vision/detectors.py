@@ -5,6 +5,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,9 +41,9 @@ class Detector(ABC):
     _FILLING: Look  # one that fills the frame
     _FINEST_EYE_DISTANCE: float  # that the detector finds, in a look's pixels
 
-    def search(self, frame: Array) -> Iterator[list[Detection]]:
+    def search(self, frame: Array, most_looks: int | None = None) -> Iterator[list[Detection]]:
         """The faces of each look that finds any, the likeliest and cheapest looks first."""
-        for look in self._looks(math.sqrt(frame.shape[0] * frame.shape[1])):
+        for look in islice(self._looks(math.sqrt(frame.shape[0] * frame.shape[1])), most_looks):
             small, placement = _view(frame, look)
             if found := self._detect(small):
                 yield [each._replace(eyes=placement.to_picture(each.eyes)) for each in found]

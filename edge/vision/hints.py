@@ -19,6 +19,7 @@ class Hint(StrEnum):
     NO_COLOUR = "no colour"
     FACE_COVERED = "face covered"
     NOT_LIVE = "not live"  # the face matches, and may be a picture
+    NO_DOORWAY = "no doorway"  # the face matches, and what should be around it is not seen
     PICTURE_FINE = "picture is fine"  # and yet the face is not recognised for sure
 
     @property
@@ -38,7 +39,8 @@ _ADVICE = {
     Hint.BLURRED: "hold still",
     Hint.NO_COLOUR: "these models need a colour picture",
     Hint.FACE_COVERED: "take off any mask or sunglasses",
-    Hint.NOT_LIVE: "come a little closer, into the light",
+    Hint.NOT_LIVE: "type the PIN",
+    Hint.NO_DOORWAY: "step back a little, so that the doorway shows around you",
     Hint.PICTURE_FINE: "the match is unsure; look at the camera once more",
 }
 

@@ -25,7 +25,7 @@ _TURNED_DOUBT = 0.008  # most faces are upright
 _PLAIN = 0.04  # with no more doubt than this, a closer look gains nothing
 _SURE = 0.05  # with no more doubt than this, the search ends
 _WEAK_DETECTION = 0.4
-_MEASURED_FACES = 3
+_MEASURED_FACES, _NEAR_LOOKS = 3, 3
 
 
 class _Candidate(NamedTuple):
@@ -68,6 +68,10 @@ class Locator:
             return Hint.SEVERAL_FACES if best.scene.ambiguous else best.face
         level = frame[::8, ::8].mean()
         return Hint.TOO_DARK if level < _DARK_FRAME else Hint.TOO_BRIGHT if level > _BRIGHT_FRAME else Hint.NO_FACE
+
+    def people_in(self, frame: Array) -> list[Array]:
+        """The rough pupils of all who are near and upright, at a small part of what a search for no face costs."""
+        return [each.eyes for faces in self.detector.search(frame, _NEAR_LOOKS) for each in faces]
 
     def track(self, frame: Array, before: Face) -> Face:
         """The landmarks of whatever is now where that face was. No detector says that it is a face, or the only one."""

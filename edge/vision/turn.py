@@ -2,12 +2,17 @@
 
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from edge.arrays import Array, Pack
 from edge.vision.face import Face
+from edge.vision.geometry import Placement, halve
 from edge.vision.landmarks import HISTOGRAM_INPUTS, STAGES, Observer, cut_chip
 from edge.vision.quality import nose_offset
+
+_PATCH, _MARGIN, _PATCH_PUPILS = 32, 8, np.array([8 + 8j, 23 + 8j])
+_EFFORT = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 6, 1e-3
 
 
 class Pose(NamedTuple):
@@ -48,3 +53,27 @@ class TurnModel:
 def width_to_height(points: Array) -> float:
     """Across the eyes' outer corners, over the way from the brows to the base of the nose and the upper lip."""
     return float(abs(points[32] - points[27]) / abs((points[41] + points[51] - points[17] - points[23]) / 2))
+
+
+def change_of_shape(before: Face, after: Face) -> float:
+    """From 0, if the second frame shows the first as a flat picture that has moved, to 1.
+
+    It is read from the pixels, because the landmarks of a far-turned face wander even on a still.
+    """
+    eyes = before.frontal_pupils
+    first, second = _patch(before, eyes)[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN], _patch(after, eyes)
+    x, y = cv2.minMaxLoc(cv2.matchTemplate(second, first, cv2.TM_CCOEFF_NORMED))[3]
+    start = np.array([[1, 0, x], [0, 1, y], [0, 0, 1]], np.float32)
+    try:
+        correlation, _ = cv2.findTransformECC(first, second, start, cv2.MOTION_HOMOGRAPHY, _EFFORT, np.empty(0), 1)
+    except cv2.error:  # which is how it says that no warp brings them together
+        return 1.0
+    return 1 - correlation
+
+
+def _patch(face: Face, eyes: Array) -> Array:
+    """The fine detail around those pupils of the frame, with a margin."""
+    side, pupils = _PATCH + 2 * _MARGIN, _PATCH_PUPILS + _MARGIN * (1 + 1j)
+    cut = Placement.fitting(2 * pupils, face.region.from_frame(eyes)).cut(face.grey, 2 * side, 2 * side)
+    small = halve(cut).astype(np.float32)
+    return np.asarray(cv2.GaussianBlur(small, (5, 5), 0.8) - cv2.GaussianBlur(small, (0, 0), 3))

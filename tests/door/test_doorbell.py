@@ -5,15 +5,18 @@ import msgspec
 import pytest
 from gpiozero.pins.mock import MockFactory
 
-from edge import Verifier
 from edge.access.credentials import Ring
 from edge.config import Config
 from edge.devices.bell_button import BellButton
 from edge.devices.readers import Inbox
 from edge.door import doorbell
 from edge.door.machine import Phase, State
+from edge.matching.known_camera import Findings, KnownCamera
+from edge.matching.live_faces import LiveFaces
+from edge.matching.passive import Impression
 from edge.site.changes import Changes
 from edge.store.log_filter import Filter
+from edge.vision.backdrop import Surround
 from edge.web.kiosk.prompts import read_language, view_of
 
 ADA, STRANGER = (5, 1), (30, 1)
@@ -23,10 +26,16 @@ HANDS_FREE = {"liveness": "passive", "lockout_attempts": 2}
 
 @pytest.fixture
 def live(office, recommended, monkeypatch):
-    """The recommended bundle. ORL's grey scans are no live faces, so the test says what the passive check finds."""
+    """The recommended bundle. ORL's grey scans are no live faces, so the test says what the checks find."""
     office.installer.install_built(recommended.read_bytes(), force=True)
     verdict = {"live": True}
-    monkeypatch.setattr(Verifier, "is_live", lambda *_: verdict["live"])
+
+    def findings(*_):
+        impression = Impression.PICTURE if verdict["live"] is False else Impression.PLAUSIBLE
+        return Findings(Surround.DOORWAY, impression, is_usual=bool(verdict["live"]))
+
+    monkeypatch.setattr(KnownCamera, "examine", findings)
+    monkeypatch.setattr(LiveFaces, "known", True)
     return verdict
 
 
@@ -88,6 +97,8 @@ def test_a_face_alone_unlocks_only_when_it_is_live_and_the_rules_allow(start, of
     assert ring(rig, ADA) == (Phase.OPEN, "accept", "ada")
     live["live"] = False
     assert ring(rig, ADA) == (Phase.DENIED, "unknown", None)
+    live["live"] = None
+    assert ring(rig, ADA) == (Phase.TURNING, "reject", "ada")
     live["live"] = True
     office.disable("ada")
     assert ring(rig, ADA) == (Phase.DENIED, "recognised", "ada")

@@ -279,7 +279,8 @@ def test_exposure_is_steered_toward_the_face(start, photo):
         ("left", ["001/ra", "001/rb", "001/rc"], True, None),
         ("right", ["001/ra", "001/rb", "001/rc"], True, "turned to the wrong side"),
         ("left", ["001/ra"], False, "no head turn"),
-        ("left", ["001/ra", "001/rb", "001/rc"], False, "the head jumped, and did not turn"),
+        ("left", ["001/ra", "001/rb", "001/rc"], False, "no head turn"),
+        ("left", ["001/ra", "001/rb", "001/rb", "001/rc"], False, "the head jumped, and did not turn"),
         ("left", ["001/ra", "other/rb", "other/rc"], False, "the face changed or left during the head turn"),
     ],
 )

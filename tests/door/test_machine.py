@@ -10,7 +10,6 @@ from edge.door.machine import (
     Checked,
     Claimed,
     Dark,
-    Enrolling,
     Failure,
     Faults,
     Identified,
@@ -20,12 +19,14 @@ from edge.door.machine import (
     Phase,
     PinChecked,
     Released,
+    Sitting,
     State,
     StrayDigits,
     Tick,
+    Turning,
     step,
 )
-from edge.matching.head_turn import Side
+from edge.matching.turn_course import Side
 
 CONFIG = Config()
 ACCEPT, REJECT, AGAIN = (Judged(Decision(outcome, 0, 1, None, 1)) for outcome in Outcome)
@@ -56,8 +57,11 @@ EVENTS = [
     Logged(),
     PanelAnswered(None),
     PanelAnswered(Failure.PANEL_DENIED),
-    Enrolling(),
-    Enrolling(done=True),
+    Sitting(Phase.ENROLLING),
+    Sitting(Phase.TESTING),
+    Sitting(Phase.OPEN),
+    Turning(2.0),
+    Sitting(Phase.ENROLLING, done=True),
     Tick(),
 ]
 FAULTS = [("camera: hung",), ("the disk is full",), ("the lock's pins failed",), ("camera: black", "the disk is full")]

@@ -20,7 +20,7 @@ from edge.devices.speech import Utterance, render
 from edge.devices.tones import Tone, samples_of
 from edge.door.machine import Claimed, Phase, State
 from edge.errors import DeviceError
-from edge.matching.head_turn import Side
+from edge.matching.turn_course import Side
 from edge.vision.hints import Hint
 from edge.web.kiosk.prompts import FOLDER, read_language
 from edge.web.kiosk.voice import Voice, speak_prompts

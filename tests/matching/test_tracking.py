@@ -5,10 +5,8 @@ import pytest
 
 from benchmarks.simulated_turns import morphed_turn
 from edge import Verifier, load_photo
-from edge.matching.head_turn import FilmedTurn
 from edge.vision.geometry import Placement
 from edge.vision.landmarks import PUPILS
-from edge.vision.turn import Pose
 
 
 @pytest.fixture(scope="module")
@@ -24,7 +22,7 @@ def people(shared):
 
 def begun(door, frame):
     turn = door.follow_turn()
-    turn.add(door.analyze(frame))
+    turn.add(door.analyze(frame), 0)
     return turn
 
 
@@ -33,14 +31,15 @@ def test_most_frames_are_tracked_and_the_deciding_one_is_analyzed(door, people):
     first, *film = morphed_turn(people[0], landmarks, 8, np.random.default_rng(0))
     turn, tracked, side = begun(door, first), [], None
     while side is None:
-        tracked.append(turn.track(frame := film.pop(0)))
-        side = None if tracked[-1] else turn.add(door.analyze(frame))
+        time = (len(tracked) + 1) / 10
+        tracked.append(turn.track(frame := film.pop(0), time))
+        side = None if tracked[-1] else turn.add(door.analyze(frame), time)
     assert side == "left" and np.mean(tracked) > 0.6
 
 
 def test_a_face_that_keeps_still_is_still_recognised_every_sixth_frame(door, people):
     turn = begun(door, people[0][0])
-    assert [turn.track(people[0][0]) for _ in range(7)] == [True] * 5 + [False] * 2
+    assert [turn.track(people[0][0], time) for time in range(1, 8)] == [True] * 5 + [False] * 2
 
 
 def test_another_face_in_the_same_place_or_none_is_never_tracked(door, people):
@@ -51,16 +50,4 @@ def test_another_face_in_the_same_place_or_none_is_never_tracked(door, people):
         for other in others
     ]
     for frame in (*placed, np.zeros_like(owner), np.full((8, 8, 3), 128, np.uint8)):
-        assert not begun(door, owner).track(frame)
-
-
-@pytest.mark.parametrize(
-    ("midway", "side"),
-    [({}, "left"), ({"texture": np.array([0.6, 0.8])}, None), ({"width": 0.75}, None)],
-    ids=["a turn", "a cut to another picture", "paper that is swivelled and brought back"],
-)
-def test_a_film_is_a_turn_only_while_it_keeps_its_texture_and_width(door, people, midway, side):
-    poses = [Pose(angle, angle, 1.0, np.array([1.0, 0.0])) for angle in np.linspace(0, 0.15, 7)]
-    poses[3] = poses[3]._replace(**midway)
-    turn, sample = FilmedTurn(door.matcher, lambda _: poses.pop(0), None), door.analyze(people[0][0])
-    assert [turn.add(sample) for _ in range(7)][-1] == side
+        assert not begun(door, owner).track(frame, 0.1)

@@ -150,3 +150,19 @@ def test_a_badge_that_was_typed_with_0x_still_opens(old):
     edit(old / "state/door.sqlite", "UPDATE people SET badge = 'X04A1B2C3' WHERE name = 'cy'")
     with Site.open(old / "state") as site:
         assert [site.roster.claimed(BadgeRead(each)).name for each in ("0x04A1B2C3", "X04A1B2C3")] == ["cy", "cy"]
+
+
+@pytest.mark.parametrize("through", ["store", "backup"])
+def test_a_store_of_format_2_opens_whole(released_format_2, facelatch, orl, tmp_path, through):
+    old, backup = ("--state", tmp_path / "old"), tmp_path / "backup"
+    released_format_2("enroll", "ada", orl / "s5/1.pgm", orl / "s5/2.pgm", "--badge", "1001", "--consent", "form", *old)
+    released_format_2("schedule", "set", "days", "Mon-Sun 00:00-24:00", *old)
+    released_format_2("people", "set", "ada", "--schedule", "days", "--no-head-turn", *old)
+    released_format_2("people", "backup", backup, *old)
+    listed, state = released_format_2("people", "list", *old), old
+    if through == "backup":
+        state = "--state", tmp_path / "new"
+        assert facelatch("people", "restore", backup, "--key", tmp_path / "old/key", *state).status == 0
+    assert facelatch("people", "list", *state).out == listed
+    assert facelatch("verify", "ada", orl / "s5/1.pgm", *state).status == 0
+    assert facelatch("door", "forget", *state).status == 0 and "intact" in facelatch("log", "verify", *state).out

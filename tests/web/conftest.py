@@ -25,13 +25,14 @@ def open_site(office, photo, eventually, free_port, monkeypatch):
     monkeypatch.setattr(machine, "MESSAGE_SECONDS", 1)
     site = SimpleNamespace(password=PASSWORD)
 
-    camera = StillCamera(None)
+    site.camera = camera = StillCamera(None)
 
     def look(person, number=1, spoil=lambda picture: picture):
         camera.picture = spoil(Visitor(photo(person, number)).picture)
 
     @contextmanager
-    def opened(**settings):
+    def opened(view=None, **settings):
+        camera.picture = camera.picture if view is None else view
         attempts = {"liveness": False, "look_seconds": 0.3, "hint_seconds": 1, "lockout_attempts": 2}
         base = {"screen": {"port": free_port}, "attempts": attempts, "lock": {"seconds": 1}}
         config = msgspec.convert(base | settings, Config)

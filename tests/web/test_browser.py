@@ -8,7 +8,7 @@ from edge import Hint
 from edge.access.credentials import BadgeRead, Typed
 from edge.door.framing import Move
 from edge.door.machine import Claimed, Failure, Phase, State
-from edge.matching.head_turn import Side
+from edge.matching.turn_course import Side
 from edge.store.log_filter import Filter
 from edge.web.kiosk.prompts import FOLDER, read_language, view_of
 
@@ -149,6 +149,7 @@ def test_the_keys_stay_put_and_all_that_is_typed_or_filmed_is_shown(site, tab):
     states = [State(Phase.IDLE), State(Phase.PIN, claim=Claimed(by_pin=True))]
     states += [State(Phase.DENIED, failure=failure) for failure in (None, *Failure)]
     states += [State(Phase.TURNING, claim=Claimed(by_pin=True, side=side)) for side in Side]
+    states += [State(Phase.TURNING, claim=Claimed(by_pin=True), far_enough=True)]
     at_the_bell = Claimed(unlocks=False)
     states += [State(Phase.LOOKING, claim=at_the_bell, hint=hint) for hint in (None, *Hint)]
     states += [State(Phase.LOOKING, claim=at_the_bell, hint=Hint.OFF_CENTRE, move=move) for move in Move]

@@ -12,13 +12,14 @@ from edge import Hint
 from edge.access.credentials import Typed
 from edge.door.framing import Move
 from edge.door.machine import Claimed, Failure, Phase, State
-from edge.matching.head_turn import Side
+from edge.matching.turn_course import Side
 from edge.store.log_filter import Filter
+from edge.toml import read_settings
 from edge.web.admin.routes import admin_routes
 from edge.web.admin.sessions import IDLE_SECONDS, Sessions
 from edge.web.admin.sign_in import SIGN_IN, SIGN_OUT
 from edge.web.host import Host
-from edge.web.kiosk.prompts import FOLDER, read_language, view_of
+from edge.web.kiosk.prompts import FOLDER, Language, read_language, view_of
 
 
 @pytest.fixture
@@ -194,9 +195,10 @@ def test_every_state_has_its_words_and_its_icon(code):
     states = [State(phase, claim=Claimed(side=side)) for phase in Phase for side in Side if phase != Phase.ADVISING]
     states += [State(Phase.ADVISING, hint=hint, move=move) for hint in Hint for move in [None, *Move]]
     states += [State(Phase.IDLE, pin_guard=1), *(State(Phase.DENIED, failure=failure) for failure in Failure)]
+    states += [State(Phase.TURNING, far_enough=True), State(Phase.TESTING, captures=3)]
     views = [view_of(state, None, language) for state in states]
     assert {view.key for view in views} | {"offline"} == set(language.prompts) == set(re.findall(r'id="(.+?)"', icons))
-    assert set(language.words) == set(read_language("en").words)
+    assert read_settings(FOLDER / f"{code}.toml", Language) == language  # nothing falls back on English
 
 
 @pytest.mark.parametrize(("seconds", "words"), [(1, "a minute"), (61, "2 minutes"), (7201, "3 hours")])

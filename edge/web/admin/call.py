@@ -1,6 +1,7 @@
 """What a signed-in request gives its handler."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from starlette.datastructures import FormData, UploadFile
 from starlette.requests import Request
@@ -8,9 +9,13 @@ from starlette.responses import JSONResponse, Response
 
 from edge.bundle.reader import Bundle
 from edge.dates import zone_text
+from edge.door.guided import S
 from edge.door.kiosk import Kiosk, Status
+from edge.door.machine import Phase
+from edge.errors import EnrolmentError
 from edge.site.site import Site
 from edge.web.admin.answers import go_to
+from edge.web.admin.capture import Capture
 from edge.web.admin.sessions import Session, Sessions
 from edge.web.host import Host
 from edge.web.pages import page, render, sentence
@@ -51,6 +56,24 @@ class Call:
 
     def files(self, name: str) -> list[UploadFile]:
         return [each for each in self.form.getlist(name) if isinstance(each, UploadFile) and each.filename]
+
+    def begin_capture(self, sitter: S) -> Capture[S]:
+        """In place of this administrator's last."""
+        if self.kiosk is None:
+            raise EnrolmentError("no door runs here, so there is no camera")
+        if self.session.capture:
+            self.session.capture.cancel()
+        if any(each.capture and each.capture.needs_the_camera for each in self.sessions.all()):
+            raise EnrolmentError("the door is taking somebody else's photos: try again in a minute")
+        self.session.capture = capture = Capture(self.kiosk, sitter)
+        return capture
+
+    def capture(self, phase: Phase) -> Capture[Any]:
+        """The one that the page names."""
+        capture = self.session.capture
+        if capture and (capture.id, capture.phase) == (self.field("capture"), phase):
+            return capture
+        raise EnrolmentError("the door's photos are gone: take them again")
 
     def page(self, template: str, **values: object) -> Response:
         notice, self.session.notice = self.session.notice, ""

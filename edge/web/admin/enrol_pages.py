@@ -8,6 +8,8 @@ import cv2
 from msgspec.structs import replace
 from starlette.responses import Response
 
+from edge.door.guided import PHOTOS, GuidedCapture
+from edge.door.machine import Phase
 from edge.errors import EnrolmentDoubtError, EnrolmentError, TakenError
 from edge.matching.sample import Sample
 from edge.names import clean_name
@@ -49,13 +51,15 @@ def enrol(call: Call) -> Response:
     call.site.enrolment.check(request)
     with _ONE_AT_A_TIME:
         if source == "camera":
-            return _start_capture(call)
+            return _show(call, call.begin_capture(GuidedCapture()), None)
         samples = _confirmed(call) if source == "confirmed" else _uploaded(call)
         try:
             result = call.site.enrolment.enroll(request, samples)
         except EnrolmentDoubtError as error:
             capture = call.session.capture if source == "confirmed" else None
             return _show(call, capture, samples if capture else None, error.doubts)
+    if source == "confirmed":
+        call.site.camera.note_live(call.site.models.verifier(), result.person.id, samples)
     _drop_capture(call, call.field("capture"))
     notice = f"{result.person.name} is enrolled from {result.photos} of {len(samples)} photos."
     faults = ", ".join(dict.fromkeys(str(each.enrolment_fault) for each in samples if each.enrolment_fault))
@@ -64,8 +68,8 @@ def enrol(call: Call) -> Response:
 
 def follow_capture(call: Call) -> Response:
     try:
-        capture = _capture(call)
-        return _show(call, capture, capture.samples())
+        capture = call.capture(Phase.ENROLLING)
+        return _show(call, capture, _photos_of(capture))
     except EnrolmentError as error:
         return call.part(None, str(error))
 
@@ -111,25 +115,26 @@ def _uploaded(call: Call) -> list[Sample]:
     return [verifier.analyze(decode_photo(each.file, str(each.filename))[0]) for each in files]
 
 
-def _start_capture(call: Call) -> Response:
-    if call.kiosk is None:
-        raise EnrolmentError("no door runs here, so there is no camera")
-    if call.session.capture:
-        call.session.capture.cancel()
-    if any(each.capture and each.capture.needs_the_camera for each in call.sessions.all()):
-        raise EnrolmentError("the door is taking somebody else's photos: try again in a minute")
-    call.session.capture = Capture(call.kiosk)
-    return _show(call, call.session.capture, None)
+def _photos_of(capture: Capture[GuidedCapture]) -> list[Sample] | None:
+    """None while the door is still taking them."""
+    if (guided := capture.result()) is None:
+        return None
+    if not guided.complete:
+        capture.cancel()
+        cause = guided.hint or "time ran out"
+        raise EnrolmentError(f"the door got {len(guided.samples)} of {PHOTOS} good photos: {cause}")
+    return guided.samples
 
 
-def _capture(call: Call) -> Capture:
-    if call.session.capture and call.session.capture.id == call.field("capture"):
-        return call.session.capture
-    raise EnrolmentError("the door's photos are gone: take them again")
+def _progress(call: Call) -> str:
+    if call.status is None or (state := call.status.state).phase != Phase.ENROLLING:
+        return "Waiting for the door."
+    advice = f"{state.hint}, {state.hint.advice}" if state.hint else "look at the door's camera"
+    return f"{state.captures} of {PHOTOS} photos taken: {advice}."
 
 
 def _confirmed(call: Call) -> list[Sample]:
-    if (samples := _capture(call).samples()) is None:
+    if (samples := _photos_of(call.capture(Phase.ENROLLING))) is None:
         raise EnrolmentError("the door is still taking the photos")
     return samples
 
@@ -139,8 +144,10 @@ def _drop_capture(call: Call, capture: str) -> None:
         call.session.capture.cancel()
 
 
-def _show(call: Call, capture: Capture | None, samples: list[Sample] | None, doubts: Sequence[str] = ()) -> Response:
+def _show(
+    call: Call, capture: Capture[GuidedCapture] | None, samples: list[Sample] | None, doubts: Sequence[str] = ()
+) -> Response:
     jpegs = (cv2.imencode(".jpg", each.face.region.pixels)[1].tobytes() for each in samples or () if each.face)
     pictures = [f"data:image/jpeg;base64,{base64.b64encode(each).decode()}" for each in jpegs]
-    progress = capture.progress if capture else ""
+    progress = _progress(call) if capture else ""
     return call.part("capture.html", capture=capture, progress=progress, pictures=pictures, doubts=doubts)

@@ -20,7 +20,9 @@ def current(call: Call) -> Response:
 def _now(call: Call) -> dict[str, object]:
     store = call.site.store
     visits = store.log.read(Filter(kind="attempt"), limit=_VISITS)
+    learning = call.status and call.status.learning
     return {
+        "without_a_way_in": store.people.without_turn_or_pin() if learning and not learning.hands_free else [],
         "faults": faults(call),
         "status": call.status,
         "people": store.people.count(),

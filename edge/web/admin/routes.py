@@ -21,6 +21,7 @@ from edge.web.admin import (
     reliability_pages,
     schedule_pages,
     token_pages,
+    trial_pages,
 )
 from edge.web.admin.answers import refusal
 from edge.web.admin.call import Call, site_of
@@ -55,6 +56,9 @@ _HANDLERS: list[tuple[str, str, Handler]] = [
     ("GET", "/log", log_pages.entries),
     ("GET", "/log.csv", log_pages.export),
     ("GET", "/health", health_pages.health),
+    ("GET", "/pictures", trial_pages.form),
+    ("POST", "/pictures", trial_pages.begin),
+    ("GET", "/pictures/trial", trial_pages.follow),
     ("GET", "/reliability", reliability_pages.curve),
     ("POST", "/reliability", reliability_pages.set_t_r),
     ("GET", "/tokens", token_pages.listing),

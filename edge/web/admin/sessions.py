@@ -5,7 +5,9 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
+from edge.door.trial import Report
 from edge.site.preferences import Preferences
 from edge.web.admin.capture import Capture
 
@@ -22,7 +24,8 @@ class Session:
     csrf: str = field(default_factory=secrets.token_urlsafe)
     notice: str = ""  # shown once, on the next page
     unlogged: str | None = None  # why the sign-in is not in the log yet
-    capture: Capture | None = None
+    capture: Capture[Any] | None = None
+    trials: dict[str, Report] = field(default_factory=dict)  # by what was shown
 
 
 class TooManyTries(Exception):

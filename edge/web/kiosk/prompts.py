@@ -7,14 +7,15 @@ from msgspec import Struct
 
 from edge.bundle.manifest import Record
 from edge.door.guided import PHOTOS
-from edge.door.machine import Phase, State
+from edge.door.machine import SITTINGS, Phase, State
+from edge.door.trial import FRAMES
 from edge.errors import DataError
 from edge.matching.policy import MAX_CAPTURES
 from edge.toml import read_settings
 from edge.vision.hints import Hint
 
 FOLDER = Path(__file__).parent / "languages"
-_IN_VIEW = (Phase.LOOKING, Phase.ADVISING, Phase.TURNING, Phase.ENROLLING)
+_IN_VIEW = (Phase.LOOKING, Phase.ADVISING, Phase.TURNING, *SITTINGS)
 
 
 class Language(Record, frozen=True):
@@ -31,13 +32,15 @@ class View(Struct, frozen=True):
     light: bool  # a white screen, to light the face
     secret: bool = False  # the keypad takes a PIN
     deadline: float | None = None  # that the screen counts down to, by the door's clock
+    reach: float | None = None  # of a head turn, from 0 to 1
 
 
 def read_language(code: str) -> Language:
     if not (path := FOLDER / f"{code.lower()}.toml").exists():
         known = ", ".join(sorted(each.stem for each in FOLDER.glob("*.toml")))
         raise DataError(f"the screen has no language {code!r}; it has {known}")
-    return read_settings(path, Language)
+    own, english = read_settings(path, Language), read_settings(FOLDER / "en.toml", Language)
+    return Language(english.words | own.words, english.prompts | own.prompts)  # a file of one's own may be older
 
 
 def view_of(state: State, before: View | None, language: Language) -> View:
@@ -50,20 +53,21 @@ def view_of(state: State, before: View | None, language: Language) -> View:
         line = line.format(_duration(state.claim.locked_for, language))
     elif phase in _IN_VIEW and state.takes_claim:
         line = ""  # at the doorbell the keypad stays, and leaves room for the headline alone
-    elif phase in _IN_VIEW and phase != Phase.TURNING:
+    elif phase in _IN_VIEW and phase not in (Phase.TURNING, Phase.TESTING):
         word, total = ("photo", PHOTOS) if phase == Phase.ENROLLING else ("try", MAX_CAPTURES)
         count = language.words[word].format(min(state.captures + 1, total), total)
     # Once lit, the face stays lit until the attempt ends, or the next frame would be dark again.
     light = phase in _IN_VIEW and (state.dark or state.hint == Hint.TOO_DARK or bool(before and before.light))
     keypad = state.takes_pin or (state.takes_claim and state.pin_guard is None)
-    return View(
-        key, headline, line, count, keypad, light, state.takes_pin, state.deadline if phase == Phase.PIN else None
-    )
+    deadline, reach = state.deadline if phase == Phase.PIN else None, state.reach if phase == Phase.TURNING else None
+    return View(key, headline, line, count, keypad, light, state.takes_pin, deadline, reach)
 
 
 def _key_of(state: State) -> str:
     if state.phase == Phase.TURNING:
-        return f"turn-{state.claim.side}"
+        return "far-enough" if state.far_enough else f"turn-{state.claim.side}"
+    if state.phase == Phase.TESTING and state.captures >= FRAMES:
+        return "testing-turn"
     if state.phase in _IN_VIEW and state.hint == Hint.OFF_CENTRE and state.move:
         return f"move-{state.move}"
     if state.phase in _IN_VIEW and state.hint:

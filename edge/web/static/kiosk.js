@@ -29,6 +29,8 @@ function show(view) {
   part("keypad").hidden = !view.keypad;
   part("cancel").hidden = part("countdown").hidden = !view.secret;
   for (const name of ["headline", "line", "count", "countdown"]) write(part(name), view[name]);
+  part("reach").hidden = typeof view.reach !== "number";
+  part("reach").value = view.reach ?? 0;
   part("icon").firstElementChild.setAttribute("href", `#${view.key}`);
 }
 

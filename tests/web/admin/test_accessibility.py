@@ -42,7 +42,7 @@ def paths(office, tmp_path):
     office.tokens.add("membership system")
     of_ada = [f"/person?id={person.id}", f"/enrol?id={person.id}", "/person?id=gone"]
     others = ["/people", "/enrol", "/import", "/schedules", "/schedule?name=members", "/log", "/health", "/reliability"]
-    return ["", *of_ada, *others, "/tokens", "/sign-in"]
+    return ["", *of_ada, *others, "/pictures", "/tokens", "/sign-in"]
 
 
 def violations(page):
