@@ -65,8 +65,9 @@ class AskedTurn:
             self.passed = self._failure is None
 
     def _is_the_person(self, sample: Sample) -> bool:
+        """A blurred frame of the turn will do, if it is recognised."""
         least = self._verifier.threshold - _TURN_SLACK * abs(self._verifier.threshold)
-        return sample.usable and self._verifier.verify(self._person, [sample]).score >= least
+        return self._verifier.verify(self._person, [sample]).score >= least
 
     def _sign_of_a_picture(self) -> str | None:
         """In frames spread over the turn. One unbroken movement is still in the doorway in which it began."""

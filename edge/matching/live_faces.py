@@ -10,7 +10,7 @@ ENOUGH_VISITS, ENOUGH_PEOPLE = 8, 5  # either will do, so that a household gets 
 # Between the people at one camera. They are fixed, or a few pictures that got in would widen them.
 _SPREADS = np.array(Appearance(log_odds=2.0, log_contrast=0.2, log_colour_range=0.2))
 _USUAL_COLOURS = 1.5  # spreads within which contrast and colour count for nothing
-_AS_USUAL, _NOT_FAR_BELOW = 1.7, 3.5  # spreads below the usual face
+_AS_USUAL, _NOT_FAR_BELOW = 2.1, 3.5  # spreads below the usual face
 
 
 class LiveFaces:

@@ -12,7 +12,7 @@ import numpy as np
 from edge.arrays import Array
 from edge.vision.turn import Pose
 
-_TURN, _NOSE_MOVED = 0.105, 0.12  # by the turn model, and by the landmarks alone
+_TURN, _NOSE_MOVED = 0.1, 0.12  # by the turn model, and by the landmarks alone
 _FRONTAL = 0.2  # a turn starts no further to a side than this
 _ASIDE = 0.05  # and in a film it ends this far to its side of the front, and of the first frame
 _NARROWING, _NARROWING_COST = 0.85, 0.7  # a face that keeps less of its width must turn further: paper narrows more

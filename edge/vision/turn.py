@@ -11,6 +11,7 @@ from edge.vision.geometry import Placement, halve
 from edge.vision.landmarks import HISTOGRAM_INPUTS, STAGES, Observer, cut_chip
 from edge.vision.quality import nose_offset
 
+MOST_CHANGE = 0.3  # past this the frames cannot be laid over each other, and the figure says no more
 _PATCH, _MARGIN, _PATCH_PUPILS = 32, 8, np.array([8 + 8j, 23 + 8j])
 _EFFORT = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 6, 1e-3
 
@@ -56,7 +57,7 @@ def width_to_height(points: Array) -> float:
 
 
 def change_of_shape(before: Face, after: Face) -> float:
-    """From 0, if the second frame shows the first as a flat picture that has moved, to 1.
+    """From 0, if the second frame shows the first as a flat picture that has moved, to MOST_CHANGE.
 
     It is read from the pixels, because the landmarks of a far-turned face wander even on a still.
     """
@@ -67,8 +68,8 @@ def change_of_shape(before: Face, after: Face) -> float:
     try:
         correlation, _ = cv2.findTransformECC(first, second, start, cv2.MOTION_HOMOGRAPHY, _EFFORT, np.empty(0), 1)
     except cv2.error:  # which is how it says that no warp brings them together
-        return 1.0
-    return 1 - correlation
+        return MOST_CHANGE
+    return min(1 - correlation, MOST_CHANGE)
 
 
 def _patch(face: Face, eyes: Array) -> Array:
