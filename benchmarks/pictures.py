@@ -115,14 +115,16 @@ def knowing_the_doorway(recordings: Recordings) -> Tally:
 
 
 def prints_at_a_known_doorway(recordings: Recordings) -> Tally:
-    """The door has learnt the room from each other take of that day, live or not."""
+    """The door has learnt the room from each other take of that day. In a print's take it has learnt the paper too."""
     tally, takes = Tally(), recordings.takes("live") | recordings.takes("prints")
     cameras = {path: recordings.having_watched(frames[:1]) for path, frames in takes.items()}
     for path, frames in recordings.takes("prints").items():
-        same_day = [camera for other, camera in cameras.items() if other != path and other.name[:5] == path.name[:5]]
+        same_day = [other for other in cameras if other != path and other.name[:5] == path.name[:5]]
         for run in recordings.runs(frames, 1) + recordings.runs(frames, 3):
             plausible = not recordings.verifier.camera().shows_a_picture(run)
-            tally.add("prints that are live", plausible and any(camera.is_live(run) for camera in same_day))
+            fooled = {other.parts[-3] for other in same_day if plausible and cameras[other].is_live(run)}
+            tally.add("prints that are live, in the room of a live take", "live" in fooled)
+            tally.add("prints that are live, in the room of another print", "prints" in fooled)
     return tally
 
 

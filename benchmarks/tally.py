@@ -22,4 +22,4 @@ class Tally:
 
     def table(self) -> str:
         rows = ((kind, self.passed[kind], self.tried[kind]) for kind in sorted(self.tried))
-        return "\n".join(f"  {kind:58}{passed:5} of {tried:4} ({passed / tried:.1%})" for kind, passed, tried in rows)
+        return "\n".join(f"  {kind:64}{passed:5} of {tried:5} ({passed / tried:.2%})" for kind, passed, tried in rows)

@@ -116,6 +116,7 @@ class LockSettings(Record, frozen=True):
 
 class AttemptSettings(Record, frozen=True):
     liveness: Liveness = None  # by default on for a camera, and off for a recording
+    learning: bool = True  # from each person's visits
     t_r: Share | None = None
     look_seconds: Annotated[float, Meta(ge=0, le=20)] = 2.5
     hint_seconds: Annotated[float, Meta(ge=0, le=20)] = 1.5

@@ -38,7 +38,7 @@ class Models:
         """With just those experts, and not calibrated."""
         kept = {"landmarks", "turn", "quality", "wear", *experts}
         embedding = self.embedding if any(reads_network(self.experts[name].features) for name in experts) else None
-        kept |= {"ranges"} if embedding else set()
+        kept |= {"ranges", "youth"} if embedding else set()
         return replace(
             self,
             packs={name: pack for name, pack in self.packs.items() if name in kept},
@@ -62,7 +62,7 @@ def build_bundle(models: Models) -> Bundle:
             graph = tree_graph(tree)
             check_tree(name, graph, tree)
         else:
-            graph = _vector_graph(name, card, models.packs[name])
+            graph = _vector_graph(name, card, models.packs[name], models.packs.get("youth", {}))
             del files[f"{name}.npz"]  # the door needs the graph alone
         files[f"{name}.onnx"] = graph, models.licences[name]
     if models.calibration and models.calibration.reliability == "calibrated":
@@ -84,7 +84,7 @@ def build_bundle(models: Models) -> Bundle:
     return Bundle(manifest, {name: content for name, (content, _) in files.items()})
 
 
-def _vector_graph(name: str, card: ExpertCard, pack: Pack) -> bytes:
+def _vector_graph(name: str, card: ExpertCard, pack: Pack, youth: Pack) -> bytes:
     if isinstance(card, NetworkCard):
-        return network_graph(name, pack)
+        return network_graph(name, pack, youth)
     return compensated_graph(name, pack) if "nuisance" in pack else eigenface_graph(name, pack)

@@ -11,6 +11,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
+from edge.arrays import Pack
 from edge.bundle.manifest import EmbeddingCard, File, Manifest
 from edge.bundle.reader import FLOAT_TWIN, MANIFEST, NETWORK, STARTER, Bundle, sha256
 from edge.errors import BundleError
@@ -60,6 +61,13 @@ def _variant(yunet: bytes | None, embedding: Embedding | None) -> Bundle:
     manifest = msgspec.structs.replace(manifest, files=manifest.files | listed)
     files = Bundle.read().files | kept | outside
     return Bundle(manifest, {name: files[name] for name in manifest.files})
+
+
+def recommended_pack(name: str) -> tuple[Pack, str]:
+    """One that was trained for SFace on photos that a site does not have, and its licence."""
+    with zipfile.ZipFile(_variant_path(True, SFACE)) as variant:
+        manifest = msgspec.json.decode(variant.read(MANIFEST), type=Manifest)
+        return dict(np.load(io.BytesIO(variant.read(f"{name}.npz")))), manifest.files[f"{name}.npz"].licence
 
 
 def write_variant(bundle: Bundle, starter: Bundle) -> None:

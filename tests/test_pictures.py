@@ -52,7 +52,7 @@ def test_a_known_doorway_stops_pictures_without_any_model(bundle, shared):
 
 
 def test_no_print_passes_at_a_known_doorway(recordings):
-    assert pictures.prints_at_a_known_doorway(recordings).share("prints") == 0
+    assert pictures.prints_at_a_known_doorway(recordings).share("prints that are live, in the room of a live") == 0
 
 
 def test_a_picture_that_is_held_up_for_a_minute_does_not_become_the_doorway(recordings):

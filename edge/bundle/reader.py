@@ -90,6 +90,16 @@ class Bundle:
         """Stands for the bundle in the log."""
         return sha256(self.text)[:12]
 
+    def describe_calibration(self) -> str:
+        assert self.manifest.calibration
+        data = " and ".join(self.manifest.origin.data)
+        children = "and among children" if self.has_pack("youth") else "and not among children, who look more alike"
+        return (
+            f"{self.manifest.calibration.describe()}\n"
+            f"the target holds among unrelated adults like those of {data}, {children}; "
+            "close relatives pass more often, and a twin is not kept out"
+        )
+
     @property
     def has_float_twin(self) -> bool:
         return FLOAT_TWIN in self.files

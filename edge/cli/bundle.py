@@ -46,9 +46,8 @@ def print_rebuilt(people: int) -> None:
 def print_installed(store: Store) -> None:
     (name, previous), bundle = store.bundles.names(), store.bundles.current()
     manifest = bundle.manifest
-    assert manifest.calibration
     print(f"bundle {name}: {', '.join(manifest.experts)}, with the {manifest.detector} detector")
     print(f"trained on {', '.join(manifest.origin.data)}; rollback goes to {previous or 'nothing'}")
     if bundle.has_float_twin:
         print(f"its network runs in {'floats' if bundle.in_floats else 'integers'}")
-    print(manifest.calibration.describe())
+    print(bundle.describe_calibration())

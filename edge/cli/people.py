@@ -70,6 +70,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     consent = actions.add("consent", "record how a person agreed", "person", "how")
     consent.add_argument("--training", action="store_true", help="they also agree to be exported for training")
+    actions.add("forget-visits", "forget what this door has learnt of somebody whose face has changed", "person")
     actions.add("clear-lockout", "let a locked-out person try again", "person")
     actions.add("erase", "remove a person and their face data, and make their log entries anonymous", "person")
     actions.add("data", "write all that is held about a person as a zip", "person", "file")
@@ -131,7 +132,7 @@ def _act(site: Site, args: argparse.Namespace) -> str:
         case "data":
             if args.file.is_file():
                 raise FacelatchError(f"{args.file} exists already: choose another name")
-            write_private(args.file, [export_person(site.store, roster, args.person)])
+            write_private(args.file, [export_person(site, args.person)])
             return f"wrote {args.file}, unencrypted"
         case "backup":
             back_up(site.store, Keys.read(site.folder.key), args.file)
@@ -155,6 +156,8 @@ def _act(site: Site, args: argparse.Namespace) -> str:
             return _update(site, args.person, _changes(args))
         case "consent":
             roster.update(args.person, Changes(consent=args.how, training=args.training))
+        case "forget-visits":
+            site.attempts.forget_visits(roster.need(args.person))
         case "clear-lockout":
             roster.clear_lockout(args.person)
         case "erase":

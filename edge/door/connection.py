@@ -11,6 +11,7 @@ from edge.door.memory import release_free_pages
 from edge.matching.verifier import Verifier
 from edge.site.site import Site
 from edge.site.upkeep import Upkeep
+from edge.store.learnt import Lesson
 
 NO_BUNDLE = "no bundle is installed, and the starter models are too weak for a real lock: run facelatch setup"
 
@@ -36,6 +37,8 @@ class Connection:
         self.site.models.t_r = self.t_r
         self.upkeep = Upkeep(self.site.store, self.site.clock, self._clock, self._config.log_days)
         self._has_opened = True
+        if not self._config.attempts.learning and self.site.store.learnt.has_any(Lesson.ACQUAINTANCE):
+            self.site.attempts.forget_visits()
         self.refresh()
         self.upkeep.run_if_due()
 

@@ -1,4 +1,4 @@
-"""Watches the doorway between visits, and notes the visits that were live."""
+"""Watches the doorway between visits, and learns from the visits that were live."""
 
 import math
 
@@ -51,7 +51,10 @@ class Lookout:
         """From the visit that was admitted last. It waits for this, so that the lock does not."""
         visit, self._admitted = self._admitted, None
         if visit and visit.claim.person and visit.was_live:
-            self._loop.connection.site.camera.note_live(visit.verifier, visit.claim.person.id, visit.samples)
+            site = self._loop.connection.site
+            with site.store.db.transaction():
+                site.camera.note_live(visit.verifier, visit.claim.person.id, visit.samples)
+                site.attempts.learn(visit.verifier, visit.claim.person, visit.samples)
 
     def _save_if_due(self, seconds: float) -> None:
         self._save_in -= seconds

@@ -8,6 +8,7 @@ import numpy as np
 from msgspec import Struct
 
 from edge.arrays import Array
+from edge.matching.acquaintance import Acquaintance
 from edge.vision.region import Region
 
 BLOCK = 256
@@ -52,6 +53,11 @@ class Gallery(Protocol):
     def has_twin(self, person: str) -> bool:
         """Whether somebody was enrolled later with their face."""
 
+    def acquaintance(self, person: str, source: str) -> Acquaintance | None:
+        """What was learnt of them since their enrolment, only if by the models that `source` names."""
+
+    def keep_acquaintance(self, person: str, source: str, acquaintance: Acquaintance) -> None: ...
+
 
 class MemoryGallery:
     """Lasts as long as its Verifier, which never changes its model, so it keeps no pictures."""
@@ -62,6 +68,7 @@ class MemoryGallery:
         self._blocks: list[tuple[list[str], Array]] = []
         self._rows: dict[str, Array] = {}
         self._same_face: dict[str, str | None] = {}
+        self._acquaintances: dict[str, Acquaintance] = {}
         self._changes = 0
 
     def version(self) -> object:
@@ -76,6 +83,7 @@ class MemoryGallery:
             names.append(person)
         self.add_template(person, enrolled.model, enrolled.template)
         self._same_face[person] = enrolled.same_face_as
+        self._acquaintances.pop(person, None)
         self._changes += 1
 
     def template(self, person: str, model: str) -> Array | None:
@@ -101,3 +109,9 @@ class MemoryGallery:
 
     def has_twin(self, person: str) -> bool:
         return person in self._same_face.values()
+
+    def acquaintance(self, person: str, source: str) -> Acquaintance | None:
+        return self._acquaintances.get(person)
+
+    def keep_acquaintance(self, person: str, source: str, acquaintance: Acquaintance) -> None:
+        self._acquaintances[person] = acquaintance

@@ -1,7 +1,7 @@
 """Names a face without a claim. A stranger then has a chance with everybody, so each needs a higher score."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from statistics import NormalDist
@@ -19,6 +19,7 @@ from edge.matching.sample import Sample
 from edge.matching.scoring import Scoring
 
 _LEAST_LEAD = 1.0  # over the next candidate, in standard deviations of strangers' scores
+_CHANCES = 2  # that an attempt gives a stranger with each person: its three captures are averaged
 _UNSURE = 0.5
 
 
@@ -28,8 +29,8 @@ class Identification(Decision):
 
 
 def threshold_among(calibration: Calibration, people: int) -> float:
-    """Each person and each capture gets an equal share of the false-accept target, and strangers score normally."""
-    share = calibration.far_bound.target / (MAX_CAPTURES * people)
+    """Each person gets an equal share of the false-accept target, and strangers score normally."""
+    share = calibration.far_bound.target / (_CHANCES * people)
     return max(calibration.threshold, -NormalDist().inv_cdf(share))
 
 
@@ -38,7 +39,14 @@ def most_people(calibration: Calibration) -> int:
     return math.floor(calibration.far_bound.pairs * calibration.far_bound.target / PAIRS_TIMES_TARGET)
 
 
-def identify(matcher: GalleryMatcher, model: DecisionModel, samples: Iterable[Sample], t_r: float) -> Identification:
+def identify(
+    matcher: GalleryMatcher,
+    model: DecisionModel,
+    samples: Iterable[Sample],
+    t_r: float,
+    confirms: Callable[[str, Sequence[Sample]], bool],
+) -> Identification:
+    """Whoever is found is named only if `confirms` agrees, which holds them to their own threshold."""
     if not matcher.compares_everybody:
         raise BundleError("a mixture or a Bayesian network judges only a claim, and cannot identify")
     taken: list[Sample] = []
@@ -49,6 +57,8 @@ def identify(matcher: GalleryMatcher, model: DecisionModel, samples: Iterable[Sa
         if not lineups[-1].names:
             return Identification(Outcome.REJECT, -math.inf, 1.0, None, len(taken))
         person, score, reliability, usable = _best(matcher, model, taken, lineups)
+        if person and usable and reliability >= t_r and not confirms(person, taken):
+            person, reliability, usable = None, _UNSURE, False
         if usable and reliability >= t_r:
             return Identification(
                 Outcome.ACCEPT if person else Outcome.REJECT, score, reliability, None, len(taken), person

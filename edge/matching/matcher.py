@@ -25,6 +25,14 @@ class People(NamedTuple):
     templates: Array
 
 
+class Known(NamedTuple):
+    """All that a claim is compared with."""
+
+    templates: Array  # the enrolment's, and then those of the captures that were kept
+    lifts: Array  # of each kept capture, in normalised scores
+    threshold: float  # the person's own
+
+
 class Claim(NamedTuple):
     """One capture against one person: the first fields of its Evidence."""
 
@@ -120,14 +128,23 @@ class GalleryMatcher:
         raw, cohort, _ = self._against_cohort(sample, templates, not_cohort)
         return self._scoring.tnorm_scores(raw, cohort).ravel()
 
-    def claim(self, sample: Sample, person: str, template: Array) -> Claim:
+    def claim(self, sample: Sample, person: str, known: Known) -> Claim:
         face = self._face_of(person)
-        raw, cohort, by_expert = self._against_cohort(sample, template[None], (person, face))
+        raws, cohort, by_expert = self._against_cohort(sample, known.templates, (person, face))
+        raw = self._lifted(raws, cohort, known.lifts)
         scores = self._scoring.tnorm_scores(raw, cohort)
         accepted = scores[0, 0] >= self._decision_model.threshold
         if accepted and (rival := self._best_rival(sample, person, face, raw[0, 0])) > raw[0, 0]:
             scores = self._scoring.tnorm_scores(raw, cohort, rival=rival)
         return Claim(scores[0, 0], cohort.shape[1], by_expert[0])
+
+    def _lifted(self, raws: Array, cohort: Array, lifts: Array) -> Array:
+        """(1, 1): the raw score against the enrolment, or as far toward a higher one as that capture may lift it."""
+        anchor, learnt = raws[:, :1], raws[:, 1:]
+        if not (learnt > anchor).any():
+            return anchor
+        zero, one = self._scoring.tnorm_scores(np.array([[0.0, 1.0]]), cohort)[0]
+        return np.asarray(np.fmax(anchor, np.nanmax(np.minimum(learnt, anchor + lifts / (one - zero)))))
 
     def lineup(self, sample: Sample) -> Lineup:
         names, templates = self.rivals()

@@ -1,7 +1,8 @@
 """The door's decisions, from Python."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from datetime import date
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -11,6 +12,7 @@ import numpy as np
 from edge.arrays import Array
 from edge.bundle.reader import Bundle
 from edge.errors import EnrolmentDoubtError, EnrolmentWarning, FacelatchError
+from edge.matching.acquaintance import LEAST_MARGIN, Acquaintance, Sighting
 from edge.matching.analyzer import Analyzer
 from edge.matching.conditions import MEASURES
 from edge.matching.decision_model import DecisionModel
@@ -20,7 +22,7 @@ from edge.matching.head_turn import FilmedTurn, turn_in_stills
 from edge.matching.identification import Identification, identify
 from edge.matching.known_camera import KnownCamera
 from edge.matching.live_faces import LiveFaces
-from edge.matching.matcher import GalleryMatcher
+from edge.matching.matcher import GalleryMatcher, Known
 from edge.matching.passive import PassiveCheck
 from edge.matching.photo_checks import Enroller
 from edge.matching.policy import MAX_CAPTURES, Decision, Outcome, checked_t_r, stands
@@ -28,6 +30,7 @@ from edge.matching.sample import Sample
 from edge.matching.turn_course import Side
 from edge.names import clean_name
 from edge.vision.backdrop import Backdrop
+from edge.vision.hints import Hint
 from edge.vision.turn import TurnModel
 
 _MOST_FPS = 1000
@@ -45,6 +48,9 @@ class Verifier:
         self.enroller = Enroller(bundle.model, self.matcher, self._decision_model, self._gallery)
         self.calibration = self._decision_model.calibration
         self.threshold = self.calibration.threshold
+        self.today = date.min  # as `learn` was last told
+        self.learns = self._decision_model.scoring.compares_people  # a paper's system stays as it was published
+        self._source = bundle.name  # of what is learnt
         self.t_r = self.calibration.t_r if t_r is None else t_r
 
     @classmethod
@@ -102,15 +108,16 @@ class Verifier:
     def verify(self, person: str, samples: Iterable[Sample]) -> Decision:
         """One attempt. It takes no sample after the first final decision, and never more than three."""
         person = clean_name(person)
-        template = self.matcher.template(person)
+        known = self._known(person)
         taken: list[Sample] = []
         claims = []
         for sample in islice(samples, MAX_CAPTURES):
             taken.append(sample.after(taken))
-            claims.append(self.matcher.claim(taken[-1], person, template))
+            claims.append(self.matcher.claim(taken[-1], person, known))
             tnorm_scores, cohort_sizes, expert_scores = map(np.array, zip(*claims, strict=True))
             evidence = tnorm_scores, cohort_sizes, expert_scores, *claim_free(taken, expert_scores.shape[1])
-            verdicts = self._decision_model.verdicts(Evidence(*(each[None] for each in evidence)))
+            attempt = Evidence(*(each[None] for each in evidence))
+            verdicts = self._decision_model.verdicts(attempt, own_threshold=known.threshold)
             score, reliability = float(verdicts.scores[0, -1]), float(verdicts.reliabilities[0, -1])
             if stands(verdicts, self.t_r)[0, -1]:
                 outcome = Outcome.ACCEPT if score >= self.threshold else Outcome.REJECT
@@ -122,13 +129,57 @@ class Verifier:
             reliability = self._decision_model.reliability.of_overruled_accept(reliability)
         return Decision(outcome, score, reliability, taken[-1].hint, len(taken))
 
+    def learn(self, person: str, samples: Iterable[Sample], day: date) -> bool:
+        """After an accepted, live visit on that day, which `verify` then takes as today. True if a capture was kept.
+
+        It keeps one a day, and only of samples that it accepts itself.
+        """
+        if not isinstance(day, date):
+            raise FacelatchError(f"a day is a datetime.date, not {type(day).__name__}")
+        self.today = day = date.fromordinal(day.toordinal())  # without any time of day
+        person, samples = clean_name(person), list(islice(samples, MAX_CAPTURES))
+        anchor, before = self.matcher.template(person), self.acquaintance(person)
+        if not (self.learns and samples) or (before and before.last_day >= day):
+            return False
+        decision = self.verify(person, samples)
+        if decision.outcome != Outcome.ACCEPT or decision.score < self.threshold + LEAST_MARGIN:
+            return False
+        # An attempt is accepted on its mean, so one of its captures may be of somebody else.
+        known = self._known(person)
+        uncovered = [each for each in samples[: decision.captures] if each.usable and each.hint != Hint.FACE_COVERED]
+        best = max(uncovered, key=lambda each: self.matcher.claim(each, person, known).tnorm_score, default=None)
+        if best is None or self.matcher.claim(best, person, known).tnorm_score < known.threshold:
+            return False
+        anchor_score = float(self.matcher.claim(best, person, Known(anchor[None], np.empty(0), 0)).tnorm_score)
+        visit = Sighting(day, decision.score, anchor_score, self.matcher.make_template([best]).tobytes())
+        self._gallery.keep_acquaintance(person, self._source, Acquaintance.after(before, visit))
+        return True
+
+    def acquaintance(self, person: str) -> Acquaintance | None:
+        """What has been learnt of them."""
+        return self._gallery.acquaintance(person, self._source) if self.learns else None
+
+    def own_threshold(self, person: str) -> float:
+        """What they have to reach today. It is `threshold` until they are a regular."""
+        return self._known(clean_name(person)).threshold
+
+    def _known(self, person: str) -> Known:
+        anchor, threshold = self.matcher.template(person)[None], self.threshold
+        if (learnt := self.acquaintance(person)) is None:
+            return Known(anchor, np.empty(0), threshold)
+        lifts, own_threshold = learnt.lifts(threshold, self.today), learnt.own_threshold(threshold, self.today)
+        return Known(np.concatenate([anchor, learnt.templates]), lifts, own_threshold)
+
     @property
     def can_identify(self) -> bool:
         return self.matcher.compares_everybody
 
     def identify(self, samples: Iterable[Sample]) -> Identification:
         """One attempt without a claim. Its `person` is None for a stranger, and between two close candidates."""
-        return identify(self.matcher, self._decision_model, samples, self.t_r)
+        return identify(self.matcher, self._decision_model, samples, self.t_r, self._passes_as_a_claim)
+
+    def _passes_as_a_claim(self, person: str, samples: Sequence[Sample]) -> bool:
+        return self.acquaintance(person) is None or self.verify(person, samples).outcome == Outcome.ACCEPT
 
     def camera(
         self, backdrop: Backdrop | None = None, live_faces: LiveFaces | None = None, *, passive: bool = True

@@ -16,6 +16,7 @@ from edge.matching.verifier import Verifier
 from edge.site.clock import Clock
 from edge.site.roster import Roster
 from edge.store.audit import Entry
+from edge.store.learnt import Lesson
 from edge.store.pins import pin_matches
 from edge.store.state import Store
 
@@ -127,6 +128,23 @@ class Attempts:
             for each in measures:
                 self._store.health.add(each)
         return entry
+
+    def learn(self, verifier: Verifier, person: Person, samples: Sequence[Sample]) -> None:
+        """From a live visit that was admitted, unless they have been enrolled anew or erased since it began."""
+        with self._store.db.transaction():
+            latest = self._store.people.get(person.id)
+            if self._clock.now().trusted and latest and latest.face == person.face:
+                verifier.learn(person.id, samples, self._clock.today)
+
+    def forget_visits(self, person: Person | None = None) -> None:
+        """What was learnt from one person's, or from everybody's."""
+        with self._store.db.transaction():
+            if person:
+                self._store.learnt.drop(Lesson.ACQUAINTANCE, person.id)
+                self._roster.log(person, "visits forgotten")
+            else:
+                self._store.learnt.forget(Lesson.ACQUAINTANCE)
+                self._store.log.append(Entry("setting", outcome="visits forgotten"))
 
     def verify(self, verifier: Verifier, who: str, samples: Iterable[Sample]) -> tuple[Decision, Refusal | None]:
         """Away from the door: the rules apply and it is logged, with no head turn and no lockout."""

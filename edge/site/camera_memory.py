@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import msgspec
 import numpy as np
 
+from edge.arrays import Array
 from edge.config import CameraSettings
 from edge.devices.cameras import is_camera
 from edge.matching.known_camera import KnownCamera
@@ -52,6 +53,10 @@ class CameraMemory:
                 self._table.keep_the_latest(Lesson.LIVE_FACES, MOST_PEOPLE)
                 self._version = self._table.version(Lesson.LIVE_FACES)
 
+    def appearances_of(self, person: str) -> list[dict[str, float]]:
+        content = self._table.get(Lesson.LIVE_FACES, self._source, person) or b""
+        return [Appearance(*row)._asdict() for row in _appearances(content).tolist()]
+
     def note_new_view(self) -> None:
         """It may be another camera's, whose live faces come out differently."""
         if self._lasting:
@@ -70,5 +75,8 @@ class CameraMemory:
             self._backdrop = Backdrop(dict(np.load(io.BytesIO(content)))) if content else Backdrop()
         if (version := self._table.version(Lesson.LIVE_FACES)) != self._version:
             rows = self._table.of_everybody(Lesson.LIVE_FACES, self._source).items()
-            visits = {person: np.frombuffer(each).reshape(-1, len(Appearance._fields)) for person, each in rows}
-            self._live_faces, self._version = LiveFaces(visits), version
+            self._live_faces, self._version = LiveFaces({person: _appearances(each) for person, each in rows}), version
+
+
+def _appearances(content: bytes) -> Array:
+    return np.frombuffer(content).reshape(-1, len(Appearance._fields))

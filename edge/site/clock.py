@@ -1,5 +1,6 @@
 """Whether the date is believed. A clock that goes back revives nobody, and one that leaps expires nobody for good."""
 
+from datetime import date
 from pathlib import Path
 
 from edge.access.rules import Moment
@@ -20,6 +21,10 @@ class Clock:
         if not self._is_set() or wall < latest - _SLACK:
             return Moment(latest, trusted=False)
         return Moment(max(wall, latest), trusted=True)
+
+    @property
+    def today(self) -> date:
+        return date.fromtimestamp(self.now().time)
 
     def note(self, uptime: float) -> None:
         """Remembers how late it has been. Call it inside a transaction."""

@@ -8,9 +8,8 @@ import msgspec
 
 from edge.access.hours import hours_text
 from edge.site.listing import as_json
-from edge.site.roster import Roster
+from edge.site.site import Site
 from edge.store.log_export import as_csv
-from edge.store.state import Store
 
 _CONTENTS = """This is all that the door holds about you.
 
@@ -18,11 +17,14 @@ person.json   Your name, badges, rules and consent. A PIN is kept only as a hash
 log.csv       The log's entries about you, the newest first. No picture of a visit is kept.
 photos/       The part of each enrolment photo around your face.
 templates/    The numbers that each set of models made of those photos, as little-endian 32-bit floats.
+learnt.json   What this door has kept of your visits: their days and scores, the numbers of a few captures (as
+              the templates, in base64), and three numbers a visit on how your face came out at its camera.
 """
 
 
-def export_person(store: Store, roster: Roster, who: str) -> bytes:
+def export_person(site: Site, who: str) -> bytes:
     """A zip, which is not encrypted. That it was made is logged."""
+    store, roster = site.store, site.roster
     person, content = roster.need(who), io.BytesIO()
     roster.log(person, "data exported")
     schedule = store.schedules.get(person.schedule or "")
@@ -39,4 +41,6 @@ def export_person(store: Store, roster: Roster, who: str) -> bytes:
             archive.writestr(f"photos/{number}.png", cv2.imencode(".png", region.pixels)[1].tobytes())
         for model, template in store.faces.templates_of(person.id).items():
             archive.writestr(f"templates/{model[:12]}.f32", template)
+        learnt = {"visits": site.models.acquaintance(person.id), "at_the_camera": site.camera.appearances_of(person.id)}
+        archive.writestr("learnt.json", msgspec.json.format(msgspec.json.encode(learnt)))
     return content.getvalue()

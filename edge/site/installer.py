@@ -10,12 +10,14 @@ from edge.files import write_atomically
 from edge.matching.selftest import self_test
 from edge.store.audit import Entry
 from edge.store.bundle_table import STARTER
+from edge.store.learnt import Lesson
 from edge.store.state import Store
 
 
 class Installer:
     def __init__(self, store: Store, trusted_key: Path, threads: int = 1) -> None:
         self._db, self._log, self._faces, self._bundles = store.db, store.log, store.faces, store.bundles
+        self._learnt = store.learnt
         self._guard, self._trusted_key, self._threads = store.guard, trusted_key, threads
 
     def trust(self, key: Path) -> None:
@@ -129,6 +131,8 @@ class Installer:
         return rebuild_templates(self._db, self._faces, bundle)
 
     def _switch(self, name: str, bundle: Bundle, outcome: str, detail: str | None = None) -> None:
+        if name != self._bundles.names()[0]:
+            self._learnt.forget(Lesson.ACQUAINTANCE)
         self._bundles.switch(name, bundle.model)
         self._bundles.keep_arithmetic(bundle)
         if self._guard.owner is None:  # a follower has no photos to make them again from, should its owner roll back

@@ -4,16 +4,21 @@ from collections.abc import Callable
 
 from edge.bundle.reader import Bundle
 from edge.config import Config, t_r_in_force
+from edge.matching.acquaintance import Acquaintance
 from edge.matching.verifier import Verifier
+from edge.site.clock import Clock
 from edge.site.preferences import Preferences
 from edge.store.bundle_table import STARTER
 from edge.store.state import Store
 
 
 class Models:
-    def __init__(self, store: Store, preferences: Preferences, config: Config, given: Bundle | None) -> None:
+    def __init__(
+        self, store: Store, preferences: Preferences, clock: Clock, config: Config, given: Bundle | None
+    ) -> None:
         """A bundle that is `given` takes the place of the installed one."""
         self._store, self._preferences, self._config, self._given = store, preferences, config, given
+        self._clock = clock
         self._loaded: tuple[str, Verifier] | None = None
         self.at_hand: Callable[[], Bundle | None] = lambda: None  # one that is in memory already, and may be it
         self.t_r: float | None = None  # comes before every other choice
@@ -26,7 +31,14 @@ class Models:
         assert self._loaded
         _, verifier = self._loaded
         verifier.t_r = t_r_in_force(verifier.calibration, self._config, self.t_r, self._preferences.t_r)
+        verifier.today = self._clock.today
+        verifier.learns &= self._config.attempts.learning
         return verifier
+
+    def acquaintance(self, person: str) -> Acquaintance | None:
+        """What the installed models have learnt of them. They need not be loaded."""
+        name = self._given.name if self._given else self._store.bundles.names()[0]
+        return self._store.faces.acquaintance(person, Bundle.read().name if name == STARTER else name)
 
     def _has_loaded(self, installed: str) -> bool:
         if self._loaded is None:

@@ -62,7 +62,7 @@ class Site:
         self.schedules = Schedules(store)
         self.tokens = Tokens(store)
         self.preferences = Preferences(store)
-        self.models = Models(store, self.preferences, config, bundle)
+        self.models = Models(store, self.preferences, self.clock, config, bundle)
         self.installer = Installer(store, self.folder.trusted_key, config.threads)
         self.enrolment = Enrolment(store, self.roster, self.models)
         self.camera = CameraMemory(store, config.camera)

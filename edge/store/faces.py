@@ -7,11 +7,14 @@ import os
 from collections.abc import Iterator, Mapping
 
 import cv2
+import msgspec
 import numpy as np
 
 from edge.arrays import Array
+from edge.matching.acquaintance import Acquaintance
 from edge.matching.gallery import BLOCK, Enrolled
 from edge.store.database import Database
+from edge.store.learnt import LearntTable, Lesson
 from edge.vision.region import Region
 
 _EYES_BYTES = 32
@@ -32,7 +35,7 @@ def region_of(picture: bytes) -> Region:
 
 class Faces:
     def __init__(self, db: Database) -> None:
-        self._db = db
+        self._db, self._learnt = db, LearntTable(db)
 
     def version(self) -> object:
         return self._db.get("faces")
@@ -54,13 +57,14 @@ class Faces:
     def forget(self, person: str) -> None:
         """Call it inside a transaction. Of those who shared the face, the first now stands for the others."""
         self._delete(person)
-        self._db.query("DELETE FROM learnt WHERE person = ?", person)
+        self._learnt.drop(Lesson.LIVE_FACES, person)
         heir = self._db.value("SELECT person FROM faces WHERE same_face_as = ? ORDER BY position", person)
         self._db.query("UPDATE faces SET same_face_as = nullif(?, person) WHERE same_face_as = ?", heir, person)
 
     def _delete(self, person: str) -> None:
         for table in ("faces", "photos", "templates"):
             self._db.query(f"DELETE FROM {table} WHERE person = ?", person)
+        self._learnt.drop(Lesson.ACQUAINTANCE, person)
         self._db.set("faces", os.urandom(8))
 
     def template(self, person: str, model: str) -> Array | None:
@@ -156,3 +160,10 @@ class Faces:
 
     def has_twin(self, person: str) -> bool:
         return bool(self._db.value("SELECT 1 FROM faces WHERE same_face_as = ?", person))
+
+    def acquaintance(self, person: str, source: str) -> Acquaintance | None:
+        content = self._learnt.get(Lesson.ACQUAINTANCE, source, person)
+        return msgspec.msgpack.decode(content, type=Acquaintance) if content else None
+
+    def keep_acquaintance(self, person: str, source: str, acquaintance: Acquaintance) -> None:
+        self._learnt.put(Lesson.ACQUAINTANCE, source, person, msgspec.msgpack.encode(acquaintance))

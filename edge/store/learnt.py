@@ -9,6 +9,7 @@ from edge.store.database import Database
 class Lesson(StrEnum):
     BACKDROP = "backdrop"
     LIVE_FACES = "live faces"
+    ACQUAINTANCE = "acquaintance"
 
 
 class LearntTable:
@@ -47,6 +48,12 @@ class LearntTable:
     def keep_the_latest(self, lesson: Lesson, count: int) -> None:
         latest = "SELECT rowid FROM learnt WHERE lesson = ?1 ORDER BY rowid DESC LIMIT ?2"
         self._db.query(f"DELETE FROM learnt WHERE lesson = ?1 AND rowid NOT IN ({latest})", lesson, count)
+
+    def has_any(self, lesson: Lesson) -> bool:
+        return bool(self._db.value("SELECT 1 FROM learnt WHERE lesson = ?", lesson))
+
+    def drop(self, lesson: Lesson, person: str) -> None:
+        self._db.query("DELETE FROM learnt WHERE lesson = ? AND person = ?", lesson, person)
 
     def forget(self, *lessons: Lesson) -> None:
         with self._db.transaction():

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from edge.vision.quality import Quality
 
+COVERED = 0.5  # the probability of a mask or sunglasses past which a face counts as covered
+
 
 class Hint(StrEnum):
     NO_FACE = "no face"
@@ -65,6 +67,8 @@ class Tolerance:
         self._causes = causes
 
     def likeliest_cause(self, quality: Quality) -> Hint:
+        if quality.covered > COVERED:
+            return Hint.FACE_COVERED
         severity, hint = max((cause.severity(getattr(quality, cause.measure)), cause.hint) for cause in self._causes)
         return hint if severity > self._WORTH_A_HINT else Hint.PICTURE_FINE
 

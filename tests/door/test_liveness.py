@@ -1,5 +1,9 @@
 """The checks against pictures in the kiosk's loop, on real takes of people, of prints and of screens."""
 
+import io
+import json
+import time
+import zipfile
 from contextlib import ExitStack
 
 import cv2
@@ -23,6 +27,9 @@ from edge.errors import DataError
 from edge.matching.live_faces import ENOUGH_VISITS
 from edge.matching.turn_course import Side
 from edge.site.changes import Changes
+from edge.site.data_request import export_person
+from edge.store.audit import DAY
+from edge.store.learnt import Lesson
 from edge.store.log_filter import Filter
 from edge.toml import read_settings
 from edge.vision.backdrop import Surround
@@ -177,6 +184,53 @@ def test_nothing_that_was_learnt_is_in_a_backup_or_outlasts_erasure(office, know
         assert restored.people() and restored.store.db.value(count) == 0
     office.erase("ada")
     assert office.store.db.value(count) == 0
+
+
+@pytest.fixture
+def regular(door, knowing_ada, ada, office):
+    """A hands-free door at which ada has come twice a day for three days."""
+    running = door("passive")
+    for days, frame in enumerate(ada[:6]):
+        running.kiosk.connection.wall = lambda days=days: time.time() - (3 - days // 2) * DAY
+        office.store.db.set("latest time", 0)
+        assert visit(running, ADA, [frame])[0] == Phase.OPEN
+    return running
+
+
+def test_the_door_keeps_one_capture_a_day_sealed_and_in_the_persons_data(regular, office, tmp_path):
+    known = office.models.acquaintance(office.roster.need("ada").id)
+    assert len(known.kept) == 3 and known.usual_score > 5
+    assert known.kept[0].template[:64] not in office.folder.database.read_bytes()
+    with zipfile.ZipFile(io.BytesIO(export_person(office, "ada"))) as data:
+        learnt = json.loads(data.read("learnt.json"))
+    assert len(learnt["visits"]["kept"]) == 3 and len(learnt["at_the_camera"]) == 9
+
+
+@pytest.mark.parametrize(
+    "way", ["door forget", "forget-visits", "a new enrolment", "new models", "the setting", "erase"]
+)
+def test_what_was_learnt_of_a_person_goes(regular, door, office, cli, ada, recommended, way):
+    match way:
+        case "door forget":
+            assert "camera" not in cli("door", "forget", "--people").out
+        case "forget-visits":
+            cli("people", "forget-visits", "ada")
+        case "a new enrolment":
+            office.enroll("ada", ada[0])
+        case "new models":
+            office.installer.install_built(recommended.read_bytes(), force=True)
+        case "the setting":
+            assert (
+                visit(door("passive", attempts={"liveness": "passive", "learning": False}), ADA, ada)[0] == Phase.OPEN
+            )
+        case "erase":
+            office.erase("ada")
+    assert not office.store.learnt.has_any(Lesson.ACQUAINTANCE)
+
+
+def test_nothing_is_learnt_from_a_visit_that_was_not_checked(door, office, ada):
+    assert visit(door(False), ADA, ada)[0] == Phase.OPEN and office.verify("ada", ada[0]).outcome == "accept"
+    assert office.store.db.value("SELECT count(*) FROM learnt WHERE person NOT NULL") == 0
 
 
 def test_a_camera_that_moves_has_no_doorway(door, office, shared):

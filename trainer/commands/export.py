@@ -47,7 +47,7 @@ def run(args: argparse.Namespace) -> int:
     manifest = bundle.manifest
     assert manifest.calibration
     print(f"wrote {args.out}: {', '.join(manifest.experts)}, with the {manifest.detector} detector")
-    print(manifest.calibration.describe())
+    print(bundle.describe_calibration())
     if not manifest.liveness:
         print(LACKING)
     return 0

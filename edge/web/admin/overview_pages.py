@@ -2,6 +2,7 @@
 
 from starlette.responses import Response
 
+from edge.site.faring import who_needs_new_photos
 from edge.site.sharing.overview import standing_of
 from edge.store.log_filter import Filter
 from edge.web.admin.call import Call
@@ -27,6 +28,7 @@ def _now(call: Call) -> dict[str, object]:
         "status": call.status,
         "people": store.people.count(),
         "visits": visits,
+        "in_need_of_photos": who_needs_new_photos(store),
         "site": standing_of(store),
     }
 

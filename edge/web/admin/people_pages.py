@@ -10,6 +10,7 @@ from edge.dates import end_text, start_text
 from edge.errors import FacelatchError, StaleError, UnknownPersonError
 from edge.site.changes import Changes
 from edge.site.data_request import export_person
+from edge.site.faring import faring_of
 from edge.web.admin import fields
 from edge.web.admin.answers import download
 from edge.web.admin.call import Call
@@ -53,7 +54,18 @@ def details(call: Call) -> Response:
         since=fields.shown(person.since, start_text),
         until=fields.shown(person.until, end_text),
         longest_unlock=MAX_UNLOCK_SECONDS,
+        faring=(faring := faring_of(store, person.id)),
+        thresholds=_thresholds(call, person.id) if faring.visits else None,
     )
+
+
+def _thresholds(call: Call, person: str) -> dict[str, object] | None:
+    calibration = (bundle := call.bundle) and bundle.manifest.calibration
+    if not calibration or calibration.threshold <= 0:  # which a paper's system may have, and no bar can show
+        return None
+    learnt, threshold = call.site.models.acquaintance(person), calibration.threshold
+    own = learnt.own_threshold(threshold, call.site.clock.today) if learnt else threshold
+    return {"of_the_bundle": threshold, "own": own, "is_learnt": learnt is not None}
 
 
 def photo(call: Call) -> Response:
@@ -64,7 +76,7 @@ def photo(call: Call) -> Response:
 
 
 def data(call: Call) -> Response:
-    content = export_person(call.site.store, call.site.roster, (person := person_of(call)).id)
+    content = export_person(call.site, (person := person_of(call)).id)
     return download([content], f"person-{person.id}.zip", "application/zip")
 
 
@@ -82,6 +94,9 @@ def change(call: Call) -> Response:
         if changes.since is not UNSET or changes.until is not UNSET:
             call.site.clock.vouch()
         saved = [*roster.differences(before, after), *_change_pin(call, after)]
+        if action == "forget-visits":
+            call.site.attempts.forget_visits(before)
+            saved.append("visits forgotten")
         if action == "clear-lockout":
             roster.clear_lockout(before.id)
             saved.append("lockout cleared")

@@ -110,5 +110,5 @@ def check_person(call: Call, person: Who, at: Annotated[Time | None, Query(descr
 def export_data(call: Call, person: Who) -> Response:
     """All that is held about them, with photos and log entries. It is not encrypted, and it is logged."""
     with call.faces() as site:
-        archive = export_person(site.store, site.roster, person)
+        archive = export_person(site, person)
     return Response(archive, 200, {"content-disposition": 'attachment; filename="person.zip"'}, "application/zip")

@@ -35,6 +35,7 @@ def paths(office, tmp_path):
     )
     person = office.roster.update("ada", changes)
     office.store.log.append(Entry("attempt", LONG_NAME, "accept", None, 7.1, 0.99, 1, person_id=person.id))
+    office.store.log.append(Entry("attempt", LONG_NAME, "reject", None, 3.1, 0.6, 3, person_id=person.id))
     office.store.log.append(Entry("attempt", outcome="reject", detail="unknown claim", badge="C0FFEE"))
     office.store.health.add({"seconds": 0.01, "hint too dark": 1})
     joining.found(office.store, "office", server := Server("nats://127.0.0.1:4222"))

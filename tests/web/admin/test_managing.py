@@ -2,6 +2,7 @@
 
 import json
 import zipfile
+from datetime import date, timedelta
 
 import httpx2
 import pytest
@@ -201,3 +202,22 @@ def test_a_new_password_lifts_too_many_tries(desk, tab, office):
     page.get_by_label("Password").fill("another long password")
     page.keyboard.press("Enter")
     expect(page.locator("h1")).to_have_text("Overview")
+
+
+def test_a_person_s_page_shows_how_they_fare_and_the_overview_who_needs_photos(desk, signed_in, office, photo):
+    ada, verifier = office.roster.need("ada"), office.models.verifier()
+    for days in (3, 2, 1):
+        assert verifier.learn(ada.id, [verifier.analyze(photo(5, 1))], date.today() - timedelta(days))
+    for outcome, score, captures in (("accept", 7.1, 1), ("accept", 6.4, 1), ("accept", 5.9, 2), ("reject", 4.6, 3)):
+        office.store.log.append(Entry("attempt", "ada", outcome, None, score, 0.9, captures, person_id=ada.id))
+    page = signed_in(desk)
+    page.locator("h2:text('New photos would help') + p").get_by_role("link", name="ada").click()
+    expect(page.get_by_text("Asked again in 2 of their last 4 visits, and turned away in 1")).to_be_visible()
+    expect(page.get_by_text("It is above everybody's")).to_be_visible()
+    page.get_by_role("button", name="Forget their visits").click()
+    expect(page.get_by_role("status")).to_have_text("Saved: visits forgotten.")
+    expect(page.get_by_text("It is above everybody's")).to_have_count(0)
+    office.enroll("ada", photo(5, 1))
+    page.get_by_role("link", name="Overview").click()
+    expect(page.get_by_role("heading", name="Latest visits")).to_be_visible()
+    expect(page.get_by_text("New photos would help")).to_have_count(0)

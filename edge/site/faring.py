@@ -1,0 +1,59 @@
+"""How people fare at the door, from the log's latest visits."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from edge.matching.policy import Outcome
+from edge.store.audit import Logged
+from edge.store.log_filter import Filter
+from edge.store.state import Store
+
+_VISITS, _SEARCHED = 10, 400  # of a person, and of everybody
+_LEAST_VISITS, _TROUBLED = 3, 0.5
+
+
+class Faring(NamedTuple):
+    visits: Sequence[Logged]  # in which their face was scored since it was enrolled, the latest first
+
+    @property
+    def asked_again(self) -> int:
+        return sum((each.entry.captures or 0) > 1 for each in self.visits)
+
+    @property
+    def turned_away(self) -> int:
+        return sum(each.entry.outcome == Outcome.REJECT for each in self.visits)
+
+    @property
+    def needs_new_photos(self) -> bool:
+        """Visits that were turned away at once count too, for a face that has changed much."""
+        troubled = sum(map(_was_unsure_of_the_face, self.visits))
+        return len(self.visits) >= _LEAST_VISITS and troubled >= _TROUBLED * len(self.visits)
+
+
+def faring_of(store: Store, person: str) -> Faring:
+    visits = store.log.read(Filter(person=person, kind="attempt"), limit=3 * _VISITS)
+    return _since_enrolment(store, person, visits)
+
+
+def who_needs_new_photos(store: Store) -> list[tuple[str, str]]:
+    """Their ids and names."""
+    by_person = defaultdict(list)
+    for each in store.log.read(Filter(kind="attempt"), limit=_SEARCHED):
+        if each.entry.person_id:
+            by_person[each.entry.person_id].append(each)
+    troubled = (who for who, visits in by_person.items() if any(map(_was_unsure_of_the_face, visits)))
+    found = (who for who in troubled if _since_enrolment(store, who, by_person[who]).needs_new_photos)
+    return [(person.id, person.name) for who in found if (person := store.people.get(who)) and person.face]
+
+
+def _since_enrolment(store: Store, person: str, visits: Sequence[Logged]) -> Faring:
+    enrolments = store.log.read(Filter(person=person, kind="person", outcome="enrolled"), limit=1)
+    since = enrolments[0].id if enrolments else 0
+    return Faring([each for each in visits if each.id > since and each.entry.score is not None][:_VISITS])
+
+
+def _was_unsure_of_the_face(visit: Logged) -> bool:
+    """Not where the rules, the head turn or the checks against pictures were the cause, which leave a detail."""
+    entry = visit.entry
+    return entry.detail is None and (entry.outcome == Outcome.REJECT or (entry.captures or 0) > 1)
