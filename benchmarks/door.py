@@ -20,6 +20,7 @@ from websockets.typing import Origin
 
 from benchmarks.rounds import filling, interleaved
 from edge import load_photo
+from edge.access.events import Event, Kind
 from edge.access.person import Person
 from edge.bundle.reader import Bundle
 from edge.config import Config
@@ -52,7 +53,7 @@ def populate(state: Path, bundle: Bundle, photo: Path, people: int, entries: int
         site.enroll("visitor", photo, badge="1")
         site.preferences.set_password(PASSWORD)
         for number in range(entries):
-            store.log.append(Entry("attempt", f"p{number % people}", "accept", None, 7.0, 1.0, 1, bundle.name))
+            store.log.append(Entry(Kind.ATTEMPT, f"p{number % people}", Event.ACCEPT, None, 7.0, 1.0, 1, bundle.name))
 
 
 def installed(state: Path, bundle: Bundle, photo: Path, people: int, entries: int = 0) -> Path:

@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 import httpx2
 
 from benchmarks.door import PASSWORD, populate
+from edge.access.events import Event, Kind
 from edge.bundle.reader import Bundle
 from edge.config import Config, ScreenSettings
 from edge.dates import day_of
@@ -37,7 +38,9 @@ def _fill(site: Site) -> str:
         for number in range(_ENTRIES):
             began += _DAYS * DAY / _ENTRIES
             person, outcome = rng.choice(people) if number % 100 else people[0], "accept" if number % 30 else "reject"
-            site.store.log.append(Entry("attempt", person.name, outcome, None, 7.0, 1.0, 1, person_id=person.id))
+            site.store.log.append(
+                Entry(Kind.ATTEMPT, person.name, Event(outcome), None, 7.0, 1.0, 1, person_id=person.id)
+            )
             if number % 100 == 0:
                 site.store.health.add({"seconds": 0.01, "hint too dark": 1})
     return people[0].id

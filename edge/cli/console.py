@@ -2,6 +2,7 @@
 
 import math
 
+from edge.access.events import Event, Kind
 from edge.cli.decisions import describe
 from edge.door.doorway import DoorStatus
 from edge.door.kiosk import Notice
@@ -52,8 +53,8 @@ class Console:
             if notice.alarm and notice.alarm != self._status.alarm:
                 print(f"alarm: {notice.alarm}", flush=True)
             self._status = notice
-        elif isinstance(notice, Entry) and notice.kind == "attempt" and notice.detail != "interrupted":
-            self.outcome = Outcome.ACCEPT if notice.outcome == Outcome.ACCEPT else Outcome.REJECT
+        elif isinstance(notice, Entry) and notice.kind == Kind.ATTEMPT and notice.detail != "interrupted":
+            self.outcome = Outcome.ACCEPT if notice.outcome == Event.ACCEPT else Outcome.REJECT
 
     def _prompt(self, state: State) -> None:
         if (state.phase, state.faults) == (self._phase, self._faults):

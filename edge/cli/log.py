@@ -7,12 +7,13 @@ from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
 
+from edge.access.events import Kind
 from edge.cli.options import Actions, site_of
 from edge.dates import day_end, day_start, zone_text
 from edge.files import write_atomically
 from edge.names import clean_name
 from edge.site.site import Site
-from edge.store.audit import KINDS, Checked, Logged
+from edge.store.audit import Checked, Logged
 from edge.store.log_export import as_csv
 from edge.store.log_filter import Filter, door_filter
 
@@ -26,7 +27,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     export.add_argument("--out", type=Path, metavar="FILE", help="default: standard output")
     for each in (show, export):
         each.add_argument("--person", type=clean_name, help="a name, a badge or an id, or part of one")
-        each.add_argument("--kind", choices=KINDS, type=str.lower, help="attempt is a visit, and verify a mere check")
+        each.add_argument(
+            "--kind", choices=[*map(str, Kind)], type=str.lower, help="attempt is a visit, and verify a mere check"
+        )
         each.add_argument("--outcome")
         each.add_argument("--door", help="in a site of several; default: all")
         each.add_argument("--since", metavar="TIME", help=f"a day, or 2027-03-31 18:00, in local time ({zone_text()})")

@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from edge.access.events import Event, Kind
 from edge.cli.options import add_state_options, ask_secret, config_of, site_of, state_of
 from edge.config import BusSettings
 from edge.devices.osdp_keys import Peer, key_file, parse_key, store_key
@@ -30,7 +31,13 @@ def run(args: argparse.Namespace) -> int:
             store_key(key_file(state, args.peer), parse_key(ask_secret("key")))
         else:
             _agree_key(args.peer, settings, state, args.seconds)
-        site.store.log.append(Entry("setting", outcome=f"{args.peer} paired", detail=settings.port))
+        site.store.log.append(
+            Entry(
+                Kind.SETTING,
+                outcome=Event.READER_PAIRED if args.peer == "reader" else Event.PANEL_PAIRED,
+                detail=settings.port,
+            )
+        )
     print(f"the key is in {key_file(state, args.peer)}; facelatch doctor tries it")
     return 0
 

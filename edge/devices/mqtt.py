@@ -11,14 +11,13 @@ from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
+from edge.access.events import ALARMS, VISITS, Event
 from edge.config import MqttSettings
 from edge.errors import DeviceError
 
 _BIRTH = "homeassistant/status"
 _PRESS = b"PRESS"  # what Home Assistant's button sends
-_VISITS = ("accept", "reject", "locked out", "recognised", "unknown")
-_ALARMS = ("forced open", "held open", "reader tamper", "reader offline", "panel offline")
-_EVENTS = (*_VISITS, "panel granted", "panel denied", "exit button", "remote unlock", *_ALARMS)
+_EVENTS = (*VISITS, Event.PANEL_GRANTED, Event.PANEL_DENIED, Event.EXIT_BUTTON, Event.REMOTE_UNLOCK, *ALARMS)
 _NOBODY = "unknown"
 # (Topic, name, device class.) A lock entity would need a command topic, so the lock is a sensor.
 _SENSORS = (
@@ -74,11 +73,11 @@ class HomeAssistant:
     def report_door(self, *, unlocked: bool, is_open: bool, alarm: bool) -> None:
         self._set(lock=unlocked, door=is_open, alarm=alarm)
 
-    def report_event(self, outcome: str | None, person: str | None) -> None:
+    def report_event(self, outcome: Event | None, person: str | None) -> None:
         """Neither is retained, so that the broker keeps no name. A turned-away claim shows nobody to have come."""
         if outcome in _EVENTS and self._client.is_connected():
-            if outcome in _VISITS:
-                who = person if outcome in ("accept", "recognised") else None
+            if outcome in VISITS:
+                who = person if outcome in (Event.ACCEPT, Event.RECOGNISED) else None
                 self._client.publish(f"{self._root}/person", who or _NOBODY, retain=False)
             event = {"event_type": str(outcome).replace(" ", "_"), "person": person}
             self._client.publish(f"{self._root}/event", json.dumps(event), retain=False)

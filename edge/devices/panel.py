@@ -4,16 +4,17 @@ from enum import StrEnum
 from typing import Protocol
 
 from edge.access.credentials import Bits
+from edge.access.events import Event
 from edge.devices.readers import Device
 
 
 class PanelAnswer(StrEnum):
     """As the log words it."""
 
-    GRANTED = "panel granted"
-    DENIED = "panel denied"
-    NONE = "panel did not answer"
-    NOT_DELIVERED = "card not delivered"
+    GRANTED = Event.PANEL_GRANTED.value
+    DENIED = Event.PANEL_DENIED.value
+    NONE = Event.PANEL_DID_NOT_ANSWER.value
+    NOT_DELIVERED = Event.CARD_NOT_DELIVERED.value
 
 
 class Panel(Device, Protocol):

@@ -12,6 +12,7 @@ from enum import StrEnum, auto
 from typing import Protocol
 
 from edge.access.credentials import Cancel, Credential, Given, Ring, Typed
+from edge.access.events import Event
 from edge.access.notation import respelt
 from edge.config import Radix, ReaderSettings
 from edge.names import MAX_NAME
@@ -29,9 +30,9 @@ _STALE_SECONDS = 5
 
 
 class Alarm(StrEnum):
-    TAMPER = "reader tamper"
-    READER_OFFLINE = "reader offline"
-    PANEL_OFFLINE = "panel offline"
+    TAMPER = Event.READER_TAMPER.value
+    READER_OFFLINE = Event.READER_OFFLINE.value
+    PANEL_OFFLINE = Event.PANEL_OFFLINE.value
 
 
 class Feedback(StrEnum):

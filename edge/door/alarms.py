@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from edge.access.events import Event, Kind
 from edge.devices.readers import Alarm, Device
 from edge.door.doorway import DoorStatus
 from edge.store.audit import Entry
@@ -18,9 +19,9 @@ class AlarmLog:
             if alarm == before:
                 continue
             if alarm:
-                self._log(Entry("door", outcome=alarm, detail=device.problem))
+                self._log(Entry(Kind.DOOR, outcome=Event(alarm), detail=device.problem))
             else:
-                self._log(Entry("door", outcome="alarm cleared", detail=before))
+                self._log(Entry(Kind.DOOR, outcome=Event.ALARM_CLEARED, detail=before))
             self._logged[device] = alarm
 
 

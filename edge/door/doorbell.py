@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 
 from edge.access.credentials import Ring
+from edge.access.events import Event, Kind
 from edge.config import Config
 from edge.door import machine
 from edge.door.liveness import ADD_PASSIVE_MODELS, Turn, turn_for, uses_passive_check
@@ -16,8 +17,6 @@ from edge.matching.verifier import Verifier
 from edge.site.attempts import NOBODY_YET
 from edge.store.audit import Entry
 from edge.vision.hints import Hint
-
-RECOGNISED, UNKNOWN = "recognised", "unknown"
 
 _LOOK_SECONDS = 0.5  # between looks at an idle doorway
 _GONE_SECONDS = 3  # without a face, after which the next one is another visit
@@ -82,7 +81,7 @@ class Doorbell:
         verifier, attempts = connection.refresh(), connection.site.attempts
         self.note_visit()
         if problem := why_not_naming(verifier):
-            self._loop.log(Entry("attempt", outcome=UNKNOWN, detail=problem))
+            self._loop.log(Entry(Kind.ATTEMPT, outcome=Event.UNKNOWN, detail=problem))
             return None
         wanted = bool(config.doorbell and config.doorbell.unlock) and not why_not_unlocking(config, verifier)
         self._charged = wanted and not attempts.locked_for(NOBODY_YET, connection.upkeep.uptime)
@@ -115,13 +114,15 @@ class Doorbell:
         with site.store.db.transaction():
             if self._charged and (known or not any(sample.usable for sample in visit.samples)):
                 site.store.lockouts.refund(NOBODY_YET.counted_as)
-            entry = site.attempts.conclude(visit.claim, visit.entry(RECOGNISED if known else UNKNOWN), visit.measures)
+            entry = site.attempts.conclude(
+                visit.claim, visit.entry(Event.RECOGNISED if known else Event.UNKNOWN), visit.measures
+            )
         self._loop.send(machine.Logged())
         self._loop.tell(entry)
 
     def give_way(self, visit: Visit) -> None:
         """To a badge or a number, or to a fault. It tells nobody, since nothing was decided."""
-        site, entry = self._loop.connection.site, visit.entry("interrupted")
+        site, entry = self._loop.connection.site, visit.entry(Event.INTERRUPTED)
         if self._charged:
             tried = any(sample.usable for sample in visit.samples)
             site.attempts.interrupt(visit.claim, entry, self._loop.connection.upkeep.uptime, tried=tried)

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
+from edge.access.events import Event
 from edge.config import LockSettings
 from edge.devices.pins import Pins
 
@@ -38,7 +39,7 @@ class Doorway:
         self._opened_at = clock()
         self._presses = deque([True] * 3, maxlen=3)  # a button that is down at the start was not pressed
         self.status = DoorStatus(open=pins.door_open())
-        self.events: deque[str] = deque(maxlen=1000)  # for the log, when it can take them
+        self.events: deque[Event] = deque(maxlen=1000)  # for the log, when it can take them
         self._pin_fault: str | None = None
 
     @property
@@ -70,7 +71,7 @@ class Doorway:
         self._presses.append(self._pins.exit_pressed())
         if list(self._presses) == [False, True, True]:  # twice in a row, which a spike on the wire is not
             self._exit_until = now + self._settings.seconds
-            self.events.append("exit button")
+            self.events.append(Event.EXIT_BUTTON)
         unlocked, is_open, alarm = (
             now < max(self._entry_until, self._exit_until),
             self._pins.door_open(),
@@ -84,11 +85,11 @@ class Doorway:
             alarm = None
         elif not self.status.open:
             self._opened_at = now
-            alarm = "forced open" if now > self._last_unlocked + _LATCH_SECONDS else None
+            alarm = Event.FORCED_OPEN if now > self._last_unlocked + _LATCH_SECONDS else None
         elif now - self._opened_at > self._settings.held_open_seconds:
-            alarm = alarm or "held open"
+            alarm = alarm or Event.HELD_OPEN
         if alarm != self.status.alarm:
-            self.events.append(alarm or "closed")
+            self.events.append(Event(alarm or Event.CLOSED))
         self.status = DoorStatus(unlocked, is_open, alarm)
 
     def start(self) -> None:

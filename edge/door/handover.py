@@ -2,6 +2,7 @@
 
 from edge.access.card_formats import encode
 from edge.access.credentials import BadgeRead, Bits, Credential, badge_key
+from edge.access.events import Event, Kind
 from edge.access.person import Person
 from edge.config import CardFormatName, PanelSettings
 from edge.devices.panel import Panel, PanelAnswer
@@ -42,18 +43,18 @@ class Handover:
             self._awaited = claim
             self.panel.present(card)
         else:
-            self._log(claim, "card not sent", f"the badge does not fit the panel's format, {self._format}")
+            self._log(claim, Event.CARD_NOT_SENT, f"the badge does not fit the panel's format, {self._format}")
             self._loop.send(PanelAnswered(Failure.NO_CARD))
 
     def follow(self) -> None:
         """An answer is logged even when a fault has ended the visit meanwhile."""
         if self._awaited and (answer := self.panel.answer):
             asking = self._loop.state.phase == Phase.ASKING_PANEL
-            self._log(self._awaited, answer, None if asking else "interrupted")
+            self._log(self._awaited, Event(answer), None if asking else "interrupted")
             self._awaited = None
             self._loop.send(PanelAnswered(_FAILURES[answer]))
 
-    def _log(self, claim: Claim, outcome: str, detail: str | None) -> None:
+    def _log(self, claim: Claim, outcome: Event, detail: str | None) -> None:
         assert claim.person
-        entry = Entry("door", claim.person.name, outcome, detail=detail, person_id=claim.person.id)
+        entry = Entry(Kind.DOOR, claim.person.name, outcome, detail=detail, person_id=claim.person.id)
         self._loop.tell(self._loop.connection.site.attempts.conclude(claim, entry, ()))

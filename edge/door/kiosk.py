@@ -7,12 +7,12 @@ import secrets
 import time
 from collections import deque
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 from edge.access.credentials import BadgeRead, Cancel, Credential, Given, Pin, Ring, Typed
+from edge.access.events import Event, Kind
 from edge.access.rules import ONLY_THE_HOUR, Refusal
 from edge.bundle.reader import Bundle
 from edge.config import Config
@@ -75,6 +75,7 @@ class Kiosk:
         self.config, self.connection, self.feed, self.doorway, self.inbox = config, connection, feed, doorway, inbox
         self.requests: queue.SimpleQueue[Sit[Any] | Unlock] = queue.SimpleQueue()
         self.listeners: list[Listener] = []
+        self._failed_listeners: list[Listener] = []
         self.readers: list[Reader] = []
         self.handover: Handover | None = None  # at a door whose lock a panel holds
         self.choose_side: Callable[[], Side] = partial(secrets.choice, list(Side))
@@ -138,10 +139,14 @@ class Kiosk:
             self._interrupt()
         if (causes := self.state.faults) != was and not self.state.starting:
             self.log(
-                Entry("door", outcome="out of service" if causes else "in service", detail="; ".join(causes) or None)
+                Entry(
+                    Kind.DOOR,
+                    outcome=Event.OUT_OF_SERVICE if causes else Event.IN_SERVICE,
+                    detail="; ".join(causes) or None,
+                )
             )
         while self.doorway.events:
-            self.log(Entry("door", outcome=self.doorway.events[0]))
+            self.log(Entry(Kind.DOOR, outcome=self.doorway.events[0]))
             self.doorway.events.popleft()
         self._alarms.note_changes(self._devices)
         if self.handover:
@@ -218,7 +223,7 @@ class Kiosk:
         if claim.refusal == Refusal.EXPIRED:
             self.connection.upkeep.hasten()  # the date is noted at the next idle moment, so that this takes no longer
         if locked_for := attempts.locked_for(visit.claim, self.connection.upkeep.uptime):
-            self.log(visit.entry("locked out"))
+            self.log(visit.entry(Event.LOCKED_OUT))
             self.send(machine.Claimed(locked_for, visit.claim.by_pin))
             return
         attempts.charge(visit.claim, self.connection.upkeep.uptime)
@@ -295,7 +300,7 @@ class Kiosk:
         self.send(machine.Judged(decision, way_to_middle(sample, frame.pixels), visit.spared_the_turn))
 
     def _conclude(self, visit: Visit) -> None:
-        outcome = Outcome.ACCEPT if self.state.phase == Phase.GRANTING else Outcome.REJECT
+        outcome = Event.ACCEPT if self.state.phase == Phase.GRANTING else Event.REJECT
         if self.state.failure in _WITHOUT_A_PIN:
             _add_detail(visit, _WITHOUT_A_PIN[self.state.failure])
         self.connection.site.follow_restore()
@@ -306,7 +311,7 @@ class Kiosk:
         attempts = self.connection.site.attempts
         entry = attempts.conclude(visit.claim, visit.entry(outcome), visit.measures)
         self._visit = None
-        if entry.outcome == Outcome.ACCEPT:
+        if entry.outcome == Event.ACCEPT:
             self._admitted = entry.person_id
             self._lookout.note_admitted(visit)
             self.send(machine.Logged())
@@ -330,7 +335,7 @@ class Kiosk:
             self._doorbell.give_way(visit)
             return
         tried = visit.detail is not None or any(each.usable for each in visit.samples)
-        entry = replace(visit, detail="interrupted").entry(Outcome.REJECT)
+        entry = replace(visit, detail="interrupted").entry(Event.REJECT)
         self.connection.site.attempts.interrupt(visit.claim, entry, self.connection.upkeep.uptime, tried=tried)
         self.tell(entry)
 
@@ -348,9 +353,14 @@ class Kiosk:
         self.tell(entry)
 
     def tell(self, notice: Notice) -> None:
+        """No listener can stop the door, or keep the notice from the others."""
         for listener in self.listeners:
-            with suppress(OSError):  # such as a closed terminal
+            try:
                 listener(notice)
+            except Exception as error:
+                if listener not in self._failed_listeners and not isinstance(error, OSError):  # as a closed terminal
+                    self._failed_listeners.append(listener)
+                    logging.exception("a listener of the door failed, and its further faults are not shown")
 
 
 def _is_digits(given: Given | None) -> bool:

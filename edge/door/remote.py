@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
+from edge.access.events import Event, Kind
 from edge.access.token import Token
 from edge.door.loop import Loop
 from edge.door.machine import Logged, Released
@@ -49,7 +50,7 @@ class Unlock:
 def _release(loop: Loop, token: Token) -> Answer:
     if not loop.config.lock.remote_unlock:
         return Answer.NOT_ALLOWED
-    site, entry = loop.connection.site, Entry("door", outcome="remote unlock", actor=token.actor)
+    site, entry = loop.connection.site, Entry(Kind.DOOR, outcome=Event.REMOTE_UNLOCK, actor=token.actor)
     site.follow_restore()
     with site.store.db.transaction():
         if not site.tokens.is_valid(token):
@@ -60,5 +61,5 @@ def _release(loop: Loop, token: Token) -> Answer:
     loop.send(Logged())
     if loop.state.unlocked and loop.doorway.status.unlocked:
         return Answer.UNLOCKED
-    loop.log(replace(entry, outcome="remote unlock failed", detail=loop.doorway.fault))
+    loop.log(replace(entry, outcome=Event.REMOTE_UNLOCK_FAILED, detail=loop.doorway.fault))
     return Answer.FAULT

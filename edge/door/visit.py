@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
+from edge.access.events import Event
 from edge.door.asked_turn import PICTURE, AskedTurn
 from edge.door.liveness import Turn
 from edge.matching.known_camera import KnownCamera
@@ -94,5 +95,5 @@ class Visit:
             measures | {"seconds": seconds} | ({f"hint {decision.hint}": 1.0} if decision.hint else {})
         )
 
-    def entry(self, outcome: str) -> Entry:
+    def entry(self, outcome: Event) -> Entry:
         return self.claim.entry(outcome, self.verifier.bundle.name, self.decision, self.detail)

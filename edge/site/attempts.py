@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from edge.access.credentials import BadgeRead, Credential, as_badge, badge_key
+from edge.access.events import Event, Kind
 from edge.access.person import Person
 from edge.access.rules import ONLY_THE_HOUR, Refusal, authorise_again
 from edge.config import AttemptSettings
@@ -39,8 +40,8 @@ class Claim:
     def unlock_seconds(self) -> int | None:
         return self.person.unlock_seconds if self.person and not self.refusal else None
 
-    def entry(self, outcome: str, bundle: str, decision: Decision | None = None, detail: str | None = None) -> Entry:
-        entry = Entry("attempt", outcome=outcome, captures=0, bundle=bundle, detail=self.refusal or detail)
+    def entry(self, outcome: Event, bundle: str, decision: Decision | None = None, detail: str | None = None) -> Entry:
+        entry = Entry(Kind.ATTEMPT, outcome=outcome, captures=0, bundle=bundle, detail=self.refusal or detail)
         if self.person:
             entry = replace(entry, person=self.person.name, person_id=self.person.id)
         if isinstance(self.credential, BadgeRead) and self.refusal in (Refusal.UNKNOWN, Refusal.REVOKED):
@@ -119,9 +120,9 @@ class Attempts:
     def conclude(self, claim: Claim, entry: Entry, measures: Iterable[Mapping[str, float]]) -> Entry:
         """Logs it. An accept becomes a reject unless the rules, asked again under the same lock, still allow it."""
         with self._store.db.transaction():
-            if entry.outcome == Outcome.ACCEPT:
+            if entry.outcome == Event.ACCEPT:
                 if refusal := claim.refusal or self._refusal_now(claim.person, claim.credential):
-                    entry = replace(entry, outcome=Outcome.REJECT, detail=refusal)
+                    entry = replace(entry, outcome=Event.REJECT, detail=refusal)
                 if refusal in (None, *ONLY_THE_HOUR):
                     self._store.lockouts.forgive(claim.counted_as)
             entry = self._log(entry)
@@ -141,10 +142,10 @@ class Attempts:
         with self._store.db.transaction():
             if person:
                 self._store.learnt.drop(Lesson.ACQUAINTANCE, person.id)
-                self._roster.log(person, "visits forgotten")
+                self._roster.log(person, Event.VISITS_FORGOTTEN)
             else:
                 self._store.learnt.forget(Lesson.ACQUAINTANCE)
-                self._store.log.append(Entry("setting", outcome="visits forgotten"))
+                self._store.log.append(Entry(Kind.SETTING, outcome=Event.VISITS_FORGOTTEN))
 
     def verify(self, verifier: Verifier, who: str, samples: Iterable[Sample]) -> tuple[Decision, Refusal | None]:
         """Away from the door: the rules apply and it is logged, with no head turn and no lockout."""
@@ -157,8 +158,8 @@ class Attempts:
         with self._store.db.transaction():
             if refusal := self._refusal_now(person, None):
                 decision = replace(decision, outcome=Outcome.REJECT, hint=None)
-            figures = decision.outcome, decision.hint, decision.score, decision.reliability, decision.captures
-            self._log(Entry("verify", person.name, *figures, verifier.bundle.name, refusal, person.id))
+            figures = Event(decision.outcome), decision.hint, decision.score, decision.reliability, decision.captures
+            self._log(Entry(Kind.VERIFY, person.name, *figures, verifier.bundle.name, refusal, person.id))
         return decision, refusal
 
     def _log(self, entry: Entry) -> Entry:

@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from edge.access.events import Event, Kind
 from edge.errors import StoreError
 from edge.files import write_atomically
 from edge.store.audit import Entry
@@ -23,7 +24,7 @@ def back_up(store: Store, door_key: Keys, target: Path) -> None:
         raise StoreError(f"{target} exists already: choose another name")
     if not target.absolute().parent.is_dir():
         raise StoreError(f"there is no folder {target.parent}")
-    store.log.append(Entry("setting", outcome="backed up"))
+    store.log.append(Entry(Kind.SETTING, outcome=Event.BACKED_UP))
     with scratch_copy(store.db, "the backup") as copy:
         copy.db.query("DELETE FROM learnt")  # which stays at its door
         write_atomically(target, _signed(copy.content(), door_key), 0o600, replace=False)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import msgspec
 import numpy as np
 
+from edge.access.events import Event, Kind
 from edge.arrays import Array
 from edge.config import CameraSettings
 from edge.devices.cameras import is_camera
@@ -62,12 +63,12 @@ class CameraMemory:
         if self._lasting:
             with self._store.db.transaction():
                 self._table.forget(Lesson.LIVE_FACES)
-                self._store.log.append(Entry("door", outcome="new view learnt"))
+                self._store.log.append(Entry(Kind.DOOR, outcome=Event.NEW_VIEW_LEARNT))
 
     def forget(self) -> None:
         with self._store.db.transaction():
             self._table.forget(Lesson.BACKDROP, Lesson.LIVE_FACES)
-            self._store.log.append(Entry("setting", outcome="camera forgotten"))
+            self._store.log.append(Entry(Kind.SETTING, outcome=Event.CAMERA_FORGOTTEN))
 
     def _refresh(self) -> None:
         if (forgotten := self._table.times_forgotten(Lesson.BACKDROP)) != self._forgotten:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from msgspec import UNSET, Struct, UnsetType
 
 from edge.access.doors import ALL_DOORS, doors_text
+from edge.access.events import Event
 from edge.access.person import Person
 from edge.access.schedule import Schedule
 from edge.dates import end_text, start_text
@@ -34,7 +35,7 @@ NO_CHANGES = Changes()
 class Difference(NamedTuple):
     """As the log has it."""
 
-    outcome: str
+    outcome: Event
     detail: str | None = None
     badge: str | None = None
 
@@ -52,28 +53,28 @@ def named_doors(person: Person, schedules: Mapping[str, Schedule]) -> dict[str, 
 def differences(before: Person, after: Person, schedules: Mapping[str, Schedule]) -> Iterator[Difference]:
     """In all that `Changes` reaches."""
     if after.name != before.name:
-        yield Difference("renamed", after.name)
+        yield Difference(Event.RENAMED, after.name)
     if after.external_id != before.external_id:
-        yield Difference("id set", after.external_id or "none")
-    yield from (Difference("badge revoked", badge=each) for each in before.badges if each not in after.badges)
-    yield from (Difference("badge added", badge=each) for each in after.badges if each not in before.badges)
+        yield Difference(Event.ID_SET, after.external_id or "none")
+    yield from (Difference(Event.BADGE_REVOKED, badge=each) for each in before.badges if each not in after.badges)
+    yield from (Difference(Event.BADGE_ADDED, badge=each) for each in after.badges if each not in before.badges)
     if after.schedule != before.schedule:
-        yield Difference("schedule set", schedules[after.schedule].name if after.schedule else "none")
+        yield Difference(Event.SCHEDULE_SET, schedules[after.schedule].name if after.schedule else "none")
     if after.doors != before.doors:
-        yield Difference("doors set", doors_text(named_doors(after, schedules)) or ALL_DOORS)
+        yield Difference(Event.DOORS_SET, doors_text(named_doors(after, schedules)) or ALL_DOORS)
     if after.since != before.since:
-        yield Difference("start set", "none" if after.since is None else start_text(after.since))
+        yield Difference(Event.START_SET, "none" if after.since is None else start_text(after.since))
     if after.until != before.until:
-        yield Difference("expiry set", "never" if after.until is None else end_text(after.until))
+        yield Difference(Event.EXPIRY_SET, "never" if after.until is None else end_text(after.until))
     if after.disabled != before.disabled:
-        yield Difference("disabled" if after.disabled else "enabled")
+        yield Difference(Event.DISABLED if after.disabled else Event.ENABLED)
     if after.head_turn != before.head_turn:
-        yield Difference("head turn set", "asked" if after.head_turn else "not asked")
+        yield Difference(Event.HEAD_TURN_SET, "asked" if after.head_turn else "not asked")
     if after.unlock_seconds != before.unlock_seconds:
         seconds = after.unlock_seconds
-        yield Difference("unlock time set", f"{seconds} seconds" if seconds else "the door's own")
+        yield Difference(Event.UNLOCK_TIME_SET, f"{seconds} seconds" if seconds else "the door's own")
     if after.consent != before.consent:
         if consent := after.consent:
-            yield Difference("consent recorded", consent.note + ("; also for training" if consent.training else ""))
+            yield Difference(Event.CONSENT_RECORDED, consent.note + ("; also for training" if consent.training else ""))
         else:
-            yield Difference("consent removed")
+            yield Difference(Event.CONSENT_REMOVED)

@@ -6,6 +6,7 @@ import zipfile
 import cv2
 import msgspec
 
+from edge.access.events import Event
 from edge.access.hours import hours_text
 from edge.site.listing import as_json
 from edge.site.site import Site
@@ -26,7 +27,7 @@ def export_person(site: Site, who: str) -> bytes:
     """A zip, which is not encrypted. That it was made is logged."""
     store, roster = site.store, site.roster
     person, content = roster.need(who), io.BytesIO()
-    roster.log(person, "data exported")
+    roster.log(person, Event.DATA_EXPORTED)
     schedule = store.schedules.get(person.schedule or "")
     record = as_json(roster.describe(person)) | {
         "hours": hours_text(schedule.windows) if schedule else None,

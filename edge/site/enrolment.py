@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from edge.access.events import Event
 from edge.access.person import Person
 from edge.errors import EnrolmentDoubtError, EnrolmentError, StaleError
 from edge.matching.gallery import Enrolled, Gallery
@@ -97,7 +98,7 @@ class Enrolment:
                 person = replace(person, consent=None)  # it was not given for this face
             pin_beside_face = person.pin if person.face and same_face else None
             person = replace(person, face=new_id(), pin=pin_beside_face)
-            person = self._roster.save(person, "enrolled", f"{len(enrolled.regions)} photos")
+            person = self._roster.save(person, Event.ENROLLED, f"{len(enrolled.regions)} photos")
             self._store.faces.enroll(person.id, enrolled)
             if request.badge and self._store.people.holder(request.badge) is None:
                 person = self._roster.update(person.id, Changes(badges=[request.badge]))

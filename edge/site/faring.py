@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from edge.matching.policy import Outcome
+from edge.access.events import Event, Kind
 from edge.store.audit import Logged
 from edge.store.log_filter import Filter
 from edge.store.state import Store
@@ -22,7 +22,7 @@ class Faring(NamedTuple):
 
     @property
     def turned_away(self) -> int:
-        return sum(each.entry.outcome == Outcome.REJECT for each in self.visits)
+        return sum(each.entry.outcome == Event.REJECT for each in self.visits)
 
     @property
     def needs_new_photos(self) -> bool:
@@ -32,14 +32,14 @@ class Faring(NamedTuple):
 
 
 def faring_of(store: Store, person: str) -> Faring:
-    visits = store.log.read(Filter(person=person, kind="attempt"), limit=3 * _VISITS)
+    visits = store.log.read(Filter(person=person, kind=Kind.ATTEMPT), limit=3 * _VISITS)
     return _since_enrolment(store, person, visits)
 
 
 def who_needs_new_photos(store: Store) -> list[tuple[str, str]]:
     """Their ids and names."""
     by_person = defaultdict(list)
-    for each in store.log.read(Filter(kind="attempt"), limit=_SEARCHED):
+    for each in store.log.read(Filter(kind=Kind.ATTEMPT), limit=_SEARCHED):
         if each.entry.person_id:
             by_person[each.entry.person_id].append(each)
     troubled = (who for who, visits in by_person.items() if any(map(_was_unsure_of_the_face, visits)))
@@ -48,7 +48,7 @@ def who_needs_new_photos(store: Store) -> list[tuple[str, str]]:
 
 
 def _since_enrolment(store: Store, person: str, visits: Sequence[Logged]) -> Faring:
-    enrolments = store.log.read(Filter(person=person, kind="person", outcome="enrolled"), limit=1)
+    enrolments = store.log.read(Filter(person=person, kind=Kind.PERSON, outcome=Event.ENROLLED), limit=1)
     since = enrolments[0].id if enrolments else 0
     return Faring([each for each in visits if each.id > since and each.entry.score is not None][:_VISITS])
 
@@ -56,4 +56,4 @@ def _since_enrolment(store: Store, person: str, visits: Sequence[Logged]) -> Far
 def _was_unsure_of_the_face(visit: Logged) -> bool:
     """Not where the rules, the head turn or the checks against pictures were the cause, which leave a detail."""
     entry = visit.entry
-    return entry.detail is None and (entry.outcome == Outcome.REJECT or (entry.captures or 0) > 1)
+    return entry.detail is None and (entry.outcome == Event.REJECT or (entry.captures or 0) > 1)

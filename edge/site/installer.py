@@ -4,6 +4,7 @@ import io
 from collections.abc import Callable
 from pathlib import Path
 
+from edge.access.events import Event, Kind
 from edge.bundle.reader import MAX_BYTES, Bundle, open_bundle, sha256
 from edge.errors import BundleError
 from edge.files import write_atomically
@@ -25,7 +26,7 @@ class Installer:
 
         content = public_pem(read_public_key(key))
         with self._db.transaction():
-            self._log.append(Entry("bundle", outcome="key trusted", detail=sha256(content)[:12]))
+            self._log.append(Entry(Kind.BUNDLE, outcome=Event.KEY_TRUSTED, detail=sha256(content)[:12]))
             write_atomically(self._trusted_key, content, 0o644)
 
     def install(self, path: Path, *, force: bool = False, show: Callable[[str], object] = lambda _: None) -> int:
@@ -64,7 +65,7 @@ class Installer:
         rebuilt = self._rebuild(bundle)
         with self._db.transaction():
             self._bundles.add(bundle, content)
-            self._switch(bundle.name, bundle, "installed", f"forced, with {worse}" if worse else None)
+            self._switch(bundle.name, bundle, Event.INSTALLED, f"forced, with {worse}" if worse else None)
         return rebuilt
 
     def _shortcomings(self, bundle: Bundle, show: Callable[[str], object]) -> str:
@@ -93,7 +94,7 @@ class Installer:
         bundle = self._tried(self._bundles.read(previous))
         rebuilt = self._rebuild(bundle)
         with self._db.transaction():
-            self._switch(previous, bundle, "rolled back")
+            self._switch(previous, bundle, Event.ROLLED_BACK)
         return rebuilt
 
     def follow(self, content: bytes | None) -> None:
@@ -103,7 +104,7 @@ class Installer:
         with self._guard.mirroring():
             if content:
                 self._bundles.add(bundle, content)
-            self._switch(bundle.name if content else STARTER, bundle, "installed", "from the site's owner")
+            self._switch(bundle.name if content else STARTER, bundle, Event.INSTALLED, "from the site's owner")
 
     def complete_templates(self) -> None:
         """For the installed bundle, of whoever was enrolled with another and has photos."""
@@ -130,11 +131,11 @@ class Installer:
 
         return rebuild_templates(self._db, self._faces, bundle)
 
-    def _switch(self, name: str, bundle: Bundle, outcome: str, detail: str | None = None) -> None:
+    def _switch(self, name: str, bundle: Bundle, outcome: Event, detail: str | None = None) -> None:
         if name != self._bundles.names()[0]:
             self._learnt.forget(Lesson.ACQUAINTANCE)
         self._bundles.switch(name, bundle.model)
         self._bundles.keep_arithmetic(bundle)
         if self._guard.owner is None:  # a follower has no photos to make them again from, should its owner roll back
             self._bundles.drop_other_templates()
-        self._log.append(Entry("bundle", outcome=outcome, bundle=name, detail=detail))
+        self._log.append(Entry(Kind.BUNDLE, outcome=outcome, bundle=name, detail=detail))

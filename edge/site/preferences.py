@@ -2,6 +2,7 @@
 
 import os
 
+from edge.access.events import Event, Kind
 from edge.bundle.manifest import Calibration
 from edge.errors import FacelatchError, StoreError
 from edge.store.audit import Entry
@@ -24,7 +25,9 @@ class Preferences:
     def set_t_r(self, t_r: float | None) -> None:
         with self._db.transaction():
             self._db.set("t_r", t_r)
-            self._log.append(Entry("setting", outcome="T_R set", detail="the default" if t_r is None else f"{t_r:g}"))
+            self._log.append(
+                Entry(Kind.SETTING, outcome=Event.T_R_SET, detail="the default" if t_r is None else f"{t_r:g}")
+            )
 
     @property
     def has_password(self) -> bool:
@@ -46,7 +49,7 @@ class Preferences:
         hashed = hash_secret(self._db.keys, password)
         with self._db.transaction():
             self._db.set("password", hashed)
-            self._log.append(Entry("setting", outcome="password set"))
+            self._log.append(Entry(Kind.SETTING, outcome=Event.PASSWORD_SET))
 
     def is_password(self, password: str) -> bool:
         from edge.store.hashing import matches
@@ -56,7 +59,9 @@ class Preferences:
     def log_sign_in(self, client: str, right: bool) -> str | None:
         """Returns why it cannot. That keeps no administrator out, who has to see the fault to mend it."""
         try:
-            self._log.append(Entry("admin", outcome="signed in" if right else "wrong password", detail=client))
+            self._log.append(
+                Entry(Kind.ADMIN, outcome=Event.SIGNED_IN if right else Event.WRONG_PASSWORD, detail=client)
+            )
         except StoreError as error:
             return str(error)
         return None

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from edge.access.events import Event, Kind
 from edge.access.person import Person, name_key
 from edge.access.rules import Refusal
 from edge.errors import BundleError, DamagedStoreError, FacelatchError, NoStoreError, StoreError
@@ -120,7 +121,7 @@ def _merge(here: Store, backup: Backup) -> Restored:
         _merge_bundle(here, old, restored)
         restored.notes += here.log.mark_breaks()
         counts = f"{len(restored.brought_back)} brought back, {len(restored.held_back)} held back"
-        here.log.append(Entry("setting", outcome="restored", detail=counts))
+        here.log.append(Entry(Kind.SETTING, outcome=Event.RESTORED, detail=counts))
     return restored
 
 
@@ -135,7 +136,7 @@ def _merge_person(here: Store, roster: Roster, backup: Backup, old: Person, rest
             and here.faces.photo_counts(old.id)[0] < backup.store.faces.photo_counts(old.id)[0]
         ):
             here.faces.copy_from(backup.store.faces, old.id)
-            roster.log(current, "photos restored")
+            roster.log(current, Event.PHOTOS_RESTORED)
             restored.brought_back.append(f"{old.name}: photos that were damaged")
     elif current is None and (here.people.was_erased(old.id) or not backup.signed):  # format 1 kept no note of erasures
         restored.held_back.append(f"{old.name}: erased since")
@@ -151,7 +152,7 @@ def _merge_person(here: Store, roster: Roster, backup: Backup, old: Person, rest
             restored.held_back.append(f"{old.name}: {error}")
             return
         # Nobody knows what a damaged record had taken away.
-        roster.save(replace(old, disabled=old.disabled or current is not None), "restored")
+        roster.save(replace(old, disabled=old.disabled or current is not None), Event.RESTORED)
         here.faces.forget(old.id)
         if old.face:
             here.faces.copy_from(backup.store.faces, old.id)
@@ -165,7 +166,7 @@ def _merge_schedules(here: Store, old: Store, restored: Restored) -> None:
     for schedule in old.schedules.by_id().values():
         if schedule.id not in current and schedule.id in in_use and name_key(schedule.name) not in names:
             here.schedules.put(schedule)
-            here.log.append(Entry("schedule", outcome="restored", detail=schedule.name))
+            here.log.append(Entry(Kind.SCHEDULE, outcome=Event.RESTORED, detail=schedule.name))
             restored.brought_back.append(f"the schedule {schedule.name}, with the hours that it had then")
         elif current.get(schedule.id) != schedule:
             restored.held_back.append(f"the schedule {schedule.name} has changed")
@@ -182,7 +183,7 @@ def _merge_bundle(here: Store, old: Store, restored: Restored) -> None:
         with suppress(BundleError):
             here.bundles.add(bundle := old.bundles.current(), old.bundles.content(name))
             here.bundles.switch(bundle.name, bundle.model)
-            here.log.append(Entry("bundle", outcome="restored", bundle=bundle.name))
+            here.log.append(Entry(Kind.BUNDLE, outcome=Event.RESTORED, bundle=bundle.name))
             restored.brought_back.append(f"the bundle {bundle.name}")
     elif name != current:
         restored.held_back.append(f"the bundle has changed, from {name}")
@@ -195,7 +196,7 @@ def _replace(folder: Folder, here: Store | None, backup: Backup, door_key: Keys,
             stack.enter_context(here.db.transaction("EXCLUSIVE"))  # nothing more is written to the one that goes
         with new.db.transaction():
             restored.notes += new.log.mark_breaks()
-            new.log.append(Entry("setting", outcome="restored", detail="wholly"))
+            new.log.append(Entry(Kind.SETTING, outcome=Event.RESTORED, detail="wholly"))
             if here and not wholly:
                 restored.held_back += _keep_out(here, new)
             restored.held_back += _keep_tokens(here, new)

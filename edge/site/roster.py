@@ -8,6 +8,7 @@ from msgspec import UNSET
 from msgspec.structs import replace
 
 from edge.access.credentials import MAX_BADGES, BadgeRead, Credential, badge_key, clean_badge
+from edge.access.events import Event, Kind
 from edge.access.person import MAX_UNLOCK_SECONDS, Consent, Person, name_key
 from edge.access.rules import Door, Moment, Refusal, authorise
 from edge.dates import end_text, start_text
@@ -148,7 +149,7 @@ class Roster:
             self.require_free_name(name := clean_name(name))
             bare = Person(new_id(), name)
             person = self.changed(bare, changes)
-            for each in (Difference("added"), *self._differences(bare, person)):
+            for each in (Difference(Event.ADDED), *self._differences(bare, person)):
                 self.log(person, *each)
             return self._put(person)
 
@@ -246,20 +247,20 @@ class Roster:
         hashed = pin and hash_pin(self._store.db, pin)
         with self.unchanged(who, None) as person:
             if not hashed:
-                return self.save(replace(person, pin=None), "PIN removed")
+                return self.save(replace(person, pin=None), Event.PIN_REMOVED)
             if not person.badges:
                 raise FacelatchError(f"a PIN goes with a badge: give {person.name!r} one first")
             if keep_face and not person.face:
                 raise FacelatchError(f"{person.name!r} has no face to keep: enrol them first")
             if keep_face:
-                return self.save(replace(person, pin=hashed), "PIN set", "beside the face")
+                return self.save(replace(person, pin=hashed), Event.PIN_SET, "beside the face")
             self._store.faces.forget(person.id)
-            return self.save(replace(person, pin=hashed, face=None), "PIN set")
+            return self.save(replace(person, pin=hashed, face=None), Event.PIN_SET)
 
     def clear_lockout(self, who: str) -> None:
         with self.unchanged(who, None) as person:
             self._store.lockouts.forgive(person.id)
-            self.log(person, "lockout cleared")
+            self.log(person, Event.LOCKOUT_CLEARED)
 
     def erase(self, who: str) -> None:
         """Their entries stay in the log, and no longer say whose they are."""
@@ -277,15 +278,17 @@ class Roster:
         store.log.anonymise(store.log.ids_about(person or Person(person_id, "")))
         self._people.delete(person_id)
         if person:
-            store.log.append(Entry("person", outcome="erased"))
+            store.log.append(Entry(Kind.PERSON, outcome=Event.ERASED))
 
-    def save(self, person: Person, outcome: str, detail: str | None = None) -> Person:
+    def save(self, person: Person, outcome: Event, detail: str | None = None) -> Person:
         """Call it inside a transaction."""
         self.log(person, outcome, detail)
         return self._put(person)
 
-    def log(self, person: Person, outcome: str, detail: str | None = None, badge: str | None = None) -> None:
-        self._store.log.append(Entry("person", person.name, outcome, detail=detail, person_id=person.id, badge=badge))
+    def log(self, person: Person, outcome: Event, detail: str | None = None, badge: str | None = None) -> None:
+        self._store.log.append(
+            Entry(Kind.PERSON, person.name, outcome, detail=detail, person_id=person.id, badge=badge)
+        )
 
     def _put(self, person: Person) -> Person:
         if person.damaged:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
+from edge.access.events import Event, Kind
 from edge.access.hours import hours_text, read_holiday, read_hours
 from edge.access.person import name_key
 from edge.access.schedule import Holiday, Schedule
@@ -67,7 +68,7 @@ class Schedules:
                 who = "1 person has" if count == 1 else f"{count} people have"
                 raise TakenError(f"{who} the schedule {schedule.name!r}: give them another first")
             self._table.delete(schedule.id)
-            self._store.log.append(Entry("schedule", outcome="removed", detail=schedule.name))
+            self._store.log.append(Entry(Kind.SCHEDULE, outcome=Event.REMOVED, detail=schedule.name))
 
     def _new(self, name: str) -> Schedule:
         if name_key(name := clean_name(name)) in NO_SCHEDULE:
@@ -82,7 +83,7 @@ class Schedules:
         detail = f"{after.name}: {hours_text(after.windows)}"
         if after.holidays != before.holidays:
             detail += f"; holidays {', '.join(map(str, after.holidays)) or 'none'}"
-        self._store.log.append(Entry("schedule", outcome="set", detail=detail))
+        self._store.log.append(Entry(Kind.SCHEDULE, outcome=Event.SET, detail=detail))
         return self._table.put(after)
 
 

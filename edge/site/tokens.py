@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Collection
 
+from edge.access.events import Event, Kind
 from edge.access.person import name_key
 from edge.access.token import Scope, Token
 from edge.errors import FacelatchError, TakenError
@@ -30,7 +31,7 @@ class Tokens:
             if taken := self._named(token.name):
                 raise TakenError(f"the token {taken.name!r} exists already: revoke it, or choose another name")
             self._table.put(token)
-            self._store.log.append(Entry("token", outcome="added", detail=f"{token.name}: {' '.join(in_order)}"))
+            self._store.log.append(Entry(Kind.TOKEN, outcome=Event.ADDED, detail=f"{token.name}: {' '.join(in_order)}"))
         return secret
 
     def revoke(self, name: str) -> None:
@@ -38,7 +39,7 @@ class Tokens:
             if (token := self._named(name)) is None:  # the name is not repeated: it may be the secret, by mistake
                 raise FacelatchError("no token has that name: facelatch token list shows them")
             self._table.delete(token.id)
-            self._store.log.append(Entry("token", outcome="revoked", detail=token.name))
+            self._store.log.append(Entry(Kind.TOKEN, outcome=Event.REVOKED, detail=token.name))
 
     def authenticate(self, secret: str) -> Token | None:
         return self._table.get(_id_of(secret))

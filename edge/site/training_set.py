@@ -4,6 +4,7 @@ from pathlib import Path
 
 import cv2
 
+from edge.access.events import Event, Kind
 from edge.errors import StoreError
 from edge.files import write_atomically
 from edge.store.audit import Entry
@@ -21,7 +22,7 @@ def export_people(store: Store, folder: Path) -> int:
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     lines = ["path,subject,group,role"]
     for number, person in enumerate(people, 1):
-        store.log.append(Entry("person", person.name, "exported for training", person_id=person.id))
+        store.log.append(Entry(Kind.PERSON, person.name, Event.EXPORTED_FOR_TRAINING, person_id=person.id))
         for index, region in enumerate(store.faces.regions(person.id), 1):
             write_atomically(folder / f"{number}/{index}.png", cv2.imencode(".png", region.pixels)[1].tobytes(), 0o600)
             lines.append(f"{number}/{index}.png,{number},world,train")

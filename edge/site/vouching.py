@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
+from edge.access.events import Event, Kind
 from edge.access.person import Person
 from edge.bundle.signing import check_signature
 from edge.errors import BundleError, StoreError
@@ -25,7 +26,7 @@ def contradictions(store: Store, trusted_key: Path) -> Iterator[str]:
         yield str(error)
         return
     whole, histories = store.log.is_whole, defaultdict(list)
-    for each in store.log.matching(Filter(kind="person")):
+    for each in store.log.matching(Filter(kind=Kind.PERSON)):
         histories[each.entry.person].append(each.entry)
     for person in store.people.everyone():
         yield from (f"{person.name!r} {what}" for what in _of_person(person, histories[person.name], whole))
@@ -35,7 +36,7 @@ def contradictions(store: Store, trusted_key: Path) -> Iterator[str]:
 def _of_person(person: Person, newest_first: list[Entry], whole: bool) -> Iterator[str]:
     def last(*outcomes: str) -> Entry:
         """Where the whole log has none of them, it is as if the person had been erased."""
-        missing = Entry("person", outcome="erased" if whole else None)
+        missing = Entry(Kind.PERSON, outcome=Event.ERASED if whole else None)
         return next((each for each in newest_first if each.outcome in (*outcomes, "erased")), missing)
 
     if last("added", "enrolled").outcome == "erased":
@@ -54,7 +55,7 @@ def _of_person(person: Person, newest_first: list[Entry], whole: bool) -> Iterat
 
 
 def _of_bundles(store: Store, trusted_key: Path, whole: bool) -> Iterator[str]:
-    logged = [each.entry.bundle for each in store.log.matching(Filter(kind="bundle")) if each.entry.bundle]
+    logged = [each.entry.bundle for each in store.log.matching(Filter(kind=Kind.BUNDLE)) if each.entry.bundle]
     current, previous = store.bundles.names()
     if logged and current != logged[0]:
         yield f"the bundle was {logged[0]}"

@@ -10,6 +10,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from edge.access.credentials import badge_key
+from edge.access.events import Event, Kind
 from edge.access.person import Person
 from edge.errors import StoreError
 from edge.store.database import Database
@@ -17,7 +18,6 @@ from edge.store.log_filter import ENDLESS, HERE, STEP_BACK, Filter, newest_ids
 from edge.store.person_table import PersonTable
 
 DAY = 86_400
-KINDS = ("attempt", "verify", "person", "schedule", "door", "bundle", "setting", "token", "site", "admin", "log")
 MAX_ENTRIES = 2_000_000
 _FIRST_PAGE = 16  # of a walk, which retention mostly ends at once
 _PAGE = 2000  # rows read at a time, so that a long export never holds the door up
@@ -25,9 +25,9 @@ _PAGE = 2000  # rows read at a time, so that a long export never holds the door 
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    kind: str  # one of KINDS
+    kind: Kind
     person: str | None = None
-    outcome: str | None = None
+    outcome: Event | None = None
     hint: str | None = None
     score: float | None = None
     reliability: float | None = None
@@ -42,7 +42,7 @@ class Entry:
 
     def anonymous(self) -> "Entry":
         return replace(
-            self, person=None, person_id=None, badge=None, detail=None if self.kind == "person" else self.detail
+            self, person=None, person_id=None, badge=None, detail=None if self.kind == Kind.PERSON else self.detail
         )
 
 
@@ -121,7 +121,8 @@ class Log:
         if not anchored:
             raise StoreError("the log has been altered: entries are missing from its start or its end")
         marks = [
-            f"{each.entry.detail}, marked on {each.when[:10]}" for each in self.matching(Filter(kind="log", door=HERE))
+            f"{each.entry.detail}, marked on {each.when[:10]}"
+            for each in self.matching(Filter(kind=Kind.LOG, door=HERE))
         ]
         return Checked(head.id - floor.id, head.mac.hex(), marks)
 
@@ -140,7 +141,7 @@ class Log:
                 self._db.query("INSERT OR REPLACE INTO log_amendments VALUES (?, ?)", *each)
             self._db.set("log", self._anchor(floor, head))
             for detail in breaks:
-                self.append(Entry("log", outcome="break marked", detail=detail))
+                self.append(Entry(Kind.LOG, outcome=Event.BREAK_MARKED, detail=detail))
         return breaks
 
     def ids_about(self, person: Person) -> list[int]:
@@ -232,8 +233,8 @@ class Log:
         """The newest first."""
         query = f"SELECT {_COLUMNS} FROM log WHERE id IN (SELECT value FROM json_each(?)) ORDER BY id DESC"
         return [
-            Logged(number, time, Entry(*rest))
-            for number, time, _, *rest, _ in self._db.query(query, json.dumps([*ids]))
+            Logged(number, time, Entry(Kind(kind), person, None if outcome is None else Event(outcome), *rest))
+            for number, time, _, kind, person, outcome, *rest, _ in self._db.query(query, json.dumps([*ids]))
         ]
 
     def after(self, number: int, limit: int) -> list[Logged]:

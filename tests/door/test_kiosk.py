@@ -495,3 +495,10 @@ def test_somebody_at_the_edge_is_told_which_way_to_move(start, photo, across, do
     door.show("1001", next(frame for frame, sample in samples if sample.hint == "off centre" and not sample.usable))
     door.until(Phase.ADVISING)
     assert views(door)[-1].key == key
+
+
+def test_a_listener_that_always_fails_stops_neither_the_door_nor_the_other_listeners(start, photo, caplog):
+    door = start()
+    door.kiosk.listeners.insert(0, lambda notice: 1 / 0)
+    assert [door.visit("1001", photo(5, 1)) for _ in range(2)] == [Phase.OPEN] * 2
+    assert door.kiosk.state in door.notices and len(caplog.records) == 1

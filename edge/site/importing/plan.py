@@ -10,6 +10,7 @@ from msgspec import UNSET
 from msgspec.structs import replace
 
 from edge.access.credentials import badge_key
+from edge.access.events import Event
 from edge.access.person import Person
 from edge.errors import DataError, StaleError
 from edge.site.changes import Changes, Difference, differences
@@ -25,7 +26,7 @@ from edge.store.state import Store
 Progress = Callable[[int, int], None]
 """Is told how many of the rows with photos are done, and how many there are."""
 
-_MISSING = Difference("disabled", "missing from the imported list")
+_MISSING = Difference(Event.DISABLED, "missing from the imported list")
 
 
 class Change(NamedTuple):
@@ -199,11 +200,11 @@ def _try_photos(faces: DraftFaces, tried: list[_Tried], report: Report, progress
 def _changes(draft: Store, tried: list[_Tried]) -> Iterator[Change]:
     schedules = draft.schedules.by_id()
     for each in tried:
-        found = [] if each.row.person else [Difference("added")]
+        found = [] if each.row.person else [Difference(Event.ADDED)]
         found += differences(each.before, each.after, schedules)
         if each.after.face != each.before.face:
             count = draft.faces.count_photos(each.after.id)
-            found.append(Difference("enrolled", f"{count} photo{'s' * (count != 1)}" if count else None))
+            found.append(Difference(Event.ENROLLED, f"{count} photo{'s' * (count != 1)}" if count else None))
         if found:
             yield Change(each.row.number, each.before, each.after, found)
 

@@ -5,6 +5,7 @@ import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 
+from edge.access.events import Event, Kind
 from edge.devices.feeds import STARTING
 from edge.errors import BundleError
 from edge.site.sharing import mirror, records
@@ -128,8 +129,8 @@ class Follower:
         with changing(self._store, following_of) as place:
             place.era, place.version = head.era, head.version
             if changes:
-                outcome = "removed from the site" if place.removed else "roster received"
-                self._store.log.append(Entry("site", outcome=outcome, detail=f"{changes} of its records changed"))
+                outcome = Event.REMOVED_FROM_THE_SITE if place.removed else Event.ROSTER_RECEIVED
+                self._store.log.append(Entry(Kind.SITE, outcome=outcome, detail=f"{changes} of its records changed"))
 
     async def _report(self) -> None:
         log = self._store.log
@@ -174,4 +175,4 @@ class Follower:
         with changing(self._store, following_of) as place:
             if digest not in place.refused:
                 place.refused = [*place.refused, digest][-_MOST_REFUSALS:]
-                self._store.log.append(Entry("site", outcome="record refused", detail=detail))
+                self._store.log.append(Entry(Kind.SITE, outcome=Event.RECORD_REFUSED, detail=detail))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import cv2
 
+from edge.access.events import Event
 from edge.errors import StoreError
 from edge.files import write_atomically
 from edge.sheets import csv_lines
@@ -20,7 +21,7 @@ def hand_over(site: Site, folder: Path) -> int:
     rows, people = [[*WRITTEN, "photo"]], site.roster.listed()
     for person in people:
         regions, cells = site.store.faces.regions(person.id), cells_of(person)
-        site.roster.log(site.roster.need(person.id), "handed over")
+        site.roster.log(site.roster.need(person.id), Event.HANDED_OVER)
         for number, region in enumerate(regions, 1):
             write_atomically(
                 folder / f"{person.id}/{number}.png", cv2.imencode(".png", region.pixels)[1].tobytes(), 0o600

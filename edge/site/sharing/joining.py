@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 
 from edge.access.doors import MAX_DOORS, clean_door_name
+from edge.access.events import Event, Kind
 from edge.access.person import name_key
 from edge.errors import FacelatchError, TakenError
 from edge.files import read_at_most, write_atomically
@@ -34,7 +35,7 @@ def found(store: Store, name: str, server: Server) -> None:
     with store.db.transaction():
         require_alone(store)
         save_membership(store, Ownership(new_id(), clean_door_name(name), server, os.urandom(KEY_BYTES), new_id()))
-        store.log.append(Entry("site", outcome="founded", detail=server.url))
+        store.log.append(Entry(Kind.SITE, outcome=Event.FOUNDED, detail=server.url))
 
 
 def require_alone(store: Store) -> None:
@@ -46,7 +47,7 @@ def require_alone(store: Store) -> None:
 def set_server(store: Store, server: Server) -> None:
     with changing(store, need_membership) as membership:
         membership.server = server
-        store.log.append(Entry("site", outcome="server set", detail=server.url))
+        store.log.append(Entry(Kind.SITE, outcome=Event.SERVER_SET, detail=server.url))
 
 
 def invite(store: Store, name: str, server: Server, target: Path) -> None:
@@ -61,7 +62,7 @@ def invite(store: Store, name: str, server: Server, target: Path) -> None:
         keys = ours.key_of(door).secret, pin_keys(store.db).secret
         invitation = Invitation(ours.site, ours.name, ours.public_key, door, name, *keys, server)
         store.guard.note_change()
-        store.log.append(Entry("site", outcome="door invited", detail=name))
+        store.log.append(Entry(Kind.SITE, outcome=Event.DOOR_INVITED, detail=name))
         write_atomically(target, msgspec.json.format(msgspec.json.encode(invitation)), 0o600, replace=False)
 
 
@@ -73,7 +74,7 @@ def remove(store: Store, name: str) -> None:
             raise FacelatchError(f"there is no other door {name[:40]!r}: facelatch site status lists them")
         door.removed, door.faults = True, ()
         store.guard.note_change()
-        store.log.append(Entry("site", outcome="door removed", detail=door.name))
+        store.log.append(Entry(Kind.SITE, outcome=Event.DOOR_REMOVED, detail=door.name))
 
 
 def read_invitation(path: Path) -> Invitation:
@@ -103,7 +104,7 @@ def join(store: Store, invitation: Invitation) -> None:
         save_membership(store, Following(invitation, invitation.server, new_id(), sent, sent))
         store.db.set("head", None)
         set_pin_keys(store.db, invitation.pin_key)
-        store.log.append(Entry("site", outcome="joined", detail=f"as {invitation.name}, to {invitation.owner}"))
+        store.log.append(Entry(Kind.SITE, outcome=Event.JOINED, detail=f"as {invitation.name}, to {invitation.owner}"))
 
 
 def _require_empty(store: Store, owner: str) -> None:

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable
 from dataclasses import replace
 
+from edge.access.events import Event, Kind
 from edge.site.sharing import records
 from edge.site.sharing.broker import Broker
 from edge.site.sharing.membership import KnownDoor, changing, ownership_of
@@ -75,7 +76,7 @@ class Owner:
         received = door.received.pop(report.chain, report.floor)
         if received < report.floor:
             lost = f"{report.floor - received} entries of {door.name} were too old to be kept when it was next heard"
-            self._store.log.append(Entry("site", outcome="entries missed", detail=lost))
+            self._store.log.append(Entry(Kind.SITE, outcome=Event.ENTRIES_MISSED, detail=lost))
             received = report.floor
         if report.after <= received:
             for logged in (each for each in report.entries if each.id > received):
@@ -145,4 +146,4 @@ class Owner:
         return records.unseal_head(sealed, door_id, ours.key_of(door_id), ours.public_key)
 
     def _log_refusal(self, detail: str) -> None:
-        self._store.log.append(Entry("site", outcome="record refused", detail=detail))
+        self._store.log.append(Entry(Kind.SITE, outcome=Event.RECORD_REFUSED, detail=detail))

@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from edge.access.events import Event, Kind
 from edge.access.person import Person
 from edge.site.sharing.membership import KnownDoor, Ownership, changing, ownership_of
 from edge.site.sharing.records import Erased, Head, Record, SharedPerson, SharedSchedule
@@ -67,7 +68,7 @@ def adopt(site: Site, door_id: str, head: Head, found: Sequence[Record], *, whol
         store.guard.note_change()
         if whole:
             store.log.append(
-                Entry("site", outcome="caught up", detail=f"with what {door.name} was told after the backup")
+                Entry(Kind.SITE, outcome=Event.CAUGHT_UP, detail=f"with what {door.name} was told after the backup")
             )
 
 
@@ -81,7 +82,7 @@ def _adopt_schedules(store: Store, found: Sequence[SharedSchedule], revisions: _
                 schedule = replace(schedule, name=f"{schedule.name} ({schedule.id[:4]})")
             store.schedules.write(schedule)
             revisions.untouched[schedule.id] = revisions.seen[schedule.id] = schedule.revision
-            store.log.append(Entry("schedule", outcome="restored", detail=schedule.name))
+            store.log.append(Entry(Kind.SCHEDULE, outcome=Event.RESTORED, detail=schedule.name))
 
 
 def _adopt_people(site: Site, found: Sequence[SharedPerson], revisions: _Revisions) -> None:
@@ -103,7 +104,7 @@ def _adopt_people(site: Site, found: Sequence[SharedPerson], revisions: _Revisio
         if current is None or current.face != person.face:
             site.store.faces.mirror(person.id, shared.templates, shared.same_face_as)
         revisions.untouched[person.id] = person.revision
-        site.roster.log(person, "restored", "as they were changed after the backup")
+        site.roster.log(person, Event.RESTORED, "as they were changed after the backup")
 
 
 def _without_clashes(store: Store, person: Person) -> Person:
@@ -130,4 +131,4 @@ def _bar_the_absent(site: Site, door: KnownDoor, head: Head, found: Sequence[Rec
 
 def _disable(site: Site, person: Person, why: str) -> None:
     if not person.disabled and not person.damaged:
-        site.roster.save(replace(person, disabled=True), "disabled", why)
+        site.roster.save(replace(person, disabled=True), Event.DISABLED, why)

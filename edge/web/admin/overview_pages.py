@@ -2,6 +2,7 @@
 
 from starlette.responses import Response
 
+from edge.access.events import Kind
 from edge.site.faring import who_needs_new_photos
 from edge.site.sharing.overview import standing_of
 from edge.store.log_filter import Filter
@@ -20,7 +21,7 @@ def current(call: Call) -> Response:
 
 def _now(call: Call) -> dict[str, object]:
     store = call.site.store
-    visits = store.log.read(Filter(kind="attempt"), limit=_VISITS)
+    visits = store.log.read(Filter(kind=Kind.ATTEMPT), limit=_VISITS)
     learning = call.status and call.status.learning
     return {
         "without_a_way_in": store.people.without_turn_or_pin() if learning and not learning.hands_free else [],

@@ -3,6 +3,7 @@
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
+from edge.access.events import Event, Kind
 from edge.access.token import Scope
 from edge.dates import iso_text
 from edge.door.kiosk import Status
@@ -62,7 +63,7 @@ def unlock(call: Call) -> Unlocked:
         _ask_the_door(call)
     except Problem as problem:
         with call.records() as site:
-            site.store.log.append(Entry("door", outcome="remote unlock refused", detail=problem.detail))
+            site.store.log.append(Entry(Kind.DOOR, outcome=Event.REMOTE_UNLOCK_REFUSED, detail=problem.detail))
         raise
     return Unlocked(seconds=call.backend.host.config.lock.seconds)
 

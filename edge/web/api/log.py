@@ -12,6 +12,7 @@ from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field, ValidationError
 from starlette.concurrency import run_in_threadpool
 
+from edge.access.events import Event, Kind
 from edge.access.token import Scope
 from edge.dates import day_end, day_start
 from edge.errors import StoreError
@@ -139,4 +140,4 @@ def _shown(logged: Logged) -> LogEntry:
     try:
         return LogEntry(id=logged.id, time=when, **asdict(logged.entry))
     except ValidationError:  # one altered row must not hide the others
-        return LogEntry(id=logged.id, time=when, kind="log", outcome="damaged entry")
+        return LogEntry(id=logged.id, time=when, kind=Kind.LOG, outcome=Event.DAMAGED_ENTRY)

@@ -10,6 +10,7 @@ from fastapi import APIRouter, File, Path, Response, UploadFile
 from pydantic import BaseModel, BeforeValidator, Field
 
 from edge.access import person as access
+from edge.access.events import Event
 from edge.access.token import Scope
 from edge.matching.photo_checks import MAX_ENROLMENT_PHOTOS
 from edge.matching.policy import MAX_CAPTURES, Outcome
@@ -88,7 +89,7 @@ def read_photo(call: Call, person: Who, number: Annotated[int, Path(ge=1)]) -> R
     with call.records() as site, site.roster.unchanged(person, None) as found:
         if number > len(regions := site.store.faces.regions(found.id)):
             raise Problem(404, "not_found", f"{found.name!r} has {len(regions)} photos")
-        site.roster.log(found, "photo read", f"photo {number}")
+        site.roster.log(found, Event.PHOTO_READ, f"photo {number}")
     return Response(cv2.imencode(".png", regions[number - 1].pixels)[1].tobytes(), media_type="image/png")
 
 
