@@ -16,9 +16,10 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# make starter DATA="path/to/door path/to/days" TURNS=path/to/turns EMBEDDING=path/to/dlib_face_recognition_resnet_model_v1.dat [MODELS=DIR]
+# make starter SETS=path/to/face/sets EMBEDDING=path/to/dlib_face_recognition_resnet_model_v1.dat [MODELS=DIR]
 starter: $(VENV)/.dev
-	$(BIN)/python -m trainer.starter $(DATA) --turns "$(TURNS)" --embedding "$(EMBEDDING)" $(if $(MODELS),--models "$(MODELS)")
+	$(BIN)/python -m trainer.starter "$(SETS)/door" "$(SETS)/days" --turns "$(SETS)/turns" --masks "$(SETS)/masks" \
+		--ages "$(SETS)/ages" --embedding "$(EMBEDDING)" $(if $(MODELS),--models "$(MODELS)")
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)

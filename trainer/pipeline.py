@@ -17,11 +17,13 @@ from edge.vision.features import reads_colour
 from edge.vision.locator import Locator
 from edge.vision.photos import load_reduced
 from export.assembly import Models, build_bundle
-from export.embeddings import Embedding
+from export.embeddings import SFACE, Embedding
 from export.graphs.quantise import measure_ranges
+from export.variants import recommended_pack
 from trainer.calibration.calibrate import with_poor_captures
 from trainer.calibration.group_scores import require_scorable
 from trainer.calibration.threshold import require_support
+from trainer.data.masks import MaskPhoto
 from trainer.data.model import DataSet, Photo, Protocol
 from trainer.data.read import read_landmarks
 from trainer.data.turns import TurnedPhoto
@@ -29,7 +31,7 @@ from trainer.models.expert_training import is_fused, train_expert, varied_featur
 from trainer.models.landmark_training import MAX_PHOTOS, MIN_PHOTOS, train_landmarks
 from trainer.models.principal_components import MAX_CROPS, average_face
 from trainer.models.turn_training import marked_examples, train_turn, turned_examples
-from trainer.models.wear_training import LEAST_PEOPLE, train_wear
+from trainer.models.wear_training import train_wear
 from trainer.models.world import gather_world
 from trainer.progress import note
 from trainer.settings import Settings
@@ -60,6 +62,9 @@ def train_models(
 ) -> tuple[Models, dict[Photo, str]]:
     """The uncalibrated models of the world photos, and the photos that had to be skipped."""
     vision = train_vision(sets, photos, yunet, settings, wear=is_fused(cards) and not colour_optional)
+    if embedding and embedding.card == SFACE:
+        youth, licence = recommended_pack("youth")
+        vision = vision.adding({"youth": youth}, licence)
     return train_experts(vision, photos, cards, embedding, settings, cache, colour_optional=colour_optional)
 
 
@@ -71,6 +76,7 @@ def train_vision(
     *,
     wear: bool,
     turns: Sequence[TurnedPhoto] = (),
+    masks: Sequence[MaskPhoto] = (),
 ) -> Models:
     """The models that come before any expert. A set that is too small for one gets the starter's."""
     if not photos:
@@ -79,10 +85,10 @@ def train_vision(
     models = _landmark_models(Models(origin, {}, {}, yunet, None, {}), sets, photos, turns, settings)
     if not wear:
         return models
-    if len({photo.subject for photo in photos}) >= LEAST_PEOPLE:
-        return models.adding(
-            {"wear": train_wear(photos, build_bundle(models), _rng(settings, "wear"))}, settings.licence
-        )
+    if masks:
+        pack = train_wear(photos, masks, build_bundle(models), _rng(settings, "wear"))
+        return models.adding({"wear": pack}, settings.licence)
+    # A model of drawn masks alone misses real ones that the starter's sees.
     starter = Bundle.read()
     return models.adding({"wear": starter.pack("wear")}, starter.manifest.files["wear.npz"].licence)
 
