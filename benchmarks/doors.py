@@ -41,7 +41,7 @@ def _sync(state: Path) -> str:
 
 
 @contextmanager
-def _running(*arguments: str | Path) -> Iterator[psutil.Popen]:
+def running(*arguments: str | Path) -> Iterator[psutil.Popen]:
     with psutil.Popen([*_FACELATCH, *arguments], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as process:
         try:
             yield process
@@ -49,23 +49,23 @@ def _running(*arguments: str | Path) -> Iterator[psutil.Popen]:
             process.kill()
 
 
-def _wait(condition: Callable[[], object]) -> None:
+def wait(condition: Callable[[], object]) -> None:
     while not condition():
         time.sleep(0.02)
 
 
-def _all_have_the_latest(owner: Site) -> bool:
+def all_have_the_latest(owner: Site) -> bool:
     standing = standing_of(owner.store)
     return standing is not None and all(door.has_latest for door in standing.doors)
 
 
-def _agree(person: str, *sites: Site) -> bool:
+def agree(person: str, *sites: Site) -> bool:
     return len({site.store.people.get(person) for site in sites}) == 1
 
 
 def _spread(owner: Site, doors: list[Site], process: psutil.Popen, people: Iterator[str]) -> None:
     """From before the change is written until it is in every door's store."""
-    _wait(partial(_all_have_the_latest, owner))
+    wait(partial(all_have_the_latest, owner))
     seconds: dict[str, list[float]] = {"disable": [], "erase": []}
     used = sum(process.cpu_times()[:2])
     for _ in range(_CHANGES // 2):
@@ -73,9 +73,9 @@ def _spread(owner: Site, doors: list[Site], process: psutil.Popen, people: Itera
         for name, change in (("disable", owner.disable), ("erase", owner.erase)):
             began = time.monotonic()
             change(person)
-            _wait(partial(_agree, person, owner, *doors))
+            wait(partial(agree, person, owner, *doors))
             seconds[name].append(time.monotonic() - began)
-            _wait(partial(_all_have_the_latest, owner))
+            wait(partial(all_have_the_latest, owner))
     cost = (sum(process.cpu_times()[:2]) - used) / _CHANGES
     times = ", ".join(
         f"{name} {statistics.median(each):.2f} s (at most {max(each):.2f})" for name, each in seconds.items()
@@ -101,7 +101,7 @@ def main() -> None:
         people = iter([each.id for each in owner.store.people.everyone()])
         joining.found(owner.store, "office", server)
         print(f"the owner publishes {_PEOPLE} people and the bundle: {_sync(owner.folder.path)}", flush=True)
-        process = stack.enter_context(_running("serve", "--port", "0", "--state", owner.folder.path))
+        process = stack.enter_context(running("serve", "--port", "0", "--state", owner.folder.path))
         doors: list[Site] = []
         for count in (1, 3, 20):
             while len(doors) < count:
@@ -115,7 +115,7 @@ def main() -> None:
                 assert door.store.people.count() == owner.store.people.count()
                 if len(doors) == 1:
                     print(f"a new door takes them: {taken}", flush=True)
-                stack.enter_context(_running("run", "--source", args.photo.parent, "--state", door.folder.path))
+                stack.enter_context(running("run", "--source", args.photo.parent, "--state", door.folder.path))
             _spread(owner, doors, process, people)
 
 

@@ -153,6 +153,12 @@ class ScreenSettings(Record, frozen=True):
     language: Annotated[str, Meta(pattern=r"^[A-Za-z]{2,3}\Z")] = "en"
 
 
+class BackupSettings(Record, frozen=True):
+    enabled: bool = True
+    folder: str | None = None  # by default `backups` in the state folder
+    keep: Annotated[int, Meta(ge=1, le=366)] = 7
+
+
 class SoundSettings(Record, frozen=True):
     enabled: bool = False
     device: Annotated[str, Meta(pattern=r"^[ -~]{1,200}\Z")] = "default"
@@ -187,6 +193,7 @@ class Config(Record, frozen=True):
     attempts: AttemptSettings = field(default_factory=AttemptSettings)
     screen: ScreenSettings = field(default_factory=ScreenSettings)
     sound: SoundSettings = field(default_factory=SoundSettings)
+    backups: BackupSettings = field(default_factory=BackupSettings)
     remote_admin: RemoteSettings | None = None
     mqtt: MqttSettings | None = None
     osdp_reader: OsdpReaderSettings | None = None

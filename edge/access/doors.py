@@ -7,6 +7,7 @@ from edge.errors import FacelatchError
 from edge.names import clean_name
 
 ALL_DOORS = "all"
+NO_DOOR = "(none)"  # what is left of two lists that share none; no door can have this name
 MAX_DOORS = 200
 
 

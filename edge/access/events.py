@@ -125,7 +125,6 @@ class Event(_Words):
     ENTRIES_MISSED = "entries missed"
     CAUGHT_UP = "caught up"
     SITE_RULE_SET = "site rule set"
-    TOOK_OVER = "took over"
     SECOND_OWNER = "second owner"
     SETTLED = "settled"
     STOOD_DOWN = "stood down"

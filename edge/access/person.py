@@ -4,6 +4,8 @@ import unicodedata
 
 from msgspec import Struct
 
+from edge.access.history import History
+
 MAX_UNLOCK_SECONDS = 30  # as for the door's own
 
 
@@ -23,7 +25,7 @@ class Person(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     revoked: tuple[str, ...] = ()  # badges that they once had
     unlisted: tuple[str, ...] = ()  # those of them that an import took away, and so may give back
     external_id: str | None = None  # the membership system's own key
-    face: str | None = None  # names the enrolment; new photos get a new one
+    face: str | None = None  # names the enrolment, and after a full stop the photos that were last added to it
     photos_digest: str | None = None  # of the files that an import last enrolled
     pin: str | None = None  # its hash
     disabled: bool = False
@@ -36,6 +38,7 @@ class Person(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     unlock_seconds: int | None = None  # where that is longer than the door's own
     name_in_format_1: str | None = None  # under which the log has their entries of that time
     damaged: bool = False  # the stored record cannot be believed
+    history: History | None = None  # none until the first change under a release that keeps one
 
     @property
     def schedules(self) -> list[str]:
@@ -53,6 +56,10 @@ class Person(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
         if self.pin and self.face:
             return "face or PIN"
         return "PIN" if self.pin else "face" if self.face else "nothing yet"
+
+
+def enrolment_of(face: str) -> str:
+    return face.partition(".")[0]
 
 
 def name_key(name: str) -> str:

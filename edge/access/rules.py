@@ -18,6 +18,7 @@ class Refusal(StrEnum):
     OTHER_DOOR = "not at this door"
     EXPIRED = "expired"
     CLOCK = "the clock is wrong"
+    OLD_ROSTER = "the roster is too old"
     NOT_THEIRS = "not their badge"
     PIN_NEEDS_BADGE = "a PIN needs the badge"
     NO_FACE = "no face is enrolled"
@@ -36,6 +37,7 @@ class Door(NamedTuple):
     schedules: Mapping[str, Schedule]  # by id
     zone: tzinfo | None = None  # by default the machine's
     name: str | None = None  # in a site of several
+    has_old_roster: bool = False  # older than its site allows
 
 
 class Moment(NamedTuple):
@@ -57,6 +59,8 @@ def authorise(person: Person | None, credential: Credential | None, door: Door, 
         return Refusal.EXPIRED
     if not person.uses(door.name):
         return Refusal.OTHER_DOOR
+    if door.has_old_roster:
+        return Refusal.OLD_ROSTER
     if not now.trusted and (person.since, person.until, person.schedule_at(door.name)) != (None, None, None):
         return Refusal.CLOCK
     return _lacks_proof(person, credential) or _at_this_hour(person, door, now.time)

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from edge.access.history import History
+
 MINUTES_A_DAY = 24 * 60
 HOLIDAY = 7  # an eighth day of the week, after Monday's 0 to Sunday's 6
 
@@ -25,12 +27,13 @@ class Holiday(NamedTuple):
         return str(self.first) if self.first == self.last else f"{self.first}..{self.last}"
 
 
-class Schedule(Struct, frozen=True, forbid_unknown_fields=True):
+class Schedule(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     id: str
     name: str
     revision: int = 0
     windows: tuple[Window, ...] = ()
     holidays: tuple[Holiday, ...] = ()  # on which the windows of HOLIDAY take the place of the weekday's
+    history: History | None = None
 
     def covers(self, local: datetime) -> bool:
         minute, today = local.hour * 60 + local.minute, local.date()

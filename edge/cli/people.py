@@ -17,6 +17,7 @@ from edge.errors import FacelatchError
 from edge.site.backup import back_up
 from edge.site.changes import NO_CHANGES, Changes
 from edge.site.data_request import export_person
+from edge.site.erasure import remains_of
 from edge.site.explanation import explain
 from edge.site.importing.cells import NO_LIMIT
 from edge.site.listing import Listed, as_json
@@ -110,7 +111,7 @@ def _print_restored(path: Path, restored: Restored) -> None:
     ):
         for line in lines:
             print(f"{heading}: {line}")
-    if restored.merged and not restored.brought_back:
+    if restored.merged and not restored.brought_back and not restored.notes:
         print("nothing had been lost")
     if restored.held_back:
         print("--wholly goes back in everything")
@@ -161,9 +162,8 @@ def _act(site: Site, args: argparse.Namespace) -> str:
         case "clear-lockout":
             roster.clear_lockout(args.person)
         case "erase":
-            roster.erase(args.person)
-            if copies := site.folder.set_asides():
-                return f"erase {args.person}: done; {', '.join(map(str, copies))} may still hold them"
+            roster.erase((person := roster.need(args.person)).id)
+            return "; ".join([f"erase {args.person}: done", *remains_of(site, person)])
     return f"{args.action} {args.person}: done"
 
 

@@ -17,6 +17,7 @@ from edge.door.memory import keep_one_small_heap
 from edge.door.service import assemble, drives_lock, play, serve, until_terminated
 from edge.errors import FacelatchError
 from edge.matching.policy import checked_t_r
+from edge.site.nightly import backing_up_nightly
 from edge.site.sharing.background import keeping_in_step
 
 
@@ -47,7 +48,7 @@ def run(args: argparse.Namespace) -> int:
         kiosk = stack.enter_context(assemble(config, state_of(args), Bundle.read(args.bundle) if args.bundle else None))
         kiosk.connection.t_r = args.t_r
         kiosk.listeners.append(console := Console(quiet="NOTIFY_SOCKET" in os.environ))
-        stack.enter_context(keeping_in_step(state_of(args), config, lambda: kiosk.status.faults))
+        stack.enter_context(keeping_in_step(state_of(args), config, lambda: kiosk.status.faults_and_alarms))
         if not drives_lock(config):
             print("the lock is simulated", flush=True)
         if config.sound.enabled and live:
@@ -60,6 +61,7 @@ def run(args: argparse.Namespace) -> int:
         if args.claim or not live:
             play(kiosk, args.claim or (line for line in sys.stdin if line.strip()), stop)
             return EXIT_STATUS[console.outcome]
+        stack.enter_context(backing_up_nightly(state_of(args), config))
         if config.screen.enabled or config.remote_admin:
             from edge.web.api import API
             from edge.web.server import serve_pages

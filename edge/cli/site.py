@@ -1,16 +1,21 @@
 """facelatch site"""
 
 import argparse
+import json
+import sys
 from pathlib import Path
 
 from edge.cli.options import Actions, site_of
 from edge.dates import start_text
 from edge.errors import FacelatchError
+from edge.site.importing.cells import NO_LIMIT
+from edge.site.reconciling import describe_disputes
 from edge.site.sharing import joining
 from edge.site.sharing.background import note_problem
 from edge.site.sharing.hand_over import hand_over
 from edge.site.sharing.membership import need_membership, ownership_of
 from edge.site.sharing.overview import DoorStanding, standing_of
+from edge.site.sharing.owners import settle
 from edge.site.sharing.server_address import Server, read_server
 from edge.site.site import Site
 from edge.store.pins import works_at_every_door
@@ -30,9 +35,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
         each.add_argument("--ca-file", type=Path, metavar="FILE", help="default: the system's authorities")
     actions.add("join", "make this door follow the owner that invited it", "file")
     actions.add("sync", "one exchange with the server; run and serve do it all the time")
-    actions.add("status", "each door, when it was last heard, and whether it has the latest change")
+    status = actions.add("status", "whether each door is online and has the latest change; exit 1 on any fault")
+    status.add_argument("--json", action="store_true", help="the doors; this machine's own faults go to stderr")
+    actions.add("settle", "keep this machine as the only owner; any other stands down at its next exchange")
+    actions.add("refuse-after", "make a door refuse everybody once it is cut off for that long, or never", "hours")
     actions.add("remove", "shut a stolen or retired door out", "door")
-    actions.add("hand-over", "write a lone door's people and photos for the owner's people import", "dir")
+    handing = actions.add("hand-over", "write a lone door's people and photos for the owner's people import", "dir")
+    handing.add_argument("--door", metavar="NAME", help="as it is invited: those who are new there may use it alone")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -43,6 +52,8 @@ def run(args: argparse.Namespace) -> int:
         if invitation:
             joining.join(site.store, invitation)
             print(f"this door is {invitation.name!r}, and follows {invitation.owner!r}: delete {args.file} now")
+        elif args.action == "status":
+            return _show_status(site, as_json=args.json)
         else:
             print(_act(site, args))
     return 0
@@ -75,10 +86,24 @@ def _act(site: Site, args: argparse.Namespace) -> str:
             joining.remove(store, args.door)
             return f"{args.door} is removed. It may still hold the templates that it had, and the hashes of the PINs"
         case "hand-over":
-            return f"wrote {hand_over(site, args.dir)} people to {args.dir}, unencrypted and without their PINs"
+            done = f"wrote {hand_over(site, args.dir, args.door)} people to {args.dir}, unencrypted and without PINs"
+            return done if args.door else f"{done}\nwithout --door, those who are new to the site may use all its doors"
+        case "settle":
+            retired = settle(site)
+            _sync(site)
+            return "\n".join([*(f"{each} stands down at its next exchange" for each in retired), _status(site)])
+        case "refuse-after":
+            joining.set_refuse_after(store, _hours(args.hours))
         case "sync":
             _sync(site)
     return _status(site)
+
+
+def _hours(text: str) -> float | None:
+    try:
+        return None if text.strip().lower() in NO_LIMIT else float(text)
+    except ValueError:
+        raise FacelatchError(f"give a number of hours, or never, and not {text[:40]!r}") from None
 
 
 def _server(args: argparse.Namespace, known: Server | None) -> Server:
@@ -97,15 +122,34 @@ def _sync(site: Site) -> None:
     note_problem(site, None)
 
 
+def _show_status(site: Site, *, as_json: bool) -> int:
+    standing = standing_of(site.store)
+    if as_json:
+        doors = ([standing.itself] if standing.itself else standing.doors) if standing else []
+        print(json.dumps([each.as_json() for each in doors], indent=2))
+        for fault in standing.faults if standing and not standing.itself else ():
+            print(f"fault: {fault}", file=sys.stderr)
+    else:
+        print(_status(site))
+    return int(bool(standing and standing.troubles))
+
+
 def _status(site: Site) -> str:
     if (standing := standing_of(site.store)) is None:
         return "this machine is in no site"
-    role = f"follows {standing.owner}" if standing.owner else "owns the roster"
-    first = f"{standing.name} {role} through {standing.server}, and holds {site.store.people.count()} people"
-    return "\n".join([first, *(f"fault: {each}" for each in standing.faults), *map(_line, standing.doors)])
+    role, rules = f"follows {standing.owner}" if standing.owner else "owns the roster", site.store.rules.get()
+    lines = [f"{standing.name} {role} through {standing.server}, and holds {site.store.people.count()} people"]
+    if rules.zone:
+        lines.append(f"every door reads schedules in the time zone {rules.zone}")
+    if rules.refuse_after_hours:
+        lines.append(f"a door that is cut off refuses everybody after {rules.refuse_after_hours:g} hours")
+    lines += [f"fault: {each}" for each in standing.faults]
+    lines += [] if standing.owner else [f"conflict: {each}" for each in describe_disputes(site.store)]
+    return "\n".join([*lines, *map(_line, standing.doors)])
 
 
 def _line(door: DoorStanding) -> str:
     heard = "never heard" if door.heard is None else f"last heard {start_text(round(door.heard))}"
-    latest = "has the latest change" if door.has_latest else "lacks the latest change"
-    return "; ".join([f"{door.name}: {heard}", latest, *door.faults])
+    parts = [f"{door.name}: {'online' if door.is_online else 'offline'}", heard]
+    parts.append("has the latest change" if door.has_latest else "lacks the latest change")
+    return "; ".join([*parts, *([f"release {door.release}"] if door.release else []), *door.faults])

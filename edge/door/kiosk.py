@@ -64,6 +64,10 @@ class Status:
     def faults(self) -> tuple[str, ...]:
         return self.state.faults + self.reader_faults
 
+    @property
+    def faults_and_alarms(self) -> tuple[str, ...]:
+        return (f"alarm: {self.door.alarm}", *self.faults) if self.door.alarm else self.faults
+
 
 class Kiosk:
     """Other threads give it claims through `inbox` and requests through `requests`, and read `status`.

@@ -2,7 +2,7 @@
 
 import hmac
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,10 +24,22 @@ def back_up(store: Store, door_key: Keys, target: Path) -> None:
         raise StoreError(f"{target} exists already: choose another name")
     if not target.absolute().parent.is_dir():
         raise StoreError(f"there is no folder {target.parent}")
-    store.log.append(Entry(Kind.SETTING, outcome=Event.BACKED_UP))
-    with scratch_copy(store.db, "the backup") as copy:
+    with scratch_copy(store.db, "the backup", target.absolute().parent) as copy:  # the store's own disk may be full
         copy.db.query("DELETE FROM learnt")  # which stays at its door
+        if (verdict := copy.db.value("PRAGMA quick_check")) != "ok":
+            raise StoreError(f"no backup was made, since {store.db.name} is damaged: {verdict}")
         write_atomically(target, _signed(copy.content(), door_key), 0o600, replace=False)
+    if not _reads_back(target, door_key):
+        target.unlink()
+        raise StoreError(f"{target} did not read back as it was written, and has been removed")
+    with suppress(StoreError):  # a store that cannot be written needs its backup most
+        store.log.append(Entry(Kind.SETTING, outcome=Event.BACKED_UP))
+
+
+def _reads_back(path: Path, key: Keys) -> bool:
+    with suppress(StoreError):
+        return _signer_of(path, [key]) is not None
+    return False
 
 
 def _signed(content: Iterable[bytes], key: Keys) -> Iterator[bytes]:

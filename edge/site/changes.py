@@ -28,6 +28,10 @@ class Changes(Struct, frozen=True, kw_only=True):
     consent: str | UnsetType | None = UNSET  # how it was given
     training: bool | UnsetType = UNSET
 
+    @property
+    def given(self) -> list[str]:
+        return [name for name in self.__struct_fields__ if getattr(self, name) is not UNSET]
+
 
 NO_CHANGES = Changes()
 

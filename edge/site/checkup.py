@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from edge.access.person import Person, name_key
+from edge.site.reconciling import describe_disputes
 from edge.store.state import Store
 
 
@@ -20,6 +21,7 @@ def findings_about_people(store: Store) -> list[Finding]:
         alike[name_key(person.name)].append(repr(person.name))
     findings = [finding for person in people for finding in _check(store, person)]
     findings += [Finding(f"{' and '.join(each)} look like one name", False) for each in alike.values() if len(each) > 1]
+    findings += [Finding(each, False) for each in describe_disputes(store) if store.guard.owner is None]
     if missing := sum(bool(each.face) and not each.consent for each in people):
         findings.append(
             Finding(f"{missing} of {len(people)} people have no recorded consent: facelatch people consent", False)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from edge.access.events import Event
-from edge.access.person import Person
+from edge.access.person import Person, enrolment_of
 from edge.errors import EnrolmentDoubtError, EnrolmentError, StaleError
 from edge.matching.gallery import Enrolled, Gallery
 from edge.matching.photo_checks import MAX_ENROLMENT_PHOTOS, Enroller
@@ -97,7 +97,8 @@ class Enrolment:
                 self._store.faces.forget(person.id)
                 person = replace(person, consent=None)  # it was not given for this face
             pin_beside_face = person.pin if person.face and same_face else None
-            person = replace(person, face=new_id(), pin=pin_beside_face)
+            face = f"{enrolment_of(person.face)}.{new_id()}" if request.add and person.face else new_id()
+            person = replace(person, face=face, pin=pin_beside_face)
             person = self._roster.save(person, Event.ENROLLED, f"{len(enrolled.regions)} photos")
             self._store.faces.enroll(person.id, enrolled)
             if request.badge and self._store.people.holder(request.badge) is None:

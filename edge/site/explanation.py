@@ -9,6 +9,7 @@ from edge.access.person import Person
 from edge.access.rules import Refusal
 from edge.dates import end_text, start_text
 from edge.site.roster import LOCKED_OUT, Roster
+from edge.site.sharing.overview import doors_that_lock_out
 from edge.store.state import Store
 
 
@@ -27,7 +28,9 @@ def explain(store: Store, roster: Roster, who: str, at: float | None = None, doo
         return Explanation(None, Refusal.UNKNOWN, f"refused: {who!r} is nobody's name, id or badge")
     door = roster.door(person, door and roster.need_door(door)).name
     refusal: str | None = roster.refusal(person, credential, at, door)
-    if refusal is None and at is None and store.lockouts.locked(person.id):
+    is_here = door in (None, *store.guard.door_names[:1])
+    is_locked_out = store.lockouts.locked(person.id) if is_here else door in doors_that_lock_out(store, person.id)
+    if refusal is None and at is None and is_locked_out:
         refusal = LOCKED_OUT
     verdict = f"is refused: {refusal}" if refusal else f"may come in, by {person.method}"
     rules = _rules_of(store, person, door, date.fromtimestamp(store.db.wall() if at is None else at))

@@ -2,7 +2,10 @@
 
 import os
 
+from edge.access.aspects import T_R
 from edge.access.events import Event, Kind
+from edge.access.merge import history_of
+from edge.access.site_rules import SiteRules
 from edge.bundle.manifest import Calibration
 from edge.errors import FacelatchError, StoreError
 from edge.store.audit import Entry
@@ -15,7 +18,7 @@ _MOST_TURNED_AWAY = 0.5
 
 class Preferences:
     def __init__(self, store: Store) -> None:
-        self._db, self._log = store.db, store.log
+        self._store, self._db, self._log = store, store.db, store.log
 
     @property
     def t_r(self) -> float | None:
@@ -23,11 +26,21 @@ class Preferences:
         return chosen
 
     def set_t_r(self, t_r: float | None) -> None:
+        """An owner's goes to every door. A door's own stands until the owner next chooses."""
         with self._db.transaction():
             self._db.set("t_r", t_r)
-            self._log.append(
-                Entry(Kind.SETTING, outcome=Event.T_R_SET, detail="the default" if t_r is None else f"{t_r:g}")
-            )
+            if self._store.guard.owner is None:
+                self._store.rules.set(t_r=t_r)
+            self._log.append(Entry(Kind.SETTING, outcome=Event.T_R_SET, detail=_words(t_r)))
+
+    def take_site_rules(self, rules: SiteRules) -> None:
+        """Those that another machine has set. Call it inside a transaction."""
+        if rules == (before := self._store.rules.get()):
+            return
+        self._store.rules.write(rules)
+        if T_R in history_of(rules).stamps and history_of(rules).latest(T_R) != history_of(before).latest(T_R):
+            self._db.set("t_r", rules.t_r)
+            self._log.append(Entry(Kind.SETTING, outcome=Event.T_R_SET, detail=f"{_words(rules.t_r)}, for the site"))
 
     @property
     def has_password(self) -> bool:
@@ -65,6 +78,10 @@ class Preferences:
         except StoreError as error:
             return str(error)
         return None
+
+
+def _words(t_r: float | None) -> str:
+    return "the default" if t_r is None else f"{t_r:g}"
 
 
 def require_usable_t_r(calibration: Calibration, t_r: float) -> None:

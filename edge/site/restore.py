@@ -2,20 +2,20 @@
 
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from edge.access.events import Event, Kind
-from edge.access.person import Person, name_key
+from edge.access.merge import differing
+from edge.access.person import Person
 from edge.access.rules import Refusal
-from edge.errors import BundleError, DamagedStoreError, FacelatchError, NoStoreError, StoreError
+from edge.errors import BundleError, DamagedStoreError, NoStoreError, StoreError
 from edge.site.backup import Backup, read_backup
 from edge.site.clock import Clock
 from edge.site.preferences import Preferences
+from edge.site.reconciling import Reconciler, Version
 from edge.site.roster import Roster
 from edge.site.sharing.membership import changing, membership_of, ownership_of, save_membership
-from edge.site.sharing.recovery import begin_era
 from edge.site.vouching import contradictions
 from edge.store.audit import Entry
 from edge.store.bundle_table import STARTER
@@ -25,21 +25,7 @@ from edge.store.keys import Keys
 from edge.store.pins import pin_keys, set_pin_keys
 from edge.store.state import Store
 
-_CHANGES = {
-    "disabled": "being disabled or not",
-    "name": "the name",
-    "external_id": "the id",
-    "schedule": "the schedule",
-    "doors": "the doors",
-    "since": "the first day",
-    "until": "the last day",
-    "badges": "the badges",
-    "face": "the face",
-    "pin": "the PIN",
-    "consent": "the consent",
-    "head_turn": "the head turn",
-    "unlock_seconds": "the unlock time",
-}
+_SHUT_OUT = (Refusal.DAMAGED, Refusal.DISABLED, Refusal.EXPIRED)
 
 
 @dataclass
@@ -110,11 +96,22 @@ def _can_merge(here: Store, backup: Backup) -> bool:
 
 def _merge(here: Store, backup: Backup) -> Restored:
     restored, roster, old = Restored(merged=True), Roster(here, Clock(here.db, None)), backup.store
+    reconciler = Reconciler(here, roster, "the backup")
     with here.db.transaction():
-        for person in old.people.everyone():
-            if not person.damaged:
-                _merge_person(here, roster, backup, person, restored)
-        _merge_schedules(here, old, restored)
+        people = [each for each in old.people.everyone() if not each.damaged]
+        reconciler.take_erasures(old.people.erased())
+        # Format 1 kept no history and no note of erasures, so it only stands in for a record that is damaged.
+        wanted = [each for each in people if backup.signed or _is_damaged(here, each)]
+        reconciler.take_people([Version(each, partial(here.faces.take_from, old.faces, each.id)) for each in wanted])
+        needed = here.schedules.by_id().keys() | here.people.count_by_schedule().keys()  # any other was removed
+        reconciler.take_schedules(each for each in old.schedules.by_id().values() if each.id in needed)
+        restored.brought_back += reconciler.taken
+        restored.notes += reconciler.conflicts
+        for person in people:
+            _compare_person(here, roster, old, person, restored)
+        for schedule in old.schedules.by_id().values():
+            if (current := here.schedules.get(schedule.id)) is None or differing(current, schedule):
+                restored.held_back.append(f"the schedule {schedule.name} has changed")
         for name, setting in (("password", "the password"), ("t_r", "T_R")):
             if here.db.get(name) != old.db.get(name):
                 restored.held_back.append(f"{setting} has changed")
@@ -125,51 +122,22 @@ def _merge(here: Store, backup: Backup) -> Restored:
     return restored
 
 
-def _merge_person(here: Store, roster: Roster, backup: Backup, old: Person, restored: Restored) -> None:
-    current = here.people.get(old.id)
-    if current and not current.damaged:
-        if changed := [words for name, words in _CHANGES.items() if getattr(current, name) != getattr(old, name)]:
-            restored.held_back.append(f"{old.name}: changed since, in {', '.join(changed)}")
-        if (
-            current.face
-            and current.face == old.face
-            and here.faces.photo_counts(old.id)[0] < backup.store.faces.photo_counts(old.id)[0]
-        ):
-            here.faces.copy_from(backup.store.faces, old.id)
-            roster.log(current, Event.PHOTOS_RESTORED)
-            restored.brought_back.append(f"{old.name}: photos that were damaged")
-    elif current is None and (here.people.was_erased(old.id) or not backup.signed):  # format 1 kept no note of erasures
-        restored.held_back.append(f"{old.name}: erased since")
-    else:
-        try:
-            if current is None:
-                roster.require_free_name(old.name)
-            for badge in old.badges:
-                roster.require_free_badge(badge, old.id)
-            if old.external_id:
-                roster.require_free_external_id(old.external_id, old.id)
-        except FacelatchError as error:
-            restored.held_back.append(f"{old.name}: {error}")
-            return
-        # Nobody knows what a damaged record had taken away.
-        roster.save(replace(old, disabled=old.disabled or current is not None), Event.RESTORED)
-        here.faces.forget(old.id)
-        if old.face:
-            here.faces.copy_from(backup.store.faces, old.id)
-        restored.brought_back.append(f"{old.name}: disabled, since their record was damaged" if current else old.name)
+def _is_damaged(store: Store, person: Person) -> bool:
+    return (current := store.people.get(person.id)) is not None and current.damaged
 
 
-def _merge_schedules(here: Store, old: Store, restored: Restored) -> None:
-    """One that somebody has cannot have been removed, so it was lost."""
-    current, in_use = here.schedules.by_id(), here.people.count_by_schedule()
-    names = {name_key(each.name) for each in current.values()}
-    for schedule in old.schedules.by_id().values():
-        if schedule.id not in current and schedule.id in in_use and name_key(schedule.name) not in names:
-            here.schedules.put(schedule)
-            here.log.append(Entry(Kind.SCHEDULE, outcome=Event.RESTORED, detail=schedule.name))
-            restored.brought_back.append(f"the schedule {schedule.name}, with the hours that it had then")
-        elif current.get(schedule.id) != schedule:
-            restored.held_back.append(f"the schedule {schedule.name} has changed")
+def _compare_person(here: Store, roster: Roster, old: Store, person: Person, restored: Restored) -> None:
+    """Says in what they are not as the backup has them, and mends their photos."""
+    if (current := here.people.get(person.id)) is None:
+        restored.held_back.append(f"{person.name}: erased since")
+        return
+    if aspects := differing(current, person):
+        restored.held_back.append(f"{person.name}: changed since, in {', '.join(aspects)}")
+    sound, backed_up = (each.faces.photo_counts(person.id)[0] for each in (here, old))
+    if current.face and current.face == person.face and sound < backed_up:
+        here.faces.copy_from(old.faces, person.id)
+        roster.log(current, Event.PHOTOS_RESTORED)
+        restored.brought_back.append(f"{person.name}: photos that were damaged")
 
 
 def _merge_bundle(here: Store, old: Store, restored: Restored) -> None:
@@ -209,18 +177,19 @@ def _replace(folder: Folder, here: Store | None, backup: Backup, door_key: Keys,
 
 def _rejoin_the_site(here: Store | None, new: Store) -> list[str]:
     """An owner takes back from its doors what it decided after the backup. One from before the site keeps the site."""
+    note = "what the site's other doors were told after the backup comes back as each is heard: facelatch site status"
     if membership_of(new) is None:
         with suppress(StoreError):
             if here and (ours := membership_of(here)):
                 save_membership(new, ours)
                 set_pin_keys(new.db, pin_keys(here.db).secret)
-                with changing(new, ownership_of) as ours:
-                    begin_era(new, ours)
-                return ["the backup is from before the site was founded, and its roster now goes to every door"]
+                note = "the backup is from before the site was founded, and its roster now goes to every door"
+    if membership_of(new) is None:
         return []
+    new.guard.set_successor(None)
     with changing(new, ownership_of) as ours:
-        begin_era(new, ours)
-    return ["what the site's other doors were told after the backup comes back as each is heard: facelatch site status"]
+        ours.begin_afresh()
+    return [note]
 
 
 def _keep_tokens(here: Store | None, new: Store) -> list[str]:
@@ -236,24 +205,26 @@ def _keep_tokens(here: Store | None, new: Store) -> list[str]:
 
 def _keep_out(here: Store, new: Store) -> list[str]:
     """The store that goes is another door's, or partly damaged. Whom it is known to have shut out stays out."""
-    roster, held_back = Roster(new, Clock(new.db, None)), []
+    roster = Roster(new, Clock(new.db, None))
+    reconciler, versions = Reconciler(new, roster, "the store that was here"), []
     with suppress(StoreError):
-        for schedule in here.schedules.by_id().values():
-            if (old := new.schedules.get(schedule.id)) and old.revision < schedule.revision:
-                new.schedules.put(schedule)
-                held_back.append(f"the schedule {schedule.name} has changed")
+        reconciler.take_erasures(here.people.erased())
+    with suppress(StoreError):
+        reconciler.take_schedules(each for each in here.schedules.by_id().values() if new.schedules.get(each.id))
     for person in new.people.everyone():
         with suppress(StoreError):
-            if here.people.was_erased(person.id):
-                roster.erase(person.id)
-                held_back.append(f"{person.name}: erased since")
-            elif not person.disabled and (
-                known := here.people.get(person.id) or next(iter(here.people.named(person.name)), None)
+            if (known := here.people.get(person.id)) and not known.damaged:
+                versions.append(Version(known, partial(_copy_face, here, new, person.id)))
+            elif any(
+                roster.refusal(each, None) in _SHUT_OUT
+                for each in ([known] if known else here.people.named(person.name))
             ):
-                changed = known.id == person.id and known.revision != person.revision
-                if changed or roster.refusal(known, None) in (Refusal.DISABLED, Refusal.EXPIRED):
-                    roster.set_disabled(person.id, True)
-                    held_back.append(
-                        f"{person.name}: disabled, since the store that was here had changed or barred them"
-                    )
-    return held_back
+                reconciler.bar(person.id, "the store that was here barred them")
+    reconciler.take_people(versions)
+    return [*(f"changed since: {each}" for each in reconciler.taken), *reconciler.conflicts]
+
+
+def _copy_face(source: Store, target: Store, person: str) -> None:
+    target.faces.forget(person)
+    with suppress(StoreError):
+        target.faces.take_from(source.faces, person)

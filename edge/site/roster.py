@@ -1,14 +1,18 @@
 """Finds and changes people. Every change is logged with it."""
 
+import math
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from msgspec import UNSET
 from msgspec.structs import replace
 
+from edge.access.aspects import LOCKOUT
 from edge.access.credentials import MAX_BADGES, BadgeRead, Credential, badge_key, clean_badge
 from edge.access.events import Event, Kind
+from edge.access.merge import aspects_with, changed, history_of
 from edge.access.person import MAX_UNLOCK_SECONDS, Consent, Person, name_key
 from edge.access.rules import Door, Moment, Refusal, authorise
 from edge.dates import end_text, start_text
@@ -19,7 +23,7 @@ from edge.site.clock import Clock
 from edge.site.listing import Listed
 from edge.site.schedules import Schedules
 from edge.store.audit import Entry
-from edge.store.person_table import new_id
+from edge.store.person_table import new_id, new_stamp
 from edge.store.pins import hash_pin
 from edge.store.state import Store
 
@@ -33,8 +37,8 @@ _TAKEN_AS_GIVEN = ("since", "until", "disabled", "head_turn", "unlock_seconds")
 class Roster:
     """A person is given by id, by name in any letter case, or else by the membership system's id or by badge."""
 
-    def __init__(self, store: Store, clock: Clock) -> None:
-        self._store, self._people, self._clock = store, store.people, clock
+    def __init__(self, store: Store, clock: Clock, after_erasing: Callable[[str], object] = lambda _: None) -> None:
+        self._store, self._people, self._clock, self._after_erasing = store, store.people, clock, after_erasing
 
     def find(self, who: str) -> Person | None:
         if person := self._people.get(who := clean_name(who)):  # first, since a name could be made to look like an id
@@ -62,10 +66,18 @@ class Roster:
 
     def door(self, person: Person | None = None, name: str | None = None) -> Door:
         """This one or the named one, with all that the rules need for that person, or for everybody."""
-        table, name = self._store.schedules, name or next(iter(self._store.guard.door_names), None)
+        table, names, rules = self._store.schedules, self._store.guard.door_names, self._store.rules.get()
         if person is None:
-            return Door(table.by_id(), name=name)
-        return Door({each.id: each for each in map(table.get, person.schedules) if each}, name=name)
+            schedules = table.by_id()
+        else:
+            schedules = {each.id: each for each in map(table.get, person.schedules) if each}
+        try:
+            zone = ZoneInfo(rules.zone) if rules.zone else None
+        except ZoneInfoNotFoundError:  # without it no schedule can be read, which bars those who have one
+            zone, schedules = None, {}
+        limit = math.inf if rules.refuse_after_hours is None else 3600 * rules.refuse_after_hours
+        is_old = self._store.rules.age_of_roster(self._clock.now().time) >= limit or bool(self._store.guard.successor)
+        return Door(schedules, zone, name or next(iter(names), None), is_old)
 
     def need_door(self, name: str, also: Iterable[str] = ()) -> str:
         """Its own spelling."""
@@ -153,14 +165,26 @@ class Roster:
                 self.log(person, *each)
             return self._put(person)
 
-    def update(self, who: str, changes: Changes) -> Person:
-        """All of them or none, as one revision. Nothing is written where nothing differs."""
+    def update(self, who: str, changes: Changes, *, whole_form: bool = False) -> Person:
+        """All of them or none, as one revision. Where nothing differs, there is no new revision and no entry.
+
+        What is given counts as decided now even so, against a history that this store has lost. That does not hold
+        for a `whole_form`, which gives what nobody has touched. Enabling or disabling somebody ends their disputes.
+        """
         with self.unchanged(who, None) as before:
             after = self.changed(before, changes)
             found = self._differences(before, after)
             for each in found:
                 self.log(before, *each)  # under the old name, which the log thereby ties to the id
-            return self._put(after) if found or before.damaged else before
+            restated = [] if whole_form else aspects_with(before, changes.given)
+            if changes.disabled is not UNSET:
+                restated += history_of(before).disputed
+            return self._put(after, restated) if found or before.damaged else self._restate(before, restated)
+
+    def _restate(self, person: Person, aspects: Sequence[str]) -> Person:
+        if aspects:
+            self._people.write(person := changed(person, person, new_stamp(), aspects))
+        return person
 
     def changed(self, person: Person, changes: Changes) -> Person:
         """Checked, and not stored."""
@@ -247,7 +271,7 @@ class Roster:
         hashed = pin and hash_pin(self._store.db, pin)
         with self.unchanged(who, None) as person:
             if not hashed:
-                return self.save(replace(person, pin=None), Event.PIN_REMOVED)
+                return self.save(replace(person, pin=None), Event.PIN_REMOVED, given=["pin"])
             if not person.badges:
                 raise FacelatchError(f"a PIN goes with a badge: give {person.name!r} one first")
             if keep_face and not person.face:
@@ -255,11 +279,14 @@ class Roster:
             if keep_face:
                 return self.save(replace(person, pin=hashed), Event.PIN_SET, "beside the face")
             self._store.faces.forget(person.id)
-            return self.save(replace(person, pin=hashed, face=None), Event.PIN_SET)
+            return self.save(replace(person, pin=hashed, face=None), Event.PIN_SET, given=["face"])
 
     def clear_lockout(self, who: str) -> None:
+        """Here, and from a site's owner at every door."""
         with self.unchanged(who, None) as person:
             self._store.lockouts.forgive(person.id)
+            if self._store.guard.door_names and not (self._store.guard.owner or person.damaged):
+                self._restate(person, [LOCKOUT])
             self.log(person, Event.LOCKOUT_CLEARED)
 
     def erase(self, who: str) -> None:
@@ -277,20 +304,23 @@ class Roster:
         store.lockouts.forgive(person_id)
         store.log.anonymise(store.log.ids_about(person or Person(person_id, "")))
         self._people.delete(person_id)
+        self._after_erasing(person_id)
         if person:
+            if store.guard.owner is None:  # where imports are made
+                store.erasures.note(person)
             store.log.append(Entry(Kind.PERSON, outcome=Event.ERASED))
 
-    def save(self, person: Person, outcome: Event, detail: str | None = None) -> Person:
-        """Call it inside a transaction."""
+    def save(self, person: Person, outcome: Event, detail: str | None = None, given: Iterable[str] = ()) -> Person:
+        """Call it inside a transaction. The fields that are `given` count as changed."""
         self.log(person, outcome, detail)
-        return self._put(person)
+        return self._put(person, aspects_with(person, given))
 
     def log(self, person: Person, outcome: Event, detail: str | None = None, badge: str | None = None) -> None:
         self._store.log.append(
             Entry(Kind.PERSON, person.name, outcome, detail=detail, person_id=person.id, badge=badge)
         )
 
-    def _put(self, person: Person) -> Person:
+    def _put(self, person: Person, restated: Iterable[str] = ()) -> Person:
         if person.damaged:
             raise StoreError(f"the record of {person.name!r} is damaged: restore a backup, or erase and enrol them")
-        return self._people.put(person)
+        return self._people.put(person, restated)

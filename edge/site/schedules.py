@@ -1,17 +1,18 @@
 """Finds and changes schedules. Every change is logged with it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
 from edge.access.events import Event, Kind
 from edge.access.hours import hours_text, read_holiday, read_hours
+from edge.access.merge import aspects_with, changed, differing, history_of
 from edge.access.person import name_key
 from edge.access.schedule import Holiday, Schedule
 from edge.errors import FacelatchError, StaleError, TakenError, UnknownScheduleError
 from edge.names import clean_name
 from edge.store.audit import Entry
-from edge.store.person_table import new_id
+from edge.store.person_table import new_id, new_stamp
 from edge.store.state import Store
 
 MAX_SCHEDULES, MAX_HOLIDAYS = 500, 500
@@ -43,9 +44,8 @@ class Schedules:
         with self._store.db.transaction():
             before = self.find(name) or self._new(name)
             _require_revision(before, revision)
-            return self._save(
-                before, replace(before, windows=windows, holidays=before.holidays if days is None else days)
-            )
+            after = replace(before, windows=windows, holidays=before.holidays if days is None else days)
+            return self._save(before, after, ["windows"] if days is None else ["windows", "holidays"])
 
     def add_holidays(self, name: str, holidays: Iterable[str]) -> Schedule:
         with self._store.db.transaction():
@@ -77,14 +77,17 @@ class Schedules:
             raise FacelatchError(f"a site has at most {MAX_SCHEDULES} schedules")
         return Schedule(new_id(), name)
 
-    def _save(self, before: Schedule, after: Schedule) -> Schedule:
-        if after == before and before.revision:
-            return before
+    def _save(self, before: Schedule, after: Schedule, given: Sequence[str] = ("holidays",)) -> Schedule:
+        """What is `given` counts as decided now, even where it is as before. Giving the hours ends any dispute."""
+        restated = [*aspects_with(after, given), *(history_of(before).disputed if "windows" in given else ())]
+        if before.revision and not differing(before, after):
+            self._table.write(after := changed(before, before, new_stamp(), restated))
+            return after
         detail = f"{after.name}: {hours_text(after.windows)}"
         if after.holidays != before.holidays:
             detail += f"; holidays {', '.join(map(str, after.holidays)) or 'none'}"
         self._store.log.append(Entry(Kind.SCHEDULE, outcome=Event.SET, detail=detail))
-        return self._table.put(after)
+        return self._table.put(after, restated)
 
 
 def _require_revision(schedule: Schedule, revision: int | None) -> None:

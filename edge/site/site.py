@@ -5,6 +5,7 @@ import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any
@@ -28,6 +29,7 @@ from edge.site.models import Models
 from edge.site.preferences import Preferences
 from edge.site.roster import Roster
 from edge.site.schedules import Schedules
+from edge.site.set_asides import erase_from_set_asides
 from edge.site.tokens import Tokens
 from edge.store.database import Database
 from edge.store.folder import Folder
@@ -58,7 +60,7 @@ class Site:
             store.db.close()
             raise
         self.clock = Clock(store.db, config.clock_set_file)
-        self.roster = Roster(store, self.clock)
+        self.roster = Roster(store, self.clock, partial(erase_from_set_asides, self.folder))
         self.schedules = Schedules(store)
         self.tokens = Tokens(store)
         self.preferences = Preferences(store)

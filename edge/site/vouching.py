@@ -10,7 +10,7 @@ from edge.access.events import Event, Kind
 from edge.access.person import Person
 from edge.bundle.signing import check_signature
 from edge.errors import BundleError, StoreError
-from edge.store.audit import DAY, Entry
+from edge.store.audit import DAY, Entry, Logged
 from edge.store.bundle_table import STARTER
 from edge.store.log_filter import Filter
 from edge.store.state import Store
@@ -26,11 +26,15 @@ def contradictions(store: Store, trusted_key: Path) -> Iterator[str]:
         yield str(error)
         return
     whole, histories = store.log.is_whole, defaultdict(list)
-    for each in store.log.matching(Filter(kind=Kind.PERSON)):
+    for each in _last_written_first(store, Kind.PERSON):
         histories[each.entry.person].append(each.entry)
     for person in store.people.everyone():
         yield from (f"{person.name!r} {what}" for what in _of_person(person, histories[person.name], whole))
     yield from _of_bundles(store, trusted_key, whole)
+
+
+def _last_written_first(store: Store, kind: Kind) -> list[Logged]:
+    return sorted(store.log.matching(Filter(kind=kind)), key=lambda each: -each.id)
 
 
 def _of_person(person: Person, newest_first: list[Entry], whole: bool) -> Iterator[str]:
@@ -55,7 +59,7 @@ def _of_person(person: Person, newest_first: list[Entry], whole: bool) -> Iterat
 
 
 def _of_bundles(store: Store, trusted_key: Path, whole: bool) -> Iterator[str]:
-    logged = [each.entry.bundle for each in store.log.matching(Filter(kind=Kind.BUNDLE)) if each.entry.bundle]
+    logged = [each.entry.bundle for each in _last_written_first(store, Kind.BUNDLE) if each.entry.bundle]
     current, previous = store.bundles.names()
     if logged and current != logged[0]:
         yield f"the bundle was {logged[0]}"

@@ -14,7 +14,7 @@ from edge.access.events import Event, Kind
 from edge.access.person import Person
 from edge.errors import StoreError
 from edge.store.database import Database
-from edge.store.log_filter import ENDLESS, HERE, STEP_BACK, Filter, newest_ids
+from edge.store.log_filter import ENDLESS, HERE, Filter, newest_ids
 from edge.store.person_table import PersonTable
 
 DAY = 86_400
@@ -102,9 +102,6 @@ class Log:
             now = float(time if time is not None and math.isfinite(time) else self._db.wall())
             row = head.id + 1, now, float(self._db.get("uptime") or 0), *values, _ENCODING
             mac = self._mac(head.mac, row)
-            step_back = (self._db.value("SELECT max(time) + 0 FROM log") or 0) - now
-            if step_back > (self._db.get(STEP_BACK) or 0):
-                self._db.set(STEP_BACK, step_back)
             places = ", ".join("?" * (len(row) + 1))
             self._db.query(f"INSERT INTO log ({_COLUMNS}, encoding, mac) VALUES ({places})", *row, mac)
             if intact:
@@ -152,6 +149,19 @@ class Log:
         for badge in (*person.badges, *person.revoked):
             ids += query("SELECT id FROM log WHERE badge IN (?, ?) AND +person_id IS NULL", badge, badge_key(badge))
         return sorted({number for (number,) in ids}, reverse=True)
+
+    def ids_of_unknown_badges(self) -> list[int]:
+        return [number for (number,) in self._db.query("SELECT id FROM log WHERE badge NOT NULL AND person IS NULL")]
+
+    def ids_about_anybody(self) -> list[int]:
+        return [number for (number,) in self._db.query("SELECT id FROM log WHERE person NOT NULL OR badge NOT NULL")]
+
+    def has(self, door: str, door_entry: int, time: float | None) -> bool:
+        """Another door's entry. A door that was put back from its image uses ids again, so the time counts too."""
+        query = "SELECT 1 FROM log WHERE door = ? AND door_entry = ?"
+        if time is None:
+            return bool(self._db.value(query, door, door_entry))
+        return bool(self._db.value(f"{query} AND time = ?", door, door_entry, time))
 
     def anonymise(self, ids: Iterable[int]) -> None:
         """Each keeps its hash, and so the chain holds. One that had been altered before is not vouched for."""
@@ -226,12 +236,12 @@ class Log:
                 previous = link
 
     def read(self, where: Filter, before: int | None = None, limit: int = _PAGE) -> list[Logged]:
-        """The newest entries first."""
-        return self.numbered(newest_ids(self._db, where, ENDLESS if before is None else before, min(limit, ENDLESS)))
+        """The latest first, by their times. A further page begins `before` the last entry of this one."""
+        return self.numbered(newest_ids(self._db, where, before, min(limit, ENDLESS)))
 
     def numbered(self, ids: Sequence[int]) -> list[Logged]:
-        """The newest first."""
-        query = f"SELECT {_COLUMNS} FROM log WHERE id IN (SELECT value FROM json_each(?)) ORDER BY id DESC"
+        """In that order."""
+        query = f"SELECT {_COLUMNS} FROM (SELECT key, value FROM json_each(?)) JOIN log ON id = value ORDER BY key"
         return [
             Logged(number, time, Entry(Kind(kind), person, None if outcome is None else Event(outcome), *rest))
             for number, time, _, kind, person, outcome, *rest, _ in self._db.query(query, json.dumps([*ids]))
@@ -240,7 +250,7 @@ class Log:
     def after(self, number: int, limit: int) -> list[Logged]:
         """The oldest first."""
         ids = self._db.query("SELECT id FROM log WHERE id > ? ORDER BY id LIMIT ?", number, limit)
-        return self.numbered([each for (each,) in ids])[::-1]
+        return self.numbered([each for (each,) in ids])
 
     def last_unknown_badge(self) -> Logged | None:
         """Of those that a reader gave, and that nobody has been given since."""

@@ -27,7 +27,7 @@ def basis_of(store: Store) -> object:
 @contextmanager
 def draft_of(store: Store) -> Iterator[Draft]:
     with closing(Database("the draft", store.db.wall)) as people:
-        for statement in (*schema.RECORDS, *schema.PEOPLE):
+        for statement in schema.ALL:
             people.query(statement)
         with store.db.transaction("DEFERRED"):
             basis = basis_of(store)

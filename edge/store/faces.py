@@ -93,6 +93,11 @@ class Faces:
         self._delete(person)
         if templates:
             self._db.query("INSERT INTO faces (person, same_face_as) VALUES (?, ?)", person, same_face_as)
+        self.replace_templates(person, templates)
+
+    def replace_templates(self, person: str, templates: Mapping[str, bytes]) -> None:
+        """By model. Call it inside a transaction."""
+        self._db.set("faces", os.urandom(8))
         for model, content in templates.items():
             self.add_template(person, model, np.frombuffer(content, np.float32))
 

@@ -49,7 +49,7 @@ class Folder:
             write_atomically(self._new_key, os.urandom(KEY_BYTES), 0o600, replace=False)
         with suppress(FileExistsError, StoreError), closing(Database("a new store")) as db:
             db.keys = Keys.read(self._new_key)
-            for statement in (*schema.RECORDS, *schema.LOG_ADDITIONS, *schema.PEOPLE, *schema.LEARNT):
+            for statement in schema.ALL:
                 db.query(statement)
             db.query(f"PRAGMA user_version = {schema.FORMAT}")
             db.lock_with(db.keys)

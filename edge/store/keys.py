@@ -28,9 +28,12 @@ class Keys:
             raise StoreError(f"the key {path} is damaged: put back its copy")
         return cls(secret)
 
-    def seal(self, content: bytes, owner: str) -> bytes:
-        """Bound to its owner, so that one person's sealed template does not open as another's."""
-        nonce = os.urandom(NONCE_BYTES)
+    def seal(self, content: bytes, owner: str, nonce: bytes | None = None) -> bytes:
+        """Bound to its owner, so that one person's sealed template does not open as another's.
+
+        Give a `nonce` only with a key that seals nothing else.
+        """
+        nonce = nonce or os.urandom(NONCE_BYTES)
         return nonce + self._cipher.encrypt(nonce, content, owner.encode())
 
     def unseal(self, sealed: bytes, owner: str) -> bytes | None:

@@ -18,6 +18,16 @@ class Lockouts:
         until: float | None = self._db.value("SELECT until FROM lockouts WHERE claim = ?", claim_key(self._db, claim))
         return max((until or 0) - uptime, 0)
 
+    def in_force(self) -> frozenset[bytes]:
+        """The `claim_key` of each."""
+        rows = self._db.query("SELECT claim FROM lockouts WHERE until > ?", self._db.get("uptime") or 0)
+        return frozenset(claim for (claim,) in rows)
+
+    def has_one_ended(self, uptime: float) -> bool:
+        """Since the uptime was last stored, by which other processes judge."""
+        query = "SELECT 1 FROM lockouts WHERE until > ? AND until <= ?"
+        return bool(self._db.value(query, self._db.get("uptime") or 0, uptime))
+
     def failures(self, claim: str) -> int:
         return self._db.value("SELECT failures FROM lockouts WHERE claim = ?", claim_key(self._db, claim)) or 0
 

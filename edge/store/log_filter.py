@@ -1,7 +1,6 @@
 """Finds entries of the log, along an index whatever is asked for."""
 
 import json
-from heapq import nlargest
 
 from msgspec import Struct
 
@@ -11,7 +10,6 @@ from edge.store.person_table import PersonTable
 
 ENDLESS = 2**62
 HERE = ""
-STEP_BACK = "log step back"  # the most seconds by which any entry's time lies before that of an earlier one
 LAST_OF_FORMAT_1 = "last entry of format 1"  # those name a person, and have no id
 
 _MANY_PEOPLE = 50
@@ -33,39 +31,35 @@ def door_filter(door_names: list[str], name: str) -> str:
     return HERE if [spelt] == door_names[:1] else spelt
 
 
-def newest_ids(db: Database, where: Filter, before: int, limit: int) -> list[int]:
-    """A + before a column keeps SQLite from choosing its index."""
-    first, end = _ids_of_times(db, where)
+def newest_ids(db: Database, where: Filter, before: int | None, limit: int) -> list[int]:
+    """By their times, from the one that comes before that entry. A + before a column keeps SQLite from its index."""
+    bounds = db.query("SELECT time, id FROM log WHERE id = ?", before)
+    if before is not None and not bounds and before <= (db.value("SELECT max(id) FROM log") or 0):
+        return []  # it has been pruned, and so has all that was older
+    parameters: list[object] = []
 
-    def select(by_column: str, whose: dict[str, object], end: int) -> list[int]:
+    def select(by_column: str, whose: dict[str, object]) -> str:
         tests = whose | {
             f"{by_column}kind = ?": where.kind,
             f"{by_column}outcome = ?": where.outcome,
             f"{'+' if where.kind or where.outcome else by_column}door IS nullif(?, '')": where.door,
-            "+time >= ?": where.since,
-            "+time < ?": where.until,
-            "id >= ?": first,
-            "id < ?": min(before, end),
+            f"{by_column}time >= ?": where.since,
+            f"{by_column}time < ?": where.until,
         }
         given = {test: value for test, value in tests.items() if value is not None}
-        query = f"SELECT id FROM log WHERE {' AND '.join(given)} ORDER BY id DESC LIMIT ?"
-        return [number for (number,) in db.query(query, *given.values(), limit)]
+        conditions = [*given, *(f"({by_column}time, id) < (?, ?)" for _ in bounds)]
+        parameters.extend([*given.values(), *(each for bound in bounds for each in bound), limit])
+        order = f"ORDER BY {by_column}time DESC, id DESC LIMIT ?"
+        return f"SELECT * FROM (SELECT id, time FROM log WHERE {' AND '.join(conditions) or 'true'} {order})"
 
     if where.person is None:
-        return select("", {}, end)
-    old_names = PersonTable(db).meant_by(where.person)
-    by_person, by_column = ("+", "") if len(old_names) > _MANY_PEOPLE and (where.kind or where.outcome) else ("", "+")
-    names = json.dumps([*filter(None, old_names.values())] if old_names else [where.person])
-    found = select(by_column, {f"{by_person}person_id {_AMONG}": json.dumps([*old_names])}, end)
-    found += select(by_column, {f"{by_person}person {_AMONG}": names}, min(end, (db.get(LAST_OF_FORMAT_1) or 0) + 1))
-    return nlargest(limit, found)
-
-
-def _ids_of_times(db: Database, where: Filter) -> tuple[int, int]:
-    """Between which they all lie. Times rise with the ids, but for the steps that the clock has made back."""
-    slack, first, end = db.get(STEP_BACK) or 0, None, None
-    if where.since is not None:
-        first = db.value("SELECT id FROM log WHERE time < ? ORDER BY time DESC LIMIT 1", where.since - slack)
-    if where.until is not None:
-        end = db.value("SELECT id FROM log WHERE time >= ? ORDER BY time LIMIT 1", where.until + slack)
-    return first or 0, end or ENDLESS
+        selections = [select("", {})]
+    else:
+        old_names = PersonTable(db).meant_by(where.person)
+        by_person, by_column = ("+", "") if len(old_names) > _MANY_PEOPLE else ("", "+")
+        names = json.dumps([*filter(None, old_names.values())] if old_names else [where.person])
+        selections = [select(by_column, {f"{by_person}person_id {_AMONG}": json.dumps([*old_names])})]
+        if last := db.get(LAST_OF_FORMAT_1):
+            selections.append(select("+", {f"person {_AMONG}": names, "id <= ?": last}))
+    query = f"{' UNION '.join(selections)} ORDER BY time DESC, id DESC LIMIT ?"
+    return [number for number, _ in db.query(query, *parameters, limit)]

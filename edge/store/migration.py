@@ -11,8 +11,9 @@ from edge.store.database import Database
 from edge.store.faces import photo_owner, template_owner
 from edge.store.keys import NONCE_BYTES, Keys
 from edge.store.lockouts import claim_key
-from edge.store.log_filter import LAST_OF_FORMAT_1, STEP_BACK
+from edge.store.log_filter import LAST_OF_FORMAT_1
 from edge.store.person_table import ID_BYTES, PersonTable
+from edge.store.rules_table import RulesTable
 
 _TABLES = {"meta", "people", "regions", "templates", "log", "lockouts", "bundles", "health"}
 _BATCH = 50  # sealed rows in memory at a time
@@ -21,8 +22,10 @@ _BATCH = 50  # sealed rows in memory at a time
 def migrate_from_2(db: Database) -> None:
     with db.transaction("EXCLUSIVE"):
         if db.format == 2:  # unless another process was first
-            for statement in schema.LEARNT:
+            for statement in schema.ADDITIONS_OF_3:
                 db.query(statement)
+            if db.get("owner"):
+                RulesTable(db).confirm_roster(db.wall())
             db.query("PRAGMA user_version = 3")
 
 
@@ -39,8 +42,6 @@ def migrate_from_1(db: Database, keys: Keys) -> None:
         for statement in (*schema.PEOPLE, *schema.LOG_ADDITIONS):
             db.query(statement)
         db.set(LAST_OF_FORMAT_1, db.value("SELECT max(id) FROM log"))
-        steps = "SELECT max(time) OVER (ORDER BY id) - time AS step FROM log WHERE typeof(time) = 'real'"
-        db.set(STEP_BACK, db.value(f"SELECT max(step) FROM ({steps})"))
         ids = _move_people(db)
         _reseal(db, ids, "regions", "photos", "''", lambda person, _: photo_owner(person))
         _reseal(db, ids, "old_templates", "templates", "model", template_owner)
@@ -63,6 +64,7 @@ def _move_people(db: Database) -> dict[str, str]:
         person = Person(
             id=ids[name],
             name=name,
+            revision=1,
             badges=_badges(badge, taken),
             face=(bytes(nonce or b"").hex() or "lost") if position else None,
             pin=pin,
@@ -71,7 +73,7 @@ def _move_people(db: Database) -> dict[str, str]:
             consent=Consent(note, consented or 0.0, bool(training)) if note else None,
             name_in_format_1=name,
         )
-        table.put(person)
+        table.write(person)
         if position:
             db.query("INSERT INTO faces (person, same_face_as) VALUES (?, ?)", person.id, ids.get(same_face_as))
         db.query("UPDATE lockouts SET claim = ? WHERE claim = ?", claim_key(db, person.id), claim_key(db, name))

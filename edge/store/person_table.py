@@ -3,11 +3,12 @@
 import json
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import msgspec
 
 from edge.access.credentials import as_badge, badge_key
+from edge.access.merge import changed
 from edge.access.person import Person, name_key
 from edge.names import MAX_NAME, plain_words, sort_key
 from edge.store.database import Database
@@ -19,6 +20,11 @@ _DECODER = msgspec.json.Decoder(Person)
 
 def new_id() -> str:
     return os.urandom(ID_BYTES).hex()
+
+
+def new_stamp() -> int:
+    """It is above any revision, and a JSON reader keeps it exactly."""
+    return 2**48 + int.from_bytes(os.urandom(6))
 
 
 class PersonTable:
@@ -75,8 +81,14 @@ class PersonTable:
         matching, parameters = _search(text)
         return dict(self._db.query(f"SELECT id, name_in_format_1 FROM people WHERE {matching}", *parameters))
 
-    def put(self, person: Person) -> Person:
+    def disputed(self) -> list[Person]:
+        """Those about whom two histories disagreed, until an administrator has looked."""
+        return self._select("""WHERE instr(record, '"disputed":') ORDER BY sort_key""")
+
+    def put(self, person: Person, restated: Iterable[str] = ()) -> Person:
         """Stores it as the next revision. Call it inside a transaction."""
+        before = stored if (stored := self.get(person.id)) and not stored.damaged else person
+        person = changed(before, person, new_stamp(), restated)
         self.write(person := msgspec.structs.replace(person, revision=person.revision + 1))
         return person
 

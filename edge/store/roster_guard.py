@@ -31,6 +31,15 @@ class RosterGuard:
         self._db.set("owner", owner)
 
     @property
+    def successor(self) -> str | None:
+        """Where the owner is, for which this one has stood down."""
+        where: str | None = self._db.get("successor")
+        return where
+
+    def set_successor(self, where: str | None) -> None:
+        self._db.set("successor", where)
+
+    @property
     def mark(self) -> bytes:
         """Differs after every change."""
         return self._db.get("roster mark") or b""
@@ -38,6 +47,11 @@ class RosterGuard:
     def require_owner(self) -> None:
         if not self._mirroring and (owner := self.owner):
             raise FollowerError(f"this door follows the roster of {owner!r}: make the change there")
+        if successor := self.successor:
+            raise FollowerError(
+                f"this machine has stood down as the site's owner, for {successor}, and lets nobody in: "
+                "make changes there, or take the site back with facelatch site settle"
+            )
 
     def note_change(self) -> None:
         self.require_owner()
@@ -46,9 +60,9 @@ class RosterGuard:
     @contextmanager
     def mirroring(self) -> Iterator[None]:
         """A transaction in which a follower writes what the owner has signed."""
-        self._mirroring = True
+        before, self._mirroring = self._mirroring, True
         try:
             with self._db.transaction():
                 yield
         finally:
-            self._mirroring = False
+            self._mirroring = before

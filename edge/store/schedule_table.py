@@ -1,11 +1,13 @@
 """Schedules, each signed. A damaged or edited one counts as missing, which bars those who have it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import msgspec
 
+from edge.access.merge import changed
 from edge.access.schedule import Schedule
 from edge.store.database import Database
+from edge.store.person_table import new_stamp
 
 _DECODER = msgspec.json.Decoder(Schedule)
 
@@ -20,8 +22,9 @@ class ScheduleTable:
     def by_id(self) -> dict[str, Schedule]:
         return self._select("")
 
-    def put(self, schedule: Schedule) -> Schedule:
+    def put(self, schedule: Schedule, restated: Iterable[str] = ()) -> Schedule:
         """Stores it as the next revision."""
+        schedule = changed(self.get(schedule.id) or schedule, schedule, new_stamp(), restated)
         self.write(schedule := msgspec.structs.replace(schedule, revision=schedule.revision + 1))
         return schedule
 

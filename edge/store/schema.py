@@ -37,17 +37,20 @@ PEOPLE = (
 LOG_ADDITIONS = (
     *(f"ALTER TABLE log ADD {column} TEXT" for column in ("person_id", "badge", "actor", "door", "salt")),
     "ALTER TABLE log ADD door_entry INTEGER",
-    "CREATE INDEX log_by_door ON log (door)",
     "ALTER TABLE log ADD encoding INTEGER",
     *(f"CREATE INDEX log_by_{column} ON log ({column}) WHERE {column} NOT NULL" for column in ("person_id", "badge")),
-    "CREATE INDEX log_by_kind_and_outcome ON log (kind, outcome)",
     "CREATE INDEX log_by_unknown_badge ON log (id) WHERE badge NOT NULL AND person IS NULL",
     "CREATE TABLE log_amendments (id INTEGER PRIMARY KEY, mac BLOB NOT NULL)",
 )
-# What format 3 adds.
-LEARNT = (
+# What format 3 adds. The log is read in the order of its times, since other doors' entries may come late.
+ADDITIONS_OF_3 = (
     "CREATE TABLE learnt (lesson TEXT NOT NULL, person TEXT REFERENCES people ON DELETE CASCADE, sealed BLOB NOT NULL)",
     "CREATE INDEX learnt_by_person ON learnt (person, lesson)",
+    "CREATE INDEX shared_unread ON shared (basis) WHERE basis = 'unread'",
+    "CREATE TABLE erased_marks (mark BLOB PRIMARY KEY) WITHOUT ROWID",
+    *(f"DROP INDEX IF EXISTS log_by_{name}" for name in ("kind", "outcome", "door", "kind_and_outcome")),
+    *(f"CREATE INDEX log_by_{column} ON log ({column}, time)" for column in ("kind", "outcome", "door")),
+    "CREATE INDEX log_by_kind_and_outcome ON log (kind, outcome, time)",
 )
 RECORDS = (
     "CREATE TABLE meta (name TEXT PRIMARY KEY, value) WITHOUT ROWID",
@@ -56,7 +59,7 @@ RECORDS = (
         outcome TEXT, hint TEXT, score REAL, reliability REAL, captures INTEGER, bundle TEXT, detail TEXT,
         mac BLOB NOT NULL
     )""",
-    *(f"CREATE INDEX log_by_{column} ON log ({column})" for column in ("time", "person", "outcome", "kind")),
+    *(f"CREATE INDEX log_by_{column} ON log ({column})" for column in ("time", "person")),
     """CREATE TABLE lockouts (
         claim BLOB PRIMARY KEY, failures INTEGER NOT NULL, until REAL NOT NULL, last REAL NOT NULL
     )""",
@@ -66,3 +69,4 @@ RECORDS = (
         PRIMARY KEY (hour, measure)
     ) WITHOUT ROWID""",
 )
+ALL = (*RECORDS, *LOG_ADDITIONS, *PEOPLE, *ADDITIONS_OF_3)

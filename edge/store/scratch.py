@@ -23,11 +23,11 @@ class Scratch(NamedTuple):
 
 
 @contextmanager
-def scratch_copy(source: Database, name: str) -> Iterator[Scratch]:
-    # Not /tmp, which may be memory.
+def scratch_copy(source: Database, name: str, folder: Path | None = None) -> Iterator[Scratch]:
+    """By default it is in /var/tmp, and not in /tmp, which may be memory."""
     with (
         closing(Database(name, source.wall)) as db,
-        NamedTemporaryFile(dir=os.environ.get("TMPDIR", "/var/tmp"), delete=False) as file,
+        NamedTemporaryFile(dir=folder or os.environ.get("TMPDIR", "/var/tmp"), delete=False) as file,
     ):
         try:
             db.connect(Path(file.name))

@@ -3,11 +3,13 @@
 from edge.store.audit import Log
 from edge.store.bundle_table import BundleTable
 from edge.store.database import Database
+from edge.store.erasures import Erasures
 from edge.store.faces import Faces
 from edge.store.learnt import LearntTable
 from edge.store.lockouts import Lockouts
 from edge.store.person_table import PersonTable
 from edge.store.roster_guard import RosterGuard
+from edge.store.rules_table import RulesTable
 from edge.store.schedule_table import ScheduleTable
 from edge.store.shared_table import SharedTable
 from edge.store.statistics import Health
@@ -20,6 +22,8 @@ class Store:
         self.guard = RosterGuard(db)
         self.people = PersonTable(db, self.guard.note_change)
         self.schedules = ScheduleTable(db, self.guard.note_change)
+        self.rules = RulesTable(db, self.guard.note_change)
+        self.erasures = Erasures(db)
         self.tokens = TokenTable(db)
         self.faces = Faces(db)
         self.learnt = LearntTable(db)

@@ -30,7 +30,15 @@ def _count_of(count: int, one: str, several: str) -> str:
     return f"{count:,} {one if count == 1 else several}"
 
 
+def _ago(seconds: float) -> str:
+    hours = int(seconds // 3600)
+    if hours == 0:
+        return "Within the hour"
+    return f"{_count_of(hours, 'hour', 'hours') if hours < 48 else f'{hours // 24} days'} ago"
+
+
 _TEMPLATES.filters.update(
+    ago=_ago,
     day=day_of,
     start=start_text,
     end=end_text,

@@ -340,3 +340,15 @@ def test_a_written_list_changes_nothing_here_and_makes_the_same_people_elsewhere
 def test_a_listed_name_is_no_formula(facelatch, site):
     site.roster.add("=1+1")
     assert facelatch("people", "list", "--csv", "--state", site.folder.path).out.splitlines()[1].startswith(",'=1+1,")
+
+
+def test_an_erased_person_is_not_imported_again_and_a_namesake_is(office, cli, tmp_path):
+    (path := tmp_path / "list.csv").write_text("id,name\n7,Ed\n,Flo\n")
+    cli("people", "import", path)
+    for name in ("Ed", "Flo"):
+        office.erase(name)
+    for listed in ("7,Edward\n8,flo\n", ",ED\n,Flo\n"):
+        path.write_text(f"id,name\n{listed}")
+        assert cli("people", "import", path).err.count("has been erased") == 2 and len(office.people()) == 4
+    path.write_text("id,name\n9,Ed\n")
+    assert "1 added" in cli("people", "import", path).out

@@ -119,7 +119,7 @@ def test_the_commands_obey_the_file_that_says_the_clock_is_set(office, cli, orl,
 
 def test_a_leap_that_lasts_a_day_is_believed(office):
     office.roster.update("ada", Changes(until=time.time() + 9 * DAY))
-    office.store.db.wall = lambda: time.time() + 30 * DAY
+    office.store.db.wall = lambda: time.time() + 400 * DAY
     for uptime in (0, DAY):
         office.clock.note(uptime)
     office.store.db.wall = time.time
@@ -170,3 +170,12 @@ def test_a_pin_beside_the_face_stays_with_that_face_alone(cli, office, photo, mo
     assert office.roster.need("ada").method == "face or PIN"
     office.enrolment.enroll(Request("ada", force=True), [office.models.verifier().analyze(photo(9, 1))])
     assert office.roster.need("ada").method == "face"
+
+
+def test_a_clock_that_falls_back_after_ten_days_switched_off_revives_nobody(office):
+    office.roster.update("ada", Changes(until=time.time() + 5 * DAY))
+    office.clock.note(0)
+    office.store.db.wall = lambda: time.time() + 10 * DAY
+    office.clock.note(1)
+    office.store.db.wall = time.time
+    assert office.people()[0].state == "expired"

@@ -50,7 +50,12 @@ def test_going_back_wholly_is_explicit_and_sets_the_store_aside(office, cli, bac
     assert "what was there is now in" in cli("people", "restore", backup, "--wholly").out and office.people() == before
     with Site.open(*office.folder.set_asides()) as aside:
         assert aside.people() == after
-    assert "may still hold them" in cli("people", "erase", "ada").out
+    assert "may still hold them" not in cli("people", "erase", "ada").out
+    (aside,) = office.folder.set_asides()
+    with Site.open(aside) as kept:
+        assert [each.name for each in kept.people()] == ["bo", "di"]
+    (aside / "key").unlink()
+    assert f"{aside} may still hold them" in cli("people", "erase", "bo").out
 
 
 def test_a_restore_mends_what_is_damaged(office, cli, backup, photo):

@@ -90,7 +90,7 @@ def test_an_edited_schedule_bars_those_who_have_it_until_a_restore(cli, office, 
     office.schedules.set("never", "closed")
     office.roster.update("ada", Changes(schedule="never"))
     cli("people", "backup", tmp_path / "backup")
-    office.store.db.query("UPDATE schedules SET record = replace(record, '\"windows\":[]', '\"windows\":[[0,0,1440]]')")
+    office.store.db.query("UPDATE schedules SET record = json_set(record, '$.windows', json('[[0,0,1440]]'))")
     assert "damaged schedule" in cli("people", "check", "ada", "--at", "2030-01-07 12:00").out
     assert "brought back: the schedule never" in cli("people", "restore", tmp_path / "backup").out
     assert "outside their hours" in cli("people", "check", "ada", "--at", "2030-01-07 12:00").out

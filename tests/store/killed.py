@@ -47,10 +47,11 @@ for turn in range(90):
     os.close(writing)
     with os.fdopen(reading) as pipe:
         assert pipe.readline() == "ready -\n"
+        first = [pipe.readline()] if turn < 3 else []  # so that each kind is done once, however slow the machine
         time.sleep(random.uniform(0, 0.25 if turn % 3 == 2 else 0.05))
         os.kill(child, signal.SIGKILL)
         assert os.waitpid(child, 0)[1] == signal.SIGKILL, "the writer failed by itself"
-        acknowledged = [line.split() for line in pipe]
+        acknowledged = [line.split() for line in (*first, *pipe)]
     totals.update(kind for kind, _ in acknowledged)
     with Site.open(state) as office:
         assert office.store.db.value("PRAGMA integrity_check") == "ok" and office.store.log.verify()

@@ -41,10 +41,10 @@ def check_site(config: Config, state: Path) -> str:
     except ModuleNotFoundError:
         raise Failure("nats-py is missing", NEEDS_NATS) from None
     check_server(place.server, place.site)
+    if standing.troubles:
+        raise Advice(f"the server answers now; at the last exchange: {'; '.join(standing.troubles)}")
     if behind := [door.name for door in standing.doors if not door.has_latest]:
         raise Advice(f"the latest change has not reached {', '.join(behind)}")
-    if standing.faults:
-        raise Advice(f"the server answers now; last time: {'; '.join(standing.faults)}")
     return f"follows {standing.owner}" if standing.owner else "owns the roster, and every door has the latest change"
 
 

@@ -14,7 +14,8 @@ WRITTEN = (
     "id", "name", "badge", "schedule", "from", "until", "consent", "training", "disabled", "head_turn",
     "unlock_seconds", "doors",
 )  # fmt: skip
-COLUMNS = (*WRITTEN, "photo")
+HANDED_OVER = "handed_over"  # the row is another door's record, which may only take from somebody who is here already
+COLUMNS = (*WRITTEN, "photo", HANDED_OVER)
 
 _ALSO = {"badges": "badge", "photos": "photo", "door": "doors"}
 # Words in a heading which suggest that it limits access, so that passing over it would let somebody in.

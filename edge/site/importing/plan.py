@@ -100,7 +100,7 @@ def plan_import(
     rows = read_rows(source, report)
     with draft_of(site.store) as draft:
         everyone = draft.store.people.everyone()
-        tried = _try_rules(site, draft.store, identify(rows, draft.store.people, report), report)
+        tried = _try_rules(site, draft.store, identify(rows, draft.store.people, site.store.erasures, report), report)
         if isinstance(source, Path):
             _try_photos(DraftFaces(site, draft.store, source.parent, len(rows), report), tried, report, progress)
         elif any(row.cells.get("photo") for row in rows):
@@ -189,7 +189,11 @@ def _give_up(store: Store, person: Person, name: str, badges: Sequence[str], ext
 
 
 def _try_photos(faces: DraftFaces, tried: list[_Tried], report: Report, progress: Progress | None) -> None:
-    with_photos = [each for each in tried if each.row.cells.get("photo")]
+    with_photos = [
+        each
+        for each in tried
+        if each.row.cells.get("photo") and not (each.row.is_handed_over and (each.before.face or each.before.pin))
+    ]
     for done, each in enumerate(with_photos, 1):
         with report.checking(each.row.number):
             each.after = faces.enroll(each.row, each.after)

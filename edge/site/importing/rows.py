@@ -1,5 +1,6 @@
 """Reads a roster's rows, finds whom each is about, and says what it asks for."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import islice
@@ -16,9 +17,10 @@ from edge.names import clean_name
 from edge.sheets import from_text
 from edge.site.changes import Changes
 from edge.site.importing import cells
-from edge.site.importing.columns import cells_of, recognise
+from edge.site.importing.columns import HANDED_OVER, cells_of, recognise
 from edge.site.importing.report import Report
 from edge.site.listing import Listed
+from edge.store.erasures import Erasures
 from edge.store.person_table import PersonTable
 from edge.table import clean_cell, open_table
 
@@ -55,6 +57,10 @@ class Row:
     def external_id(self) -> str:
         return self.cells.get("id", "")
 
+    @property
+    def is_handed_over(self) -> bool:
+        return bool(self.cells.get(HANDED_OVER))
+
 
 def read_rows(source: Path | bytes, report: Report) -> list[Row]:
     table = open_table(source, ["name"], MAX_BYTES)
@@ -73,7 +79,7 @@ def read_rows(source: Path | bytes, report: Report) -> list[Row]:
     return rows
 
 
-def identify(rows: list[Row], people: PersonTable, report: Report) -> list[Row]:
+def identify(rows: list[Row], people: PersonTable, erased: Erasures, report: Report) -> list[Row]:
     """Finds each row's person, by id or else by name. Returns the rows that are clearly about one person each."""
     for row in rows:
         if row.external_id:
@@ -97,7 +103,12 @@ def identify(rows: list[Row], people: PersonTable, report: Report) -> list[Row]:
             report.fault(row.number, str(error))
             changes_of(row, None, report)  # for the faults in its other cells
         else:
-            clear.append(row)
+            if row.person is None and erased.include(row.name, row.external_id):
+                report.note(
+                    row.number, "this person has been erased, and is passed over: add them by hand if they are back"
+                )
+            else:
+                clear.append(row)
     return clear
 
 
@@ -130,4 +141,20 @@ def changes_of(row: Row, listed: Listed | None, report: Report) -> Changes:
                 given[field] = read(row.cells[column])
     if not (listed and listed.external_id == row.external_id):  # only an id tells a new name from a new spelling
         given.pop("name", None)
+    if listed and row.is_handed_over:
+        return _only_less(Changes(**given), listed, row, report)
     return Changes(**given)
+
+
+def _only_less(changes: Changes, listed: Listed, row: Row, report: Report) -> Changes:
+    """Of another door's record, what gives the person no more access than they have."""
+    since, until = changes.since, changes.until
+    less = Changes(
+        disabled=True if changes.disabled is True else UNSET,
+        since=since if isinstance(since, float) and since > (listed.since or -math.inf) else UNSET,
+        until=until if isinstance(until, float) and until < (listed.until or math.inf) else UNSET,
+        consent=changes.consent if listed.consent is None else UNSET,
+    )
+    if kept := [column for column, (field, _) in _FIELDS.items() if field in changes.given and field not in less.given]:
+        report.note(row.number, f"{listed.name!r} is here already, and keeps their own {', '.join(kept)}")
+    return less

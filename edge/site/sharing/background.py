@@ -11,7 +11,7 @@ from edge.errors import FacelatchError
 from edge.site.sharing.membership import changing, membership_of, need_membership
 from edge.site.site import Site
 
-NEEDS_NATS = 'a site of several doors needs nats-py: in the facelatch folder, run pip install ".[site]"'
+NEEDS_NATS = 'a site of several doors needs nats-py and tzlocal: in the facelatch folder, run pip install ".[site]"'
 _RETRY_SECONDS, _ALONE_SECONDS = 1, 2
 
 

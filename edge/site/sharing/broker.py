@@ -1,15 +1,17 @@
 """The NATS server, as a store of sealed values and a queue of sealed reports. Nothing here trusts it."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from itertools import islice
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import nats.errors
 from nats.aio.client import Client
 from nats.aio.msg import Msg
-from nats.js.errors import NotFoundError, ServiceUnavailableError
+from nats.js.api import DiscardPolicy
+from nats.js.errors import APIError, KeyWrongLastSequenceError, NotFoundError, ServiceUnavailableError
 from nats.js.kv import KeyValue
 
 from edge.errors import ServerError
@@ -17,19 +19,29 @@ from edge.site.sharing.server_address import Server
 
 T = TypeVar("T")
 
-_TIMEOUT_SECONDS = 5
+_CONNECT_SECONDS = 5
+_ANSWER_SECONDS = 30  # in which a megabyte crosses a slow link
 _KEPT_SECONDS = 7 * 86_400  # of a report; the owner asks again for what it has missed
-_AT_ONCE = 16  # requests, each of up to a megabyte
+_AT_ONCE = 16  # requests
+_BATCH_SECONDS, _LARGEST_BATCH = 0.5, 100
+
+
+class Value(NamedTuple):
+    content: bytes | None
+    revision: int  # 0 where there is none
+
+
+class Reported(NamedTuple):
+    door: str
+    content: bytes
+    time: float  # of its arrival, by the server's clock
 
 
 class Broker:
     def __init__(self, client: Client, site: str) -> None:
-        self._client, self._js = client, client.jetstream(timeout=_TIMEOUT_SECONDS)
-        self._bucket, self._stream, self._subject = (
-            f"facelatch_{site}",
-            f"facelatch_{site}_log",
-            f"facelatch.{site}.log",
-        )
+        self._client, self._js = client, client.jetstream(timeout=_ANSWER_SECONDS)
+        self._bucket, self._values = f"facelatch_{site}", f"KV_facelatch_{site}"
+        self._stream, self._subject = f"facelatch_{site}_log", f"facelatch.{site}.log"
         self._kv: KeyValue
 
     @property
@@ -48,40 +60,88 @@ class Broker:
                 raise ServerError(
                     "the server holds nothing of this site yet: the owner has to reach it first"
                 ) from None
+            await self.begin_afresh()
+
+    async def begin_afresh(self) -> None:
+        """With no values and no reports. The bucket is made as a stream, since the library's own forbids erasing."""
+        for stream in (self._values, self._stream):
             with suppress(NotFoundError):
-                await self._js.delete_stream(self._stream)
-            await self._js.add_stream(name=self._stream, subjects=[f"{self._subject}.*"], max_age=_KEPT_SECONDS)
-            self._kv = await self._js.create_key_value(bucket=self._bucket, history=1)
+                await self._js.delete_stream(stream)
+        await self._js.add_stream(name=self._stream, subjects=[f"{self._subject}.*"], max_age=_KEPT_SECONDS)
+        await self._js.add_stream(
+            name=self._values, subjects=[f"$KV.{self._bucket}.>"], max_msgs_per_subject=1, discard=DiscardPolicy.NEW
+        )
+        self._kv = await self._js.key_value(self._bucket)
 
-    async def get(self, key: str) -> bytes | None:
+    async def can_erase(self) -> bool:
+        """The bucket that format 2 made cannot, and its files keep what was deleted."""
+        return not (await self._js.stream_info(self._values)).config.deny_delete
+
+    async def get(self, key: str) -> Value:
         try:
-            return (await self._kv.get(key)).value or b""
+            entry = await self._kv.get(key)
         except NotFoundError:
-            return None
+            return Value(None, 0)
+        return Value(entry.value or b"", entry.revision or 0)
 
-    async def get_many(self, keys: Iterable[str]) -> list[bytes | None]:
+    async def get_many(self, keys: Iterable[str]) -> list[Value]:
         return await _together(map(self.get, keys))
 
-    async def put_many(self, values: Mapping[str, bytes]) -> None:
-        await _together(self._kv.put(key, value) for key, value in values.items())
+    async def keys(self, prefix: str) -> list[str]:
+        subjects = (await self._js.stream_info(self._values, f"$KV.{self._bucket}.{prefix}>")).state.subjects
+        return [each.removeprefix(f"$KV.{self._bucket}.") for each in subjects or ()]
 
-    async def delete_many(self, keys: Iterable[str]) -> None:
-        await _together(map(self._kv.delete, keys))
+    async def swap_many(self, values: Mapping[str, Value]) -> list[int | None]:
+        """Each only in the place of that revision. Returns the new ones, with None where somebody else came first."""
+        return await _together(self._swap(key, value) for key, value in values.items())
+
+    async def _swap(self, key: str, value: Value) -> int | None:
+        with suppress(KeyWrongLastSequenceError):
+            return await self._kv.update(key, value.content or b"", value.revision)
+        return None
+
+    async def put_many(self, values: Mapping[str, bytes]) -> None:
+        """What is there and differs is erased first: the server's files would keep a value that was only replaced."""
+        await _together(self._put(key, content) for key, content in values.items())
+
+    async def _put(self, key: str, content: bytes) -> None:
+        if await self._swap(key, Value(content, 0)) is None and (await self.get(key)).content != content:
+            await self._erase_value(key)
+            await self._kv.put(key, content)
+
+    async def erase_many(self, keys: Iterable[str]) -> None:
+        await _together(map(self._erase_value, keys))
+
+    async def _erase_value(self, key: str) -> None:
+        if revision := (await self.get(key)).revision:
+            await self._erase(self._values, revision)
+
+    async def _erase(self, stream: str, number: int) -> None:
+        """JetStream writes random bytes over it."""
+        try:
+            await self._js.delete_msg(stream, number)
+        except APIError:
+            with suppress(NotFoundError):  # another owner was first
+                await self._js.get_msg(stream, number)
+                raise
 
     async def report(self, door: str, sealed: bytes) -> None:
         await self._js.publish(f"{self._subject}.{door}", sealed)
 
-    async def reports(self) -> AsyncIterator[tuple[str, bytes]]:
-        """Each with its door, the oldest first. They are removed once all have been dealt with."""
-        state = (await self._js.stream_info(self._stream)).state
+    async def hear(self, take: Callable[[Reported], Awaitable[None]], seconds: float) -> bool:
+        """The oldest report first, and each is erased once it is taken. Returns whether that time was enough."""
+        state, end = (await self._js.stream_info(self._stream)).state, time.monotonic() + seconds
         for number in range(state.first_seq, state.last_seq + 1) if state.messages else ():
             try:
                 message = await self._js.get_msg(self._stream, number)
             except NotFoundError:
                 continue
-            yield (message.subject or "").rpartition(".")[2], message.data or b""
-        if state.messages:
-            await self._js.purge_stream(self._stream, seq=state.last_seq + 1)
+            door, arrival = (message.subject or "").rpartition(".")[2], message.time.timestamp() if message.time else 0
+            await take(Reported(door, message.data or b"", arrival))
+            await self._erase(self._stream, number)
+            if time.monotonic() > end:
+                return False
+        return True
 
     async def on_change(self, key: str, wake: Callable[[], None]) -> None:
         await self._listen(f"$KV.{self._bucket}.{key}", wake)
@@ -94,6 +154,17 @@ class Broker:
             wake()
 
         await self._client.subscribe(subject, cb=heard)
+
+
+def paced(items: Sequence[T]) -> Iterator[Sequence[T]]:
+    """In batches that each take the caller about half a second, however slow the link is. News need wait no longer."""
+    start, size = 0, 2
+    while batch := items[start : start + size]:
+        began = time.monotonic()
+        yield batch
+        start += size
+        fitting = size * _BATCH_SECONDS / max(time.monotonic() - began, 1e-3)
+        size = max(1, int(min(fitting, 2 * size, _LARGEST_BATCH)))
 
 
 async def _together(requests: Iterable[Awaitable[T]]) -> list[T]:
@@ -110,10 +181,12 @@ async def _together(requests: Iterable[Awaitable[T]]) -> list[T]:
 @asynccontextmanager
 async def connect(server: Server, site: str) -> AsyncIterator[Broker]:
     """Whatever goes wrong with the server, in the block too, is a ServerError."""
-    client, causes = Client(), list[Exception]()
+    client, causes, patience = Client(), list[Exception](), asyncio.timeout(None)
 
     async def note(error: Exception) -> None:
         causes[:] = [error]
+        if "permissions violation" in str(error) and patience.when() is None:  # no answer will come
+            patience.reschedule(0)
 
     try:
         await client.connect(
@@ -125,10 +198,11 @@ async def connect(server: Server, site: str) -> AsyncIterator[Broker]:
             allow_reconnect=False,
             max_reconnect_attempts=1,
             reconnect_time_wait=0,
-            connect_timeout=_TIMEOUT_SECONDS,
+            connect_timeout=_CONNECT_SECONDS,
             ping_interval=10,
         )
-        yield Broker(client, site)
+        async with patience:
+            yield Broker(client, site)
     except (nats.errors.Error, OSError) as error:
         cause = causes[0] if causes else error
         words = str(cause).removeprefix("nats: ") or "it does not answer"

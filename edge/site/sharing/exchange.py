@@ -4,7 +4,7 @@ import asyncio
 import fcntl
 import threading
 import time
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 
 from edge.errors import ServerError
@@ -12,13 +12,13 @@ from edge.site.sharing.broker import Broker, connect
 from edge.site.sharing.follower import Follower
 from edge.site.sharing.membership import Membership, Ownership, need_membership
 from edge.site.sharing.owner import Owner
+from edge.site.sharing.reporting import Faults
 from edge.site.sharing.server_address import Server
 from edge.site.site import Site
 
 HEARTBEAT_SECONDS = 60
 _LOOK_SECONDS = 0.2  # between looks at the store, which other processes write too
-
-Faults = Callable[[], Sequence[str]]
+_BREATH_SECONDS = 0.06  # in which one of them can have its turn
 
 
 def check_server(server: Server, site: str | None = None) -> None:
@@ -38,6 +38,8 @@ def exchange_once(site: Site) -> None:
             side = _side(site, place, broker, tuple)
             await side.start(lambda: None)
             await side.exchange(thorough=True)
+            while side.is_busy:
+                await side.exchange(thorough=False)
 
     asyncio.run(once())
 
@@ -55,14 +57,14 @@ async def _keep_exchanging(site: Site, stop: threading.Event, faults: Faults, af
         while not stop.is_set() and not site.was_replaced and _same_place(place, need_membership(site.store)):
             if not broker.is_connected:
                 raise ServerError(f"the server {place.server.url} has gone away")
-            if (thorough := time.monotonic() >= due) or woken.is_set() or side.has_news():
+            if (thorough := time.monotonic() >= due) or woken.is_set() or side.is_busy or side.has_news():
                 woken.clear()
                 due = time.monotonic() + HEARTBEAT_SECONDS if thorough else due
                 async with _in_turn(site):
                     await side.exchange(thorough=thorough)
                 after_each()
             with suppress(TimeoutError):
-                await asyncio.wait_for(woken.wait(), _LOOK_SECONDS)
+                await asyncio.wait_for(woken.wait(), _BREATH_SECONDS if side.is_busy else _LOOK_SECONDS)
 
 
 def _side(site: Site, place: Membership, broker: Broker, faults: Faults) -> Owner | Follower:

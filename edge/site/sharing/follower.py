@@ -3,76 +3,102 @@
 import hashlib
 import math
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping
+
+from msgspec.structs import replace
 
 from edge.access.events import Event, Kind
-from edge.devices.feeds import STARTING
 from edge.errors import BundleError
 from edge.site.sharing import mirror, records
-from edge.site.sharing.broker import Broker
-from edge.site.sharing.membership import Following, changing, following_of
+from edge.site.sharing.broker import Broker, paced
+from edge.site.sharing.membership import changing, following_of
 from edge.site.sharing.records import Head
-from edge.site.sharing.reports import ENTRIES_A_REPORT, MOST_MISSING, HandBack, Report, seal_message
+from edge.site.sharing.reporting import Faults, Reporter
+from edge.site.sharing.reports import HandBack
 from edge.site.site import Site
 from edge.store.audit import Entry
 from edge.store.keys import Keys
 
-_BATCH = 100  # records in one transaction, which a visitor has to wait for
 _MOST_REFUSALS = 50  # that are remembered, so that each is logged once
-_HAND_BACK_SECONDS = 600
+_HAND_BACK_SECONDS, _HAND_BACK_BYTES = 60, 2**18
+_TURN_SECONDS = 10  # after which the door reports again, however much is still to come
 _CLOCKS_AGREE = 300  # seconds
+_CONFIRM_SECONDS = 300  # between notes that the roster is the latest: an SD card wears
 
 
 class Follower:
-    def __init__(self, site: Site, broker: Broker, faults: Callable[[], Sequence[str]]) -> None:
-        self._site, self._store, self._broker, self._faults = site, site.store, broker, faults
+    def __init__(self, site: Site, broker: Broker, faults: Faults) -> None:
+        self._site, self._store, self._broker = site, site.store, broker
         self._invitation = following_of(site.store).invitation
         self._key = Keys(self._invitation.key)
-        self._missing: list[str] = []
-        self._has_refused = False
-        self._bundle_fault: str | None = None
-        self._told: object = None  # what the last report said of the door
+        self._reporter = Reporter(site, broker, faults)
+        self._has_new_head = False
+        self._changes = 0  # records, since the last head that was taken in whole
         self._handed_back: tuple[int, float] = 0, -math.inf  # in answer to which version, and when
+        self.is_busy = False  # the last exchange has left work for the next
 
     async def start(self, wake: Callable[[], None]) -> None:
+        def note_head() -> None:
+            self._has_new_head = True
+            wake()
+
         await self._broker.open(create=False)
         mirror.mend(self._site)
-        await self._broker.on_change(records.head_key(self._invitation.door), wake)
+        await self._broker.on_change(records.head_key(self._invitation.door), note_head)
 
     def has_news(self) -> bool:
-        place = following_of(self._store)
-        return not place.removed and (self._store.log.newest > place.sent or self._state(place) != self._told)
+        return self._reporter.has_news()
 
     async def exchange(self, *, thorough: bool) -> None:
-        """Only a `thorough` one reports when there is nothing new."""
-        while await self._take_head() and self._missing:
-            pass  # the records that it lacks may just have been replaced
-        if not following_of(self._store).removed and (thorough or self.has_news()):
-            await self._report()
+        """Only a `thorough` one looks at the head, or reports, without cause. Any long work gives way to a new head."""
+        end = time.monotonic() + _TURN_SECONDS
+
+        def has_time() -> bool:
+            return not self._has_new_head and time.monotonic() < end
+
+        has_work = self.is_busy
+        if thorough or self._has_new_head:
+            await self._take_head()
+            has_work = True
+        is_done = not has_work or await self._take_records(has_time)
+        if is_done and has_work and self._reporter.missing:  # which may just have been replaced
+            is_done = not await self._take_head()
+        if not self._has_new_head and (thorough or self.has_news()):
+            is_done &= await self._reporter.report(has_time)
+        self.is_busy = not is_done or self._has_new_head
 
     async def _take_head(self) -> bool:
-        """Returns whether the server had a new one."""
-        sealed, held = await self._broker.get(records.head_key(self._invitation.door)), self._store.db.get("head")
+        """Returns whether the server had a new one. Being removed takes access away, and needs no place in line."""
+        self._has_new_head, door = False, self._invitation.door
+        sealed, held = (await self._broker.get(records.head_key(door))).content, self._store.db.get("head")
         head, before = self._opened(sealed), self._opened(held)
-        is_new = head is not None and (before is None or head.follows(before))
-        self._has_refused = sealed is None or (head != before and not is_new) or head is None
+        is_new = head is not None and head != before and (not before or head.follows(before) or head.removes(door))
+        self._reporter.has_refused = head is None or (head != before and not is_new)
         if head and is_new:
             self._accept(head, sealed)
-        elif sealed is not None and self._has_refused:
+        elif sealed is not None and self._reporter.has_refused:
             await self._refuse(sealed, head, held)
-        current, place = head if is_new else before, following_of(self._store)
-        if current and (current.era, current.version) != (place.era, place.version):
-            await self._take_records(current)
+        now = self._site.clock.now().time
+        if not self._reporter.has_refused and self._store.rules.age_of_roster(now) >= _CONFIRM_SECONDS:
+            with self._store.db.transaction():
+                self._store.rules.confirm_roster(now)
         return is_new
 
     def _accept(self, head: Head, sealed: bytes | None) -> None:
-        with changing(self._store, following_of) as place:
-            self._store.db.set("head", sealed)
+        """What the head alone takes away goes at once."""
+        store = self._store
+        with store.guard.mirroring(), changing(store, following_of) as place:
+            store.db.set("head", sealed)
             if head.resend and head.resend.id != place.resent and head.resend.chain == place.chain:
                 place.sent, place.resent = head.resend.after, head.resend.id
-            place.removed = any(each.id == self._invitation.door and each.removed for each in head.doors)
-            if abs(head.time - self._store.db.wall()) < _CLOCKS_AGREE:
+            place.removed, place.is_second = head.removes(self._invitation.door), head.chain not in ("", place.chain)
+            if head.rules:
+                self._site.preferences.take_site_rules(head.rules)
+            if abs(head.time - store.db.wall()) < _CLOCKS_AGREE:
                 self._site.clock.vouch()
+            gone = head.stamps_elsewhere().keys() & store.shared.addresses().values()
+            mirror.drop(store, gone)
+            self._changes += len(gone)
 
     async def _refuse(self, sealed: bytes, head: Head | None, held: bytes | None) -> None:
         if head is None or held is None:
@@ -80,90 +106,87 @@ class Follower:
             return
         self._log_refusal(sealed, "a roster that is older than this door's, or comes from an owner's backup")
         version, when = self._handed_back
-        if version != head.version or time.monotonic() - when > _HAND_BACK_SECONDS:
+        is_due = version != head.version or time.monotonic() - when > _HAND_BACK_SECONDS
+        if is_due and not following_of(self._store).is_second:
             for message in self._hand_back(head, held):
-                await self._broker.report(self._invitation.door, seal_message(message, self._key))
+                await self._reporter.send(message)
             self._handed_back = head.version, time.monotonic()
 
     def _hand_back(self, refused: Head, held: bytes) -> Iterator[HandBack]:
         """What this door holds, and whoever signed the refused head did not know."""
-        known, batch = refused.by_address(), list[bytes]()
+        known, batch, size, count = refused.roster(), list[bytes](), 0, 0
         for shared in self._store.shared.all():
-            if shared.address not in known:
-                if sum(map(len, batch)) + len(shared.content) > records.PART_BYTES and batch:
+            if shared.content and shared.address not in known:
+                if size + len(shared.content) > _HAND_BACK_BYTES and batch:
                     yield HandBack(tuple(batch))
-                    batch = []
+                    batch, size = [], 0
                 batch.append(shared.content)
+                size, count = size + len(shared.content), count + 1
         yield HandBack(tuple(batch))
-        yield HandBack(head=held)
+        yield HandBack(head=held, refused=refused.version, count=count)
 
-    async def _take_records(self, head: Head) -> None:
-        wanted, held = head.by_address(), self._store.shared.addresses()
-        lacking, self._missing = [address for address in wanted if address not in held], []
-        for start in range(0, len(lacking), _BATCH):
-            addresses, plains = lacking[start : start + _BATCH], {}
-            for address, sealed in zip(
-                addresses, await self._broker.get_many(map(records.record_key, addresses)), strict=True
-            ):
-                if plain := records.unseal_record(sealed or b"", wanted[address]):
+    async def _take_records(self, has_time: Callable[[], bool]) -> bool:
+        """The roster first, and then the bundle. Returns whether all is done that can be."""
+        store, place = self._store, following_of(self._store)
+        head = self._opened(store.db.get("head"))
+        if head is None or (head.run, head.version) == (place.run, place.version):
+            return True
+        if place.is_second:
+            head = replace(head, bundle="", tickets=b"", parts=0)
+        roster, self._reporter.missing = head.roster(), []
+        parts = {} if head.bundle == store.bundles.names()[0] else head.bundle_parts()
+        if not await self._fetch(roster, has_time):
+            return False
+        wanted = roster.keys() | parts.keys()
+        outdated = [subject for address, subject in store.shared.addresses().items() if address not in wanted]
+        if self._reporter.missing:
+            mirror.bar(store, outdated)
+            return True
+        mirror.drop(store, outdated)
+        self._changes += len(outdated)
+        if not await self._fetch(parts, has_time):
+            return False
+        if not self._reporter.missing:
+            self._finish(head)
+        return True
+
+    async def _fetch(self, tickets: Mapping[str, bytes], has_time: Callable[[], bool]) -> bool:
+        """Those that the door lacks, in their order. Each batch is kept as it comes."""
+        held = self._store.shared.addresses()
+        lacking = [address for address in tickets if address not in held]
+        for addresses in paced(lacking):
+            plains, values = {}, await self._broker.get_many(map(records.record_key, addresses))
+            for address, (sealed, _) in zip(addresses, values, strict=True):
+                if plain := records.unseal_record(sealed or b"", tickets[address]):
                     plains[address] = plain
                 else:
-                    self._missing.append(address)
+                    self._reporter.missing.append(address)
                     if sealed is not None:
                         self._log_refusal(sealed, "a record that was altered, or replaced by another")
             mirror.write_records(self._site, plains)
-        outdated = [subject for address, subject in self._store.shared.addresses().items() if address not in wanted]
-        if self._missing:
-            mirror.bar(self._store, outdated)
-            return
-        mirror.drop(self._store, outdated)
-        self._finish(head, len(lacking) + len(outdated))
+            self._changes += len(plains)
+            if addresses[-1] != lacking[-1] and not has_time() and (self._has_new_head or not self._reporter.missing):
+                return False
+        return True
 
-    def _finish(self, head: Head, changes: int) -> None:
+    def _finish(self, head: Head) -> None:
+        store = self._store
         try:
-            mirror.switch_bundle(self._site, head.bundle or self._store.bundles.names()[0])
-            self._bundle_fault = None
+            mirror.switch_bundle(self._site, head.bundle or store.bundles.names()[0])
+            self._reporter.bundle_fault = None
         except BundleError as error:  # the one before goes on deciding
-            self._bundle_fault = f"the site's bundle is not in use: {error}"
+            self._reporter.bundle_fault = f"the site's bundle is not in use: {error}"
             return
-        with changing(self._store, following_of) as place:
-            place.era, place.version = head.era, head.version
-            if changes:
+        with changing(store, following_of) as place:
+            place.run, place.version = head.run, head.version
+            subjects = store.shared.addresses()
+            mirror.drop(store, (subjects[each] for each in head.bundle_parts() if each in subjects))
+            if place.removed:  # it would not hear of an erasure
+                store.log.anonymise(store.log.ids_about_anybody())
+            if self._changes:
                 outcome = Event.REMOVED_FROM_THE_SITE if place.removed else Event.ROSTER_RECEIVED
-                self._store.log.append(Entry(Kind.SITE, outcome=outcome, detail=f"{changes} of its records changed"))
-
-    async def _report(self) -> None:
-        log = self._store.log
-        while True:
-            with self._store.db.transaction("DEFERRED"):
-                place = following_of(self._store)
-                after = max(place.sent, floor := max(log.floor, place.first))
-                entries, newest = tuple(log.after(after, ENTRIES_A_REPORT)), log.newest
-            era, version, faults, missing, has_refused = state = self._state(place)
-            report = Report(
-                self._store.db.wall(),
-                place.chain,
-                after,
-                floor,
-                entries,
-                era,
-                version,
-                place.resent,
-                faults,
-                missing,
-                has_refused,
-            )
-            await self._broker.report(self._invitation.door, seal_message(report, self._key))
-            with changing(self._store, following_of) as place:
-                place.sent, self._told = entries[-1].id if entries else max(after, newest), state
-            if place.sent >= newest:
-                return
-
-    def _state(self, place: Following) -> tuple[str, int, tuple[str, ...], tuple[str, ...], bool]:
-        faults = tuple(fault[:300] for fault in (*self._faults(), self._bundle_fault) if fault and fault != STARTING)[
-            :20
-        ]
-        return place.era, place.version, faults, tuple(self._missing[:MOST_MISSING]), self._has_refused
+                store.log.append(Entry(Kind.SITE, outcome=outcome, detail=f"{self._changes} of its records changed"))
+        self._changes = 0
 
     def _opened(self, sealed: bytes | None) -> Head | None:
         if sealed is None:

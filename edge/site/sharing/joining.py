@@ -29,12 +29,13 @@ from edge.store.pins import pin_keys, set_pin_keys
 from edge.store.state import Store
 
 _MAX_INVITATION = 2**19
+_MOST_HOURS = 366 * 24
 
 
 def found(store: Store, name: str, server: Server) -> None:
     with store.db.transaction():
         require_alone(store)
-        save_membership(store, Ownership(new_id(), clean_door_name(name), server, os.urandom(KEY_BYTES), new_id()))
+        save_membership(store, Ownership(new_id(), clean_door_name(name), server, os.urandom(KEY_BYTES)))
         store.log.append(Entry(Kind.SITE, outcome=Event.FOUNDED, detail=server.url))
 
 
@@ -48,6 +49,16 @@ def set_server(store: Store, server: Server) -> None:
     with changing(store, need_membership) as membership:
         membership.server = server
         store.log.append(Entry(Kind.SITE, outcome=Event.SERVER_SET, detail=server.url))
+
+
+def set_refuse_after(store: Store, hours: float | None) -> None:
+    """For how long a door that is cut off goes by its roster. None is for ever."""
+    if hours is not None and not 1 <= hours <= _MOST_HOURS:
+        raise FacelatchError(f"give from 1 to {_MOST_HOURS:,} hours, or never")
+    with changing(store, ownership_of):
+        store.rules.set(refuse_after_hours=hours)
+        words = "goes on deciding" if hours is None else f"refuses everybody after {hours:g} hours"
+        store.log.append(Entry(Kind.SITE, outcome=Event.SITE_RULE_SET, detail=f"a door that is cut off {words}"))
 
 
 def invite(store: Store, name: str, server: Server, target: Path) -> None:
@@ -103,6 +114,7 @@ def join(store: Store, invitation: Invitation) -> None:
         sent = before.sent if before else 0
         save_membership(store, Following(invitation, invitation.server, new_id(), sent, sent))
         store.db.set("head", None)
+        store.rules.confirm_roster(store.db.wall())
         set_pin_keys(store.db, invitation.pin_key)
         store.log.append(Entry(Kind.SITE, outcome=Event.JOINED, detail=f"as {invitation.name}, to {invitation.owner}"))
 

@@ -10,12 +10,13 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from msgspec import Struct, field
 
 from edge.errors import FacelatchError, StoreError
-from edge.site.sharing.records import Resend
+from edge.site.sharing.records import Head, Place, Resend, Settlement
 from edge.site.sharing.server_address import Server
 from edge.store.keys import Keys
 from edge.store.state import Store
 
 _NAME = "membership"
+_REMEMBERED = 64  # runs, chains or connections of one door
 
 
 class KnownDoor(Struct):
@@ -24,15 +25,34 @@ class KnownDoor(Struct):
     id: str
     name: str
     removed: bool = False
-    knows: dict[str, int] = field(default_factory=dict)
+    # What it has been told
+    knows: dict[str, int] = field(default_factory=dict)  # as in a head
     resend: Resend | None = None
-    version: int = 0  # of its latest head
-    basis: bytes = b""  # the hash of what that head says; empty when another is due
+    run: str = ""  # of its latest head
+    version: int = 0
+    told: bytes = field(default=b"", name="basis")  # the hash of what that head says; empty when another is due
     head_hash: bytes = b""  # of that head as it was sent
-    taken: int = 0  # the version that it has taken in whole, if that is of this era
+    # What it has reported
+    chain: str = ""  # of the first machine that was heard with its invitation
+    second_heard: float | None = None  # when another last was
+    taken: int = 0  # the version that it has taken in whole, if that is of its latest head's run
     received: dict[str, int] = field(default_factory=dict)  # of each of its chains, the last entry
+    reports: dict[str, int] = field(default_factory=dict)  # of each of its connections, the last number
     heard: float | None = None
     faults: tuple[str, ...] = ()
+    release: str = ""
+    locked_out: tuple[str, ...] = ()
+
+    def is_news(self, head: Head) -> bool:
+        return head.version > self.knows.get(head.run, 0)
+
+    def note_known(self, run: str, version: int) -> None:
+        self.knows = with_latest(self.knows, run, max(version, self.knows.get(run, 0)))
+
+
+def with_latest(recent: dict[str, int], key: str, value: int) -> dict[str, int]:
+    """The least recently set are forgotten."""
+    return dict([*(each for each in recent.items() if each[0] != key), (key, value)][-_REMEMBERED:])
 
 
 class Ownership(Struct, tag=True):
@@ -40,12 +60,41 @@ class Ownership(Struct, tag=True):
     name: str
     server: Server
     secret: bytes  # from which all keys follow, so that a backup has those of doors that were invited after it
-    era: str
+    run: str = field(default="", name="era")
     version: int = 0
     doors: dict[str, KnownDoor] = field(default_factory=dict)
-    filling: str = ""  # the server holds the same for as long as it has lost nothing
+    # The owner has a head too, which names every record. Another owner, or this one after a restore, reads it.
+    itself: KnownDoor = field(default_factory=lambda: KnownDoor("owner", "the owner"))
     published: bytes | None = None  # the roster's mark when all of it was last sent
+    bundle: str = ""  # the last of which the server has had every part and template
+    has_strays: bool = False  # the server may hold records that no head names
+    place: Place | None = None
+    zone: str | None = None  # of this machine, when it was last looked at
+    others: list[Place] = field(default_factory=list)  # that have owned the site
+    rivals: list[Place] = field(default_factory=list)  # those of them that have gone on beside this one
+    settlement: Settlement = field(default_factory=Settlement)
     problem: str | None = None  # why the last exchange failed
+
+    def __post_init__(self) -> None:
+        """Format 2 kept one run for all doors."""
+        for door in (each for each in self.doors.values() if each.version and not each.run):
+            door.run = self.run
+            door.note_known(self.run, door.version)
+
+    def begin_afresh(self) -> None:
+        """After a restore or a move. Until it has exchanged, it does not claim that any door has the latest change."""
+        self.others += [self.place] if self.place else []
+        self.place, self.rivals, self.published, self.has_strays = None, [], None, True
+        self.tell_all_again()
+
+    def tell_all_again(self) -> None:
+        for door in self.readers.values():
+            door.told = b""
+
+    @property
+    def readers(self) -> dict[str, KnownDoor]:
+        """All that have a head, by id. The owner's own is the first."""
+        return {self.itself.id: self.itself} | self.doors
 
     @property
     def signer(self) -> Ed25519PrivateKey:
@@ -81,10 +130,11 @@ class Following(Struct, tag=True):
     first: int  # the entries up to this one are not of this chain
     sent: int
     resent: str = ""
-    era: str = ""  # of the last head that was taken in whole
+    run: str = field(default="", name="era")  # of the last head that was taken in whole
     version: int = 0
     refused: list[bytes] = field(default_factory=list)  # hashes of what has been logged as refused
     removed: bool = False
+    is_second: bool = False  # another machine took its invitation first
     problem: str | None = None
 
     @property

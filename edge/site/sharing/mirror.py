@@ -4,43 +4,60 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
+from edge.access.aspects import LOCKOUT
+from edge.access.merge import history_of
 from edge.access.person import Person
 from edge.site.sharing import records
 from edge.site.sharing.records import BundlePart, Erased, Record, SharedPerson, SharedSchedule
 from edge.site.site import Site
 from edge.store.bundle_table import STARTER
-from edge.store.shared_table import Shared
+from edge.store.shared_table import UNREAD, Shared
 from edge.store.state import Store
 
 
 def write_records(site: Site, plains: dict[str, bytes]) -> None:
-    """By address."""
+    """By address. One that is not understood bars whom it is about, and is kept for a later release."""
     store = site.store
     with store.guard.mirroring():
         for address, plain in plains.items():
-            _write(site, record := records.record_of(plain))
-            store.shared.put(Shared(records.subject_of(record), address, plain))
+            if record := records.record_of(plain):
+                _write(site, record)
+                store.shared.put(Shared(records.subject_of(record), address, plain))
+            else:
+                bar(store, [subject := records.subject_of_unread(plain)])
+                store.shared.put(Shared(subject, address, plain), UNREAD)
 
 
 def mend(site: Site) -> None:
-    """Writes again whoever's stored record is damaged."""
-    for person in site.store.people.everyone():
-        if person.damaged and (held := site.store.shared.get(person.id)) and held.content:
+    """Writes again whoever's stored record is damaged, and whatever an upgrade has made readable."""
+    shared = site.store.shared
+    damaged = (shared.get(each.id) for each in site.store.people.everyone() if each.damaged)
+    for held in (*damaged, *shared.unread()):
+        if held and records.record_of(held.content):
             write_records(site, {held.address: held.content})
 
 
 def _write(site: Site, record: Record) -> None:
     store = site.store
     match record:
-        case SharedPerson(person, templates, same_face_as):
+        case SharedPerson(person=person):
+            if (before := store.people.get(person.id)) and _clearings(person) != _clearings(before):
+                store.lockouts.forgive(person.id)
             _take_from_others(store, person)
             store.people.write(person)
-            store.faces.mirror(person.id, templates, same_face_as)
-        case SharedSchedule(schedule):
-            store.schedules.write(schedule)
+            store.faces.mirror(person.id, record.templates, record.same_face_as)
+        case SharedSchedule():
+            store.schedules.write(record.schedule)
         case Erased(ids):
-            for each in ids:
+            new = [each for each in ids if not store.people.was_erased(each)]
+            if not all(map(store.people.get, new)):  # their badges are among those that this door did not know
+                store.log.anonymise(store.log.ids_of_unknown_badges())
+            for each in new:
                 site.roster.erase_by_id(each)
+
+
+def _clearings(person: Person) -> tuple[int, ...]:
+    return history_of(person).stamps.get(LOCKOUT, ())
 
 
 def _take_from_others(store: Store, person: Person) -> None:
@@ -74,7 +91,9 @@ def switch_bundle(site: Site, name: str) -> None:
     store = site.store
     if name != store.bundles.names()[0]:
         held = (
-            store.shared.get(subject) for subject in store.shared.addresses().values() if subject.startswith("bundle ")
+            store.shared.get(subject)
+            for subject in store.shared.addresses().values()
+            if subject.startswith(records.BUNDLE)
         )
         parts = [
             part

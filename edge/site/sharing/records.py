@@ -2,37 +2,65 @@
 
 A record is encrypted under its own hash, its *ticket*, and stored under the hash of that. Each door has one *head*: the
 tickets of all that it is to hold, signed by the owner and encrypted with the door's key.
+
+A release refuses a Person or a Schedule with a field that it does not know, since that may be a rule. It passes over
+any other unknown field, so what an older release may safely ignore goes beside them.
 """
 
 import hashlib
 import hmac
+import struct
 from collections.abc import Iterable
+from contextlib import suppress
 
 import msgspec
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
-from msgspec import Struct
+from msgspec import Struct, field
+from msgspec.structs import replace
 
+from edge.access.history import History
 from edge.access.person import Person
 from edge.access.schedule import Schedule
-from edge.store.keys import Keys
+from edge.access.site_rules import SiteRules
+from edge.store.keys import NONCE_BYTES, Keys
 
 TICKET_BYTES = 16
-PART_BYTES = 2**19  # a NATS message holds a megabyte
-MAX_RECORDS = 55_000  # whose tickets still fit in one
+PART_BYTES = 2**15  # of a bundle: a quarter of a second at 1 Mbit/s
+MAX_RECORDS = 58_000  # whose tickets still fit in the megabyte of a NATS message
+_ELSEWHERE = struct.Struct(">8sQ")  # a person's id, and the stamp of their latest change
+BUNDLE, ERASED = "bundle ", "erased "  # how the subjects of those records begin
 _SALT_BYTES, _SIGNATURE_BYTES = 16, 64
 
 
-class SharedPerson(Struct, frozen=True, tag=True):
+class SharedPerson(Struct, frozen=True, tag=True, omit_defaults=True):
     """With templates, and without photos: those stay with the owner."""
 
-    person: Person
+    rules: Person = field(name="person")  # without the history
     templates: dict[str, bytes]  # by model
     same_face_as: str | None
+    history: History | None = None
+
+    @classmethod
+    def of(cls, person: Person, templates: dict[str, bytes], same_face_as: str | None) -> "SharedPerson":
+        return cls(replace(person, history=None), templates, same_face_as, person.history)
+
+    @property
+    def person(self) -> Person:
+        return replace(self.rules, history=self.history)
 
 
-class SharedSchedule(Struct, frozen=True, tag=True):
-    schedule: Schedule
+class SharedSchedule(Struct, frozen=True, tag=True, omit_defaults=True):
+    rules: Schedule = field(name="schedule")
+    history: History | None = None
+
+    @classmethod
+    def of(cls, schedule: Schedule) -> "SharedSchedule":
+        return cls(replace(schedule, history=None), schedule.history)
+
+    @property
+    def schedule(self) -> Schedule:
+        return replace(self.rules, history=self.history)
 
 
 class Erased(Struct, frozen=True, tag=True):
@@ -49,6 +77,17 @@ Record = SharedPerson | SharedSchedule | Erased | BundlePart
 _RECORDS = msgspec.msgpack.Decoder(Record)
 
 
+class _Id(Struct):
+    id: str
+
+
+class _About(Struct):
+    """All that is read of a record which is not understood."""
+
+    person: _Id | None = None
+    schedule: _Id | None = None
+
+
 class DoorName(Struct, frozen=True):
     id: str
     name: str
@@ -63,36 +102,83 @@ class Resend(Struct, frozen=True):
     after: int
 
 
+class Place(Struct, frozen=True):
+    """A state folder that has owned the site."""
+
+    id: str  # new after a restore or a move
+    where: str  # the host's name and the path
+    machine: str  # tells apart two hosts with one name
+
+    def is_at(self, other: "Place") -> bool:
+        return (self.where, self.machine) == (other.where, other.machine)
+
+
+class Settlement(Struct, frozen=True):
+    """Which of several owners an administrator has kept. The highest number counts."""
+
+    number: int = 0
+    kept: str = ""  # where it is
+    retired: tuple[str, ...] = ()  # the ids of the others' places
+
+
+class Signer(Struct, frozen=True):
+    place: Place
+    others: tuple[Place, ...]  # all that it knows to have owned the site
+    settlement: Settlement
+
+
 class Head(Struct, frozen=True):
-    era: str  # an owner that comes back from a backup begins a new one
+    run: str = field(name="era")  # random, and new whenever the owner may have been copied: at each connection
     version: int
-    knows: dict[str, int]  # of each earlier era, up to which version the owner knows what this door was told
+    knows: dict[str, int]  # of each recent run, up to which version the owner knows what this door was told
     time: float
     bundle: str
-    tickets: bytes
+    tickets: bytes  # those whose rules changed last come first
     doors: tuple[DoorName, ...]
     resend: Resend | None
+    parts: int = 0  # how many tickets, at the end, are of the bundle
+    elsewhere: bytes | None = None  # of those who may not use this door; an owner of format 2 does not say
+    chain: str = ""  # of the machine that took the door's invitation first, once a second has been heard
+    rules: SiteRules | None = None
+    signer: Signer | None = None
 
     def follows(self, earlier: "Head") -> bool:
         """Whether whoever signed it knew all that the earlier one said."""
-        in_line = self.era == earlier.era or self.knows.get(earlier.era, 0) >= earlier.version
+        in_line = self.run == earlier.run or self.knows.get(earlier.run, 0) >= earlier.version
         return in_line and self.version > earlier.version
 
-    def by_address(self) -> dict[str, bytes]:
-        tickets = (self.tickets[at : at + TICKET_BYTES] for at in range(0, len(self.tickets), TICKET_BYTES))
-        return {address_of(ticket): ticket for ticket in tickets}
+    def removes(self, door: str) -> bool:
+        return any(each.id == door and each.removed for each in self.doors)
+
+    def roster(self) -> dict[str, bytes]:
+        """The tickets of all but the bundle, by address."""
+        return _by_address(self.tickets[: len(self.tickets) - self.parts * TICKET_BYTES])
+
+    def bundle_parts(self) -> dict[str, bytes]:
+        return _by_address(self.tickets[len(self.tickets) - self.parts * TICKET_BYTES :])
+
+    def stamps_elsewhere(self) -> dict[str, int]:
+        """By person."""
+        return {person.hex(): stamp for person, stamp in _ELSEWHERE.iter_unpack(self.elsewhere or b"")}
+
+
+def pack_elsewhere(person: str, stamp: int) -> bytes:
+    return _ELSEWHERE.pack(bytes.fromhex(person), stamp)
+
+
+def _by_address(tickets: bytes) -> dict[str, bytes]:
+    each_one = (tickets[at : at + TICKET_BYTES] for at in range(0, len(tickets), TICKET_BYTES))
+    return {address_of(ticket): ticket for ticket in each_one}
 
 
 def subject_of(record: Record) -> str:
     """Of which only the latest record counts."""
     match record:
-        case SharedPerson():
-            return record.person.id
-        case SharedSchedule():
-            return record.schedule.id
+        case SharedPerson() | SharedSchedule():
+            return record.rules.id
         case BundlePart():
-            return f"bundle {record.name} {record.start}"
-    return f"erased {record.ids[0][0]}"
+            return f"{BUNDLE}{record.name} {record.start}"
+    return f"{ERASED}{record.ids[0][0]}"
 
 
 def erased_records(ids: Iterable[str]) -> list[Erased]:
@@ -109,9 +195,20 @@ def plain_of(record: Record, secret: bytes) -> bytes:
     return hmac.digest(secret, b"salt" + content, "sha256")[:_SALT_BYTES] + content
 
 
-def record_of(plain: bytes) -> Record:
-    record: Record = _RECORDS.decode(plain[_SALT_BYTES:])
-    return record
+def record_of(plain: bytes) -> Record | None:
+    """None for one that this release does not understand."""
+    with suppress(msgspec.DecodeError):
+        record: Record = _RECORDS.decode(plain[_SALT_BYTES:])
+        return record
+    return None
+
+
+def subject_of_unread(plain: bytes) -> str:
+    with suppress(msgspec.DecodeError):
+        about = msgspec.msgpack.decode(plain[_SALT_BYTES:], type=_About)
+        if named := about.person or about.schedule:
+            return named.id
+    return f"unread {ticket_of(plain).hex()}"
 
 
 def ticket_of(plain: bytes) -> bytes:
@@ -131,7 +228,8 @@ def head_key(door: str) -> str:
 
 
 def seal_record(plain: bytes) -> bytes:
-    return Keys(ticket_of(plain)).seal(plain, "record")
+    """The same each time, so that the server's copy can be compared with it."""
+    return Keys(ticket_of(plain)).seal(plain, "record", bytes(NONCE_BYTES))
 
 
 def unseal_record(sealed: bytes, ticket: bytes) -> bytes | None:
@@ -152,6 +250,6 @@ def unseal_head(sealed: bytes, door: str, key: Keys, owner: bytes) -> Head | Non
     signature, content = plain[:_SIGNATURE_BYTES], plain[_SIGNATURE_BYTES:]
     try:
         Ed25519PublicKey.from_public_bytes(owner).verify(signature, door.encode() + content)
-    except InvalidSignature:
+        return msgspec.msgpack.decode(content, type=Head)
+    except (InvalidSignature, msgspec.DecodeError):
         return None
-    return msgspec.msgpack.decode(content, type=Head)

@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import Annotated
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
 from edge.store.audit import Logged
 from edge.store.keys import Keys
@@ -22,12 +22,16 @@ class Report(Struct, frozen=True, tag=True):
     after: _Number  # the entry that comes before `entries`
     floor: _Number  # up to this one, the door has nothing to send
     entries: tuple[Logged, ...]
-    era: _Short  # of the last head that it has taken in whole
+    run: _Short = field(name="era")  # of the last head that it has taken in whole
     version: _Number
     resent: _Short  # the last request that it has followed
     faults: Annotated[tuple[str, ...], Meta(max_length=50)] = ()
     missing: tuple[str, ...] = ()  # the addresses of records that the server lacks or has altered
     has_refused: bool = False  # the head that the server has now
+    release: _Short = ""  # a door of format 2 says none of these
+    connection: _Short = ""  # random; with `number`, it shows a report that the server has played again
+    number: _Number = 0
+    locked_out: Annotated[tuple[_Short, ...], Meta(max_length=MOST_MISSING)] = ()  # people's ids
 
 
 class HandBack(Struct, frozen=True, tag=True):
@@ -35,6 +39,8 @@ class HandBack(Struct, frozen=True, tag=True):
 
     records: tuple[bytes, ...] = ()
     head: bytes | None = None
+    refused: int = 0  # with the head: the version that the door answers
+    count: int = 0  # with the head: how many records came before it
 
 
 _DECODER = msgspec.msgpack.Decoder(Report | HandBack)

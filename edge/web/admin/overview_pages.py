@@ -2,9 +2,12 @@
 
 from starlette.responses import Response
 
-from edge.access.events import Kind
+from edge.access.events import ALARMS, Kind
 from edge.site.faring import who_needs_new_photos
+from edge.site.nightly import last_backup
+from edge.site.reconciling import disputes
 from edge.site.sharing.overview import standing_of
+from edge.store.audit import DAY
 from edge.store.log_filter import Filter
 from edge.web.admin.call import Call
 
@@ -21,7 +24,10 @@ def current(call: Call) -> Response:
 
 def _now(call: Call) -> dict[str, object]:
     store = call.site.store
-    visits = store.log.read(Filter(kind=Kind.ATTEMPT), limit=_VISITS)
+    now, backup = store.db.wall(), last_backup(store)
+    visits = store.log.read(Filter(kind=Kind.ATTEMPT, until=now + DAY), limit=_VISITS)  # a clock may have run ahead
+    of_the_day = (Filter(kind=Kind.DOOR, outcome=each, since=now - DAY, until=now + DAY) for each in ALARMS)
+    alarms = [logged for where in of_the_day for logged in store.log.read(where, limit=_VISITS)]
     learning = call.status and call.status.learning
     return {
         "without_a_way_in": store.people.without_turn_or_pin() if learning and not learning.hands_free else [],
@@ -29,6 +35,9 @@ def _now(call: Call) -> dict[str, object]:
         "status": call.status,
         "people": store.people.count(),
         "visits": visits,
+        "alarms": sorted(alarms, key=lambda each: -each.time)[:_VISITS],
+        "backup_age": None if backup.time is None else max(now - backup.time, 0),
+        "disputes": [] if store.guard.owner else disputes(store),
         "in_need_of_photos": who_needs_new_photos(store),
         "site": standing_of(store),
     }
@@ -41,5 +50,5 @@ def faults(call: Call) -> list[str]:
     if call.session.unlogged:
         found.append(f"the records cannot be written: {call.session.unlogged}")
     if site := standing_of(call.site.store):
-        found += site.faults
-    return found
+        found += site.troubles
+    return found + last_backup(call.site.store).faults

@@ -5,15 +5,19 @@ from msgspec import UNSET
 from msgspec.structs import replace
 from starlette.responses import Response
 
+from edge.access.merge import history_of
 from edge.access.person import MAX_UNLOCK_SECONDS, Person
 from edge.dates import end_text, start_text
 from edge.errors import FacelatchError, StaleError, UnknownPersonError
 from edge.site.changes import Changes
 from edge.site.data_request import export_person
+from edge.site.erasure import remains_of
 from edge.site.faring import faring_of
+from edge.site.sharing.overview import doors_that_lock_out
 from edge.web.admin import fields
 from edge.web.admin.answers import download
 from edge.web.admin.call import Call
+from edge.web.pages import sentence
 
 _PAGE = 100
 
@@ -42,12 +46,14 @@ def person_as_shown(call: Call) -> Person:
 
 
 def details(call: Call) -> Response:
-    store, person = call.site.store, call.site.roster.describe(person_of(call))
+    store, person = call.site.store, call.site.roster.describe(stored := person_of(call))
     return call.page(
         "person.html",
         person=person,
         photos=store.faces.photo_counts(person.id)[0],
         locked=store.lockouts.locked(person.id),
+        locked_at=doors_that_lock_out(store, person.id),
+        disputed=history_of(stored).disputed,
         unknown=store.log.last_unknown_badge(),
         schedules=fields.schedule_choices(call, person),
         doors=store.guard.door_names,
@@ -87,16 +93,18 @@ def change(call: Call) -> Response:
         before = person_as_shown(call)
         if action == "erase":
             roster.erase(before.id)
-            copies = " A store that a restore set aside may still hold them." * bool(call.site.folder.set_asides())
+            copies = "".join(f" {sentence(each)}" for each in remains_of(call.site, before))
             return call.done("/admin/people", f"{before.name} and their face data are erased.{copies}")
         changes = _changes(call, before)
-        after = roster.update(before.id, changes)
+        after = roster.update(before.id, changes, whole_form=True)
         if changes.since is not UNSET or changes.until is not UNSET:
             call.site.clock.vouch()
         saved = [*roster.differences(before, after), *_change_pin(call, after)]
         if action == "forget-visits":
             call.site.attempts.forget_visits(before)
             saved.append("visits forgotten")
+        if action == "keep":
+            saved.append("the conflict is settled")
         if action == "clear-lockout":
             roster.clear_lockout(before.id)
             saved.append("lockout cleared")
@@ -114,7 +122,7 @@ def _changes(call: Call, person: Person) -> Changes:
         name=call.field("name"),
         external_id=call.field("external_id") or None,
         badges=[*kept, *filter(None, (call.field("badge"), call.field("assign")))],
-        disabled={"disable": True, "enable": False}.get(call.field("action"), UNSET),
+        disabled={"disable": True, "enable": False, "keep": person.disabled}.get(call.field("action"), UNSET),
         head_turn=not call.field("no_head_turn"),
         unlock_seconds=seconds,
         consent=call.field("consent") or None,

@@ -9,6 +9,8 @@ from edge.dates import iso_text
 from edge.door.kiosk import Status
 from edge.door.machine import Phase
 from edge.door.remote import Answer, Unlock
+from edge.site.nightly import last_backup
+from edge.site.sharing.overview import standing_of
 from edge.store.audit import Entry
 from edge.web.api.gate import Call, GatedRoute, needs
 from edge.web.api.problems import Problem, unauthorised
@@ -26,13 +28,24 @@ class Door(BaseModel):
     alarm: str | None
 
 
+class SiteDoor(BaseModel):
+    name: str
+    online: bool = Field(description="Heard within three minutes.")
+    latest: bool = Field(description="It has every change so far.")
+    faults: list[str] = Field(description="And alarms.")
+    release: str | None
+    mode: str
+
+
 class Health(BaseModel):
-    ok: bool = Field(description="No fault, no alarm, and a clock that is believed.")
+    ok: bool = Field(description="No fault and no alarm, here or at a door of this site, and a clock that is believed.")
     faults: list[str]
     time: str
     clock_trusted: bool
     bundle: str
     door: Door | None = Field(description="null under facelatch serve, which runs no door.")
+    doors: list[SiteDoor] = Field(description="The other doors, at a site's owner.")
+    last_backup: str | None
 
 
 class Unlocked(BaseModel):
@@ -44,8 +57,9 @@ def read_health(call: Call) -> Health:
     host = call.backend.host
     with call.records() as site:
         trusted, now, installed = site.clock.now().trusted, site.store.db.wall(), site.store.bundles.names()[0]
+        standing, backup = standing_of(site.store), last_backup(site.store)
     status = host.kiosk.status if host.kiosk else None
-    faults = host.faults
+    faults = [*host.faults, *(standing.troubles if standing else ()), *backup.faults]
     return Health(
         ok=trusted and not faults and not (status and status.door.alarm),
         faults=faults,
@@ -53,6 +67,8 @@ def read_health(call: Call) -> Health:
         clock_trusted=trusted,
         bundle=host.bundle.name if host.bundle else installed,
         door=_shown(status) if status else None,
+        doors=[SiteDoor.model_validate(each.as_json()) for each in (standing.doors if standing else ())],
+        last_backup=None if backup.time is None else iso_text(backup.time),
     )
 
 

@@ -75,7 +75,9 @@ def read_log(
     outcome: Name | None = None,
     since: Annotated[Time | None, Query(description=TIME)] = None,
     until: Annotated[Time | None, Query(description=f"{TIME} A day alone is included.")] = None,
-    before: Annotated[int | None, Query(ge=1, le=MAX_NUMBER, description="Only entries with a lower id.")] = None,
+    before: Annotated[
+        int | None, Query(ge=1, le=MAX_NUMBER, description="Only what happened before this entry.")
+    ] = None,
     limit: Limit = 100,
 ) -> LogPage:
     """The newest first."""

@@ -1,10 +1,12 @@
 import asyncio
+import shutil
 from contextlib import ExitStack, closing
 
 import pytest
 
 from benchmarks.nats_server import PROGRAM, NatsServer
 from edge import Site
+from edge.files import write_atomically
 from edge.site.sharing.broker import connect
 from edge.site.sharing.membership import ownership_of
 from edge.store.log_filter import Filter
@@ -38,6 +40,16 @@ class Machine:
     def states(self):
         return {each.name: each.state for each in self.site.people()}
 
+    def snapshot(self):
+        """Returns what puts the store back as it is now, as an image of the disk would."""
+        content, path = self.site.folder.database.read_bytes(), self.site.folder.database
+
+        def put_back():
+            write_atomically(path, content, 0o600)
+            self.site.follow_restore()
+
+        return put_back
+
     def logged(self, **where):
         return [each.entry for each in self.site.store.log.matching(Filter(**where))]
 
@@ -46,6 +58,16 @@ class Machine:
 def machine(facelatch, tmp_path):
     with ExitStack() as stack:
         yield lambda name: Machine(facelatch, stack.enter_context(Site.open(tmp_path / name)))
+
+
+@pytest.fixture
+def wipe(server):
+    def wiped():
+        server.close()
+        shutil.rmtree(server.folder)
+        server.start()
+
+    return wiped
 
 
 @pytest.fixture
@@ -86,6 +108,6 @@ def bucket(owner):
         async with connect(ours.server, ours.site) as broker:
             await broker.open(create=False)
             await broker.put_many(values)
-            return {key: await broker.get(key) for key in await broker._kv.keys()}
+            return {key: (await broker.get(key)).content for key in await broker._kv.keys()}
 
     return lambda values=None: asyncio.run(use(values or {}))

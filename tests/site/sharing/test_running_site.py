@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks.nats_server import NatsServer
+from benchmarks.slow_link import SlowLink
 from edge.site.changes import Changes
 from edge.site.sharing import records
 from edge.site.sharing.background import keeping_in_step
@@ -139,3 +140,24 @@ def test_running_machines_mend_an_altered_record_at_once(owner, front, sync, buc
             stack.enter_context(keeping_in_step(each.site.folder.path, each.site.config))
         eventually(lambda: front.site.people() == owner.site.people())
     assert len(front.logged(outcome="record refused")) == 1
+
+
+@pytest.mark.slow
+def test_disablings_overtake_a_bundle_both_ways_over_slow_links(owner, front, server, recommended, eventually):
+    def parts(machine):
+        return sum(each.startswith(records.BUNDLE) for each in machine.site.store.shared.addresses().values())
+
+    owner.site.installer.install_built(recommended.read_bytes(), force=True)
+    for slow, person in ((owner, "ada"), (front, "bo")):
+        with ExitStack() as stack:
+            link = stack.enter_context(closing(SlowLink(server.port, 1e6)))
+            slow("site", "server", "--server", link.server.url)
+            for each in (owner, front):
+                stack.enter_context(keeping_in_step(each.site.folder.path, each.site.config))
+            eventually(lambda slow=slow: parts(slow))
+            owner.site.disable(person)
+            eventually(lambda person=person: front.states[person] == "disabled")
+            assert front.site.store.bundles.names()[0] == "starter"
+        slow("site", "server", "--server", server.url)
+    front("site", "sync")
+    assert front.site.store.bundles.names()[0] == owner.site.store.bundles.names()[0] and not parts(front)

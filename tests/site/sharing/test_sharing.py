@@ -136,7 +136,7 @@ def test_a_door_decides_while_the_server_is_away_and_a_lost_server_is_refilled(
     server.close()
     shutil.rmtree(server.folder)
     assert "cannot use the server" in front.attempt("site", "sync").err
-    assert "fault: cannot use the server" in front("site", "status")
+    assert "fault: cannot use the server" in front.attempt("site", "status").out
     assert front.site.verify("ada", photo(5, 1)).outcome == "accept"
     owner("people", "disable", "ada")
     server.start()
@@ -151,7 +151,7 @@ def test_a_door_decides_while_the_server_is_away_and_a_lost_server_is_refilled(
 def test_a_removed_door_forgets_everybody_and_can_be_invited_again(owner, front, sync, tmp_path):
     owner("site", "remove", "front")
     sync(owner, front)
-    assert front.states == {} and "removed from its site" in front("site", "status")
+    assert front.states == {} and "removed from its site" in front.attempt("site", "status").out
     assert front.site.store.db.value("SELECT count(*) FROM templates") == 0
     assert "already" in front.attempt("site", "join", tmp_path / "front.invitation").err
     owner("site", "invite", "front", "--out", tmp_path / "again")
@@ -190,3 +190,21 @@ def test_a_damaged_invitation_is_named(owner, refuses, tmp_path, damage):
     owner("site", "invite", "front", "--out", path := tmp_path / "invitation")
     path.write_text(damage(path.read_text()))
     assert "damaged" in refuses("site", "join", path, "--state", tmp_path / "new")
+
+
+def test_a_hand_over_gives_nobody_more_than_they_have_at_the_site(owner, front, machine, photo, tmp_path):
+    owner("people", "set", "ada", "--doors", "front", "--until", "2031-01-01")
+    owner("people", "disable", "bo")
+    lone = machine("lone")
+    for name, face in (("ada", 5), ("bo", 12), ("cy", 21), ("ed", 9)):
+        lone.site.enroll(name, photo(face, 1), badge=f"7{face}", consent="form 3")
+    lone("people", "expire", "bo", "2040-01-01")
+    lone("people", "disable", "cy")
+    owner("site", "invite", "back", "--out", tmp_path / "invitation")
+    before = owner.site.people()
+    lone("site", "hand-over", tmp_path / "people", "--door", "back")
+    notes = owner.attempt("people", "import", tmp_path / "people/people.csv").err
+    ada, _, _, _, ed = owner.site.people()
+    assert (ada.doors, ada.until, ada.badges) == (before[0].doors, before[0].until, before[0].badges)
+    assert "'ada' is here already, and keeps their own badge, doors, until" in notes
+    assert owner.states["bo"] == owner.states["cy"] == "disabled" and ed.doors == {"back": None}

@@ -101,7 +101,7 @@ def test_a_door_that_has_a_record_s_ticket_cannot_forge_it_for_another(owner, fr
     sync(owner, back)
     held = back.site.store.shared.get(owner.site.roster.need("ada").id)
     shared = records.record_of(held.content)
-    enabled = msgspec.structs.replace(shared, person=msgspec.structs.replace(shared.person, disabled=False))
+    enabled = msgspec.structs.replace(shared, rules=msgspec.structs.replace(shared.rules, disabled=False))
     forged = Keys(records.ticket_of(held.content)).seal(records.plain_of(enabled, b"any"), "record")
     bucket({records.record_key(held.address): forged})
     sync(front)
@@ -113,7 +113,7 @@ def test_a_stolen_door_that_was_removed_can_open_nothing_new_and_is_not_heard(
 ):
     back = add_door("back")
     door, key, head = head_of(front)
-    tickets, before = head.by_address().values(), bucket()
+    tickets, before = head.roster().values(), bucket()
     owner("site", "remove", "front")
     sync(owner)
     bucket({records.head_key(door): before[records.head_key(door)]})  # so that it goes on as if nothing had happened
@@ -123,7 +123,7 @@ def test_a_stolen_door_that_was_removed_can_open_nothing_new_and_is_not_heard(
     owner("people", "badge", "ada", "2001")
     sync(owner, back)
     new = [value for name, value in bucket().items() if before.get(name) != value]
-    assert len(new) == 4 and "ed" in back.states and owner.logged(kind="verify") == []
+    assert len(new) == 5 and "ed" in back.states and owner.logged(kind="verify") == []
     assert not any(records.unseal_record(value, ticket) for value in new for ticket in tickets)
     owner_key = following_of(front.site.store).invitation.owner_key
     assert [each.tickets for value in new if (each := records.unseal_head(value, door, key, owner_key))] == [b""]

@@ -1,0 +1,13 @@
+"""What holds at every door of a site."""
+
+from msgspec import Struct
+
+from edge.access.history import History
+
+
+class SiteRules(Struct, frozen=True, omit_defaults=True):
+    revision: int = 0
+    zone: str | None = None  # in which schedules are read, as the IANA names it; by default each machine's own
+    t_r: float | None = None  # as it was last chosen at the owner
+    refuse_after_hours: float | None = None  # for which a door goes by its roster without reaching the server
+    history: History | None = None
