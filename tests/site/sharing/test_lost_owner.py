@@ -105,7 +105,7 @@ def test_nothing_that_was_taken_away_after_the_backup_comes_back_whatever_is_edi
     owner("schedule", "set", "members", "closed")
     owner("people", "badge", "cy", "none")
     owner("people", "set", "cy", "--doors", "front")
-    owner.site.enroll("di", photo(30, 1), add=True)
+    owner.site.enroll("di", photo(24, 1), add=True)
     sync(owner, front, owner)
     again = restore(server_too=server_too)
     again("people", "disable", "bo")

@@ -6,12 +6,13 @@ the machine that made it, or a door that acknowledged it, has not been put back 
 
 import asyncio
 import os
+import random
 import time
 from contextlib import ExitStack, suppress
 from itertools import count, product
 from typing import NamedTuple
 
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule, run_state_machine_as_test
 from msgspec.structs import replace
@@ -37,7 +38,8 @@ from edge.store.database import Database
 from edge.store.keys import Keys
 
 NAMES, DOORS, BADGES = ("ada", "bo"), ("office", "front", "back"), ("1", "2")
-EXAMPLES = int(os.environ.get("HISTORIES", "25"))
+RESTORES = ("merged", "wholly", "on a new machine", "beside the owner")
+EXAMPLES = int(os.environ.get("HISTORIES", "30"))
 names, which = st.sampled_from(NAMES), st.integers(0, 5)
 
 
@@ -115,10 +117,9 @@ def test_no_decision_to_take_access_away_is_ever_undone(server, tmp_path, monkey
             self.decisions += made
             owner.holds.update(made)
 
-        @initialize()
-        def have_something_to_go_back_to(self):
-            self.back_up(0)
-            self.snapshot(0)
+        @initialize(rng=st.integers().map(random.Random))
+        def begin(self, rng):
+            self.fork(rng)
 
         @rule(owner=which, name=names, disabled=st.booleans())
         def disable(self, owner, name, disabled):
@@ -178,8 +179,43 @@ def test_no_decision_to_take_access_away_is_ever_undone(server, tmp_path, monkey
                 self.exchange(machines[number % len(machines)])
 
         @rule()
-        def exchange_everywhere(self):
+        def come_to_rest(self):
+            for _ in range(3):
+                self.exchange_all()
+            self.check()
+
+        @rule(rng=st.integers().map(random.Random))
+        def fork(self, rng):
+            """The other rules in an order that they seldom fall into: two histories that both go on."""
+            self.back_up(0)
+            self.snapshot(0)
+            self.edit_at_random(rng, 0)
             self.exchange_all()
+            how = rng.choice([*RESTORES[1:], "snapshot", "snapshot"])
+            self.put_back(-1) if how == "snapshot" else self.restore(-1, how)
+            if rng.random() < 0.6:
+                self.wipe_the_server()
+            for _ in range(rng.randint(1, 3)):
+                self.edit_at_random(rng, owner := -1 if how == "beside the owner" else 0)
+                self.exchange(self.owners[owner])
+            self.come_to_rest()
+
+        def edit_at_random(self, rng, owner):
+            for _ in range(rng.randint(1, 4)):
+                name, flag = rng.choice(NAMES), rng.random() < 0.4
+                edit, *arguments = rng.choice(
+                    [
+                        *[(self.disable, name, flag)] * 2,
+                        (self.expire, name, flag),
+                        (self.set_badges, name, rng.sample(BADGES, rng.randint(1, 2))),
+                        (self.set_doors, name, rng.sample(DOORS, rng.randint(1, 3))),
+                        (self.set_doors, name, ["office"]),
+                        (self.rename, name),
+                        (self.set_hours, flag),
+                        (self.add_a_holiday,),
+                    ]
+                )
+                edit(owner, *arguments)
 
         @rule(owner=which)
         def back_up(self, owner):
@@ -187,7 +223,7 @@ def test_no_decision_to_take_access_away_is_ever_undone(server, tmp_path, monkey
             back_up(site.store, Keys.read(site.folder.key), path := tmp_path / f"backup{next(numbers)}")
             self.backups.append((path, set(machine.holds)))
 
-        @rule(backup=which, how=st.sampled_from(["merged", "wholly", "on a new machine", "beside the owner"]))
+        @rule(backup=which, how=st.sampled_from(RESTORES))
         def restore(self, backup, how):
             (path, holds), owner = self.backups[backup % len(self.backups)], self.owners[0]
             if how in ("merged", "wholly"):
@@ -223,9 +259,7 @@ def test_no_decision_to_take_access_away_is_ever_undone(server, tmp_path, monkey
 
         def teardown(self):
             with self.stack:
-                for _ in range(3):
-                    self.exchange_all()
-                self.check()
+                self.come_to_rest()
 
         def admitted(self, site, door):
             return {
@@ -251,4 +285,6 @@ def test_no_decision_to_take_access_away_is_ever_undone(server, tmp_path, monkey
                     elif not needed & ever_taken:
                         assert listed & {self.ids[name], owner.site.schedules.need("members").id}
 
-    run_state_machine_as_test(Histories, settings=settings(max_examples=EXAMPLES, stateful_step_count=25))
+    run_state_machine_as_test(
+        Histories, settings=settings(phases=[Phase.generate], max_examples=EXAMPLES, stateful_step_count=15)
+    )
