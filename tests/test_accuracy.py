@@ -18,15 +18,15 @@ from trainer.settings import Settings
 
 # In percent: first captures accepted and finally rejected, false rejects, false accepts; and R's calibration error.
 DOCUMENTED = {
-    **{("recommended", "days", people): (94.9, 0.1, 0.6, 0.001, 0.003) for people in (1, 10, 100)},
-    **{("recommended", "door", people): (94.5, 0.0, 0.4, 0.000, 0.006) for people in (1, 10, 54)},
-    **{("recommended", "webcam", people): (99.3, 0.0, 0.0, 0.000, 0.013) for people in (1, 7)},
-    ("starter", "days", 1): (1.7, 2.0, 98.2, 0.000, 0.047),
-    ("starter", "days", 10): (9.4, 3.0, 87.7, 0.002, 0.054),
-    ("starter", "days", 100): (22.0, 3.5, 70.3, 0.020, 0.055),
-    ("starter", "door", 1): (22.0, 0.1, 72.3, 0.000, 0.016),
-    ("starter", "door", 54): (91.0, 0.0, 2.6, 0.005, 0.026),
-    ("starter", "webcam", 1): (53.9, 0.0, 42.0, 0.056, 0.166),
+    **{("recommended", "days", people): (95.4, 0.1, 0.4, 0.001, 0.004) for people in (1, 10, 100)},
+    **{("recommended", "door", people): (95.8, 0.0, 0.4, 0.001, 0.006) for people in (1, 10, 54)},
+    **{("recommended", "webcam", people): (98.6, 0.0, 0.0, 0.000, 0.019) for people in (1, 7)},
+    ("starter", "days", 1): (1.1, 1.5, 98.9, 0.000, 0.044),
+    ("starter", "days", 10): (7.9, 3.1, 89.7, 0.001, 0.051),
+    ("starter", "days", 100): (19.7, 3.5, 71.8, 0.010, 0.049),
+    ("starter", "door", 1): (18.2, 0.0, 76.5, 0.000, 0.018),
+    ("starter", "door", 54): (90.0, 0.0, 3.2, 0.004, 0.026),
+    ("starter", "webcam", 1): (53.2, 0.0, 42.0, 0.000, 0.174),
 }
 
 

@@ -89,6 +89,8 @@ def _act(site: Site, args: argparse.Namespace) -> str:
             done = f"wrote {hand_over(site, args.dir, args.door)} people to {args.dir}, unencrypted and without PINs"
             return done if args.door else f"{done}\nwithout --door, those who are new to the site may use all its doors"
         case "settle":
+            if not store.guard.successor:
+                _sync(site)  # which finds any owner that is not known yet
             retired = settle(site)
             _sync(site)
             return "\n".join([*(f"{each} stands down at its next exchange" for each in retired), _status(site)])
@@ -138,6 +140,7 @@ def _status(site: Site) -> str:
     if (standing := standing_of(site.store)) is None:
         return "this machine is in no site"
     role, rules = f"follows {standing.owner}" if standing.owner else "owns the roster", site.store.rules.get()
+    role = "owned the roster" if site.store.guard.successor else role
     lines = [f"{standing.name} {role} through {standing.server}, and holds {site.store.people.count()} people"]
     if rules.zone:
         lines.append(f"every door reads schedules in the time zone {rules.zone}")

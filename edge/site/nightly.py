@@ -61,7 +61,7 @@ def back_up_if_due(site: Site) -> None:
     try:
         _make(site, target)
     except (StoreError, OSError) as error:
-        if last_backup(store).failure != str(error):
+        if not target.exists() and last_backup(store).failure != str(error):  # another process may have made it
             store.log.append(Entry(Kind.SETTING, outcome=Event.BACKUP_FAILED, detail=str(error)))
 
 

@@ -4,6 +4,8 @@ import zipfile
 
 from edge import load_photo
 from edge.site.changes import Changes
+from edge.site.sharing import joining
+from edge.site.sharing.server_address import Server
 from edge.store.log_filter import Filter
 from edge.vision.photos import decode_photo
 
@@ -191,3 +193,13 @@ def test_without_a_door_health_says_so_and_a_lost_store_is_named(api, office, re
     assert (health["ok"], health["door"], health["bundle"]) == (True, None, "starter")
     office.folder.database.unlink()
     assert refusal(api.get("/health")) == (503, "unavailable")
+
+
+def test_health_counts_a_site_s_silent_doors_and_has_the_last_backup(api, office, cli, tmp_path):
+    assert api.get("/health").json()["last_backup"] is None
+    joining.found(office.store, "office", server := Server("nats://127.0.0.1:1"))
+    joining.invite(office.store, "front", server, tmp_path / "invitation")
+    cli("people", "backup", tmp_path / "backup")
+    health = api.get("/health").json()
+    assert (health["ok"], health["faults"]) == (False, ["front is offline"]) and health["last_backup"]
+    assert [(each["name"], each["online"]) for each in health["doors"]] == [("front", False)]
