@@ -33,6 +33,10 @@ class UnknownPersonError(FacelatchError):
     """Nobody is enrolled under the claimed name."""
 
 
+class AmbiguousNameError(FacelatchError):
+    """It names the candidates."""
+
+
 class UnknownScheduleError(FacelatchError):
     """No schedule has that name."""
 

@@ -34,8 +34,14 @@ def _badges(ours: Person, theirs: Person) -> Values:
 def _face(ours: Person, theirs: Person) -> Values:
     """Only an administrator can tell which of two enrolments is right, and so the photos are kept."""
     if ours.face is None or theirs.face is None:
-        return {"face": None, "photos_digest": None}
-    return {} if enrolment_of(ours.face) == enrolment_of(theirs.face) else {"disabled": True}
+        return {"face": None, "photos_digest": None, "review": None}
+    if enrolment_of(ours.face) != enrolment_of(theirs.face):
+        return {"disabled": True}
+    return {} if theirs.has_face else {"review": theirs.review}
+
+
+def _badge_alone(ours: Person, theirs: Person) -> Values:
+    return {"badge_only_until": min(ours.badge_only_until or 0, theirs.badge_only_until or 0) or None}
 
 
 def _doors_and_hours(ours: Person, theirs: Person) -> Values:
@@ -71,11 +77,14 @@ def _windows(ours: Schedule, theirs: Schedule) -> Values:
     return {"windows": tuple(sorted(each for each in overlaps if each.start < each.end))}
 
 
+def _all_holidays(ours: Schedule | SiteRules, theirs: Schedule | SiteRules) -> Values:
+    return {"holidays": tuple(sorted({*ours.holidays, *theirs.holidays}))}
+
+
 def _holidays(ours: Schedule, theirs: Schedule) -> Values:
     """The hours of a holiday may be longer than the weekday's, so all of them are closed."""
-    holidays = tuple(sorted({*ours.holidays, *theirs.holidays}))
     weekdays = tuple(each for each in ours.windows if each.day != HOLIDAY)
-    return {"holidays": holidays} | ({"windows": weekdays} if weekdays != ours.windows else {})
+    return _all_holidays(ours, theirs) | ({"windows": weekdays} if weekdays != ours.windows else {})
 
 
 def _limit(field: str, stricter: Callable[[list[float]], float]) -> Aspect:
@@ -97,7 +106,9 @@ ASPECTS: Mapping[type, Mapping[str, Aspect]] = {
         "the name": Aspect(("name",)),
         "the id": Aspect(("external_id",)),
         "the badges": Aspect(("badges", "revoked", "unlisted"), _badges),
-        "the face": Aspect(("face", "photos_digest"), _face),
+        "the face": Aspect(("face", "photos_digest", "review"), _face),
+        "a badge alone": Aspect(("badge_only_until",), _badge_alone),
+        "the invitation": _flag("invitation", None),
         "the PIN": _flag("pin", None),
         DISABLED: _flag("disabled", True),
         "the doors and hours": Aspect(("schedule", "doors"), _doors_and_hours),
@@ -116,6 +127,9 @@ ASPECTS: Mapping[type, Mapping[str, Aspect]] = {
     SiteRules: {
         "the time zone": Aspect(("zone",)),
         T_R: _limit("t_r", max),
+        "the holidays": Aspect(("holidays",), _all_holidays),
+        "the consent text": Aspect(("consent_text",)),
+        "whether new faces wait": _flag("faces_wait", True),
         "the age of a roster": _limit("refuse_after_hours", min),
     },
 }

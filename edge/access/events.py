@@ -40,6 +40,7 @@ class Event(_Words):
     RECOGNISED = "recognised"
     UNKNOWN = "unknown"
     INTERRUPTED = "interrupted"
+    ENROLLING = "enrolling"
 
     # The door and its devices
     IN_SERVICE = "in service"
@@ -73,6 +74,11 @@ class Event(_Words):
     DOORS_SET = "doors set"
     START_SET = "start set"
     EXPIRY_SET = "expiry set"
+    BADGE_ALONE_SET = "badge alone set"
+    INVITED = "invited"
+    CODE_REFUSED = "code refused"
+    FACE_APPROVED = "face approved"
+    FACE_REMOVED = "face removed"
     DISABLED = "disabled"
     ENABLED = "enabled"
     HEAD_TURN_SET = "head turn set"

@@ -1,6 +1,7 @@
 """A person, as the rules see them."""
 
 import unicodedata
+from enum import StrEnum
 
 from msgspec import Struct
 
@@ -13,6 +14,20 @@ class Consent(Struct, frozen=True):
     note: str  # how it was given
     time: float
     training: bool = False  # they also agreed to be exported for training
+
+
+class Invitation(Struct, frozen=True):
+    """To enrol oneself at a door."""
+
+    digest: str  # of its code, under a key that only the owner has
+    until: float
+
+
+class Review(StrEnum):
+    """Of a face that its person has enrolled, until an administrator has looked at it."""
+
+    NEW = "new"
+    WAITING = "waiting"  # it opens no door until then
 
 
 class Person(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -38,6 +53,9 @@ class Person(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     unlock_seconds: int | None = None  # where that is longer than the door's own
     name_in_format_1: str | None = None  # under which the log has their entries of that time
     damaged: bool = False  # the stored record cannot be believed
+    badge_only_until: float | None = None  # until then a badge that is read needs no face and no PIN
+    invitation: Invitation | None = None
+    review: Review | None = None
     history: History | None = None  # none until the first change under a release that keeps one
 
     @property
@@ -52,10 +70,22 @@ class Person(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
         return dict(self.doors or ()).get(door or "") or self.schedule
 
     @property
-    def method(self) -> str:
-        if self.pin and self.face:
+    def has_face(self) -> bool:
+        """One that counts at a door."""
+        return self.face is not None and self.review != Review.WAITING
+
+    def comes_by_badge_alone(self, time: float) -> bool:
+        return not self.has_face and self.badge_only_until is not None and time < self.badge_only_until
+
+    def is_invited(self, time: float) -> bool:
+        return self.face is None and self.invitation is not None and time < self.invitation.until
+
+    def method(self, time: float) -> str:
+        if self.comes_by_badge_alone(time):
+            return "badge alone"
+        if self.pin and self.has_face:
             return "face or PIN"
-        return "PIN" if self.pin else "face" if self.face else "nothing yet"
+        return "PIN" if self.pin else "face" if self.has_face else "nothing yet"
 
 
 def enrolment_of(face: str) -> str:

@@ -21,7 +21,9 @@ class Refusal(StrEnum):
     OLD_ROSTER = "the roster is too old"
     NOT_THEIRS = "not their badge"
     PIN_NEEDS_BADGE = "a PIN needs the badge"
+    NEEDS_BADGE = "needs the badge itself"
     NO_FACE = "no face is enrolled"
+    FACE_WAITS = "their face waits for review"
     SCHEDULE_LOST = "damaged schedule"
     NOT_YET = "not started"
     OUTSIDE_HOURS = "outside their hours"
@@ -63,7 +65,7 @@ def authorise(person: Person | None, credential: Credential | None, door: Door, 
         return Refusal.OLD_ROSTER
     if not now.trusted and (person.since, person.until, person.schedule_at(door.name)) != (None, None, None):
         return Refusal.CLOCK
-    return _lacks_proof(person, credential) or _at_this_hour(person, door, now.time)
+    return _lacks_proof(person, credential, now) or _at_this_hour(person, door, now.time)
 
 
 def authorise_again(
@@ -85,13 +87,23 @@ def _among(credential: Credential, badges: tuple[str, ...]) -> bool:
     return badge_key(credential.text) in map(badge_key, badges)
 
 
-def _lacks_proof(person: Person, credential: Credential | None) -> Refusal | None:
-    if person.face:
+def admits_by_badge_alone(person: Person, credential: Credential | None, now: Moment) -> bool:
+    """Whether no face and no PIN is asked for, should the rules let them in."""
+    return now.trusted and person.comes_by_badge_alone(now.time) and _is_by_badge(person, credential)
+
+
+def _is_by_badge(person: Person, credential: Credential | None) -> bool:
+    return bool(person.badges) if credential is None else isinstance(credential, BadgeRead)
+
+
+def _lacks_proof(person: Person, credential: Credential | None, now: Moment) -> Refusal | None:
+    if person.has_face or admits_by_badge_alone(person, credential, now):
         return None
     if person.pin:
-        by_badge = bool(person.badges) if credential is None else isinstance(credential, BadgeRead)
-        return None if by_badge else Refusal.PIN_NEEDS_BADGE
-    return Refusal.NO_FACE
+        return None if _is_by_badge(person, credential) else Refusal.PIN_NEEDS_BADGE
+    if person.comes_by_badge_alone(now.time):
+        return Refusal.NEEDS_BADGE if now.trusted else Refusal.CLOCK
+    return Refusal.FACE_WAITS if person.face else Refusal.NO_FACE
 
 
 def _at_this_hour(person: Person, door: Door, time: float) -> Refusal | None:

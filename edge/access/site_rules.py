@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from edge.access.history import History
+from edge.access.schedule import Holiday
 
 
 class SiteRules(Struct, frozen=True, omit_defaults=True):
@@ -10,4 +11,7 @@ class SiteRules(Struct, frozen=True, omit_defaults=True):
     zone: str | None = None  # in which schedules are read, as the IANA names it; by default each machine's own
     t_r: float | None = None  # as it was last chosen at the owner
     refuse_after_hours: float | None = None  # for which a door goes by its roster without reaching the server
+    holidays: tuple[Holiday, ...] = ()  # which every schedule is given
+    consent_text: str | None = None  # for those who enrol themselves; by default that of the screen's language
+    faces_wait: bool = False  # such a face opens nothing until an administrator has looked at it
     history: History | None = None

@@ -22,6 +22,7 @@ class Changes(Struct, frozen=True, kw_only=True):
     since: float | UnsetType | None = UNSET
     until: float | UnsetType | None = UNSET
     disabled: bool | UnsetType = UNSET
+    badge_only_until: float | UnsetType | None = UNSET  # passed over for somebody who has a face
     head_turn: bool | UnsetType = UNSET
     unlock_seconds: int | UnsetType | None = UNSET
     external_id: str | UnsetType | None = UNSET
@@ -70,6 +71,9 @@ def differences(before: Person, after: Person, schedules: Mapping[str, Schedule]
         yield Difference(Event.START_SET, "none" if after.since is None else start_text(after.since))
     if after.until != before.until:
         yield Difference(Event.EXPIRY_SET, "never" if after.until is None else end_text(after.until))
+    if after.badge_only_until != before.badge_only_until:
+        until = after.badge_only_until
+        yield Difference(Event.BADGE_ALONE_SET, "none" if until is None else f"until {end_text(until)}")
     if after.disabled != before.disabled:
         yield Difference(Event.DISABLED if after.disabled else Event.ENABLED)
     if after.head_turn != before.head_turn:

@@ -18,7 +18,8 @@ def findings_about_people(store: Store) -> list[Finding]:
     """A damaged template is dropped, and is made again from the photos when it is needed."""
     people, alike = store.people.everyone(), defaultdict(list)
     for person in people:
-        alike[name_key(person.name)].append(repr(person.name))
+        if not person.external_id:
+            alike[name_key(person.name)].append(repr(person.name))
     findings = [finding for person in people for finding in _check(store, person)]
     findings += [Finding(f"{' and '.join(each)} look like one name", False) for each in alike.values() if len(each) > 1]
     findings += [Finding(each, False) for each in describe_disputes(store) if store.guard.owner is None]

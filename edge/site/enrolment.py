@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from edge.access.events import Event
-from edge.access.person import Person, enrolment_of
+from edge.access.person import Person, Review, enrolment_of
 from edge.errors import EnrolmentDoubtError, EnrolmentError, StaleError
 from edge.matching.gallery import Enrolled, Gallery
 from edge.matching.photo_checks import MAX_ENROLMENT_PHOTOS, Enroller
@@ -32,6 +32,7 @@ class Request:
     changes: Changes = NO_CHANGES  # made with it
     revision: int | None = None  # on which it was asked for; 0 for somebody new
     keep_consent: bool = False  # `consent` is recorded only if none stands for this face
+    review: Review | None = None  # of photos that no administrator has seen
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,12 @@ class Examined(NamedTuple):
     same_face: bool | None  # whether it is the face that the person has; None if they have none
     twin: str | None  # the id of somebody enrolled earlier with this face
     doubts: list[str]
+
+
+def with_face(person: Person, face: str, review: Review | None = None) -> Person:
+    """A face ends an invitation, and once it counts, coming in by a badge alone."""
+    badge_only_until = person.badge_only_until if review == Review.WAITING else None
+    return replace(person, face=face, review=review, invitation=None, badge_only_until=badge_only_until)
 
 
 def examine(
@@ -93,16 +100,17 @@ class Enrolment:
         with self._store.db.transaction():
             if self.check(request) != before:
                 raise EnrolmentError(f"{person.name!r} was changed meanwhile: try again")
-            if before and (before.face or before.pin) and not same_face:
+            if before and before.face and not same_face:
                 self._store.faces.forget(person.id)
                 person = replace(person, consent=None)  # it was not given for this face
             pin_beside_face = person.pin if person.face and same_face else None
             face = f"{enrolment_of(person.face)}.{new_id()}" if request.add and person.face else new_id()
-            person = replace(person, face=face, pin=pin_beside_face)
+            person = replace(with_face(person, face, request.review), pin=pin_beside_face)
             person = self._roster.save(person, Event.ENROLLED, f"{len(enrolled.regions)} photos")
             self._store.faces.enroll(person.id, enrolled)
             if request.badge and self._store.people.holder(request.badge) is None:
-                person = self._roster.update(person.id, Changes(badges=[request.badge]))
+                kept = person.badges if request.add else ()
+                person = self._roster.update(person.id, Changes(badges=[*kept, request.badge]))
             person = self._roster.update(person.id, request.changes)
             if request.consent is not None and not (request.keep_consent and person.consent):
                 person = self._roster.update(person.id, Changes(consent=request.consent, training=request.training))

@@ -32,8 +32,9 @@ def explain(store: Store, roster: Roster, who: str, at: float | None = None, doo
     is_locked_out = store.lockouts.locked(person.id) if is_here else door in doors_that_lock_out(store, person.id)
     if refusal is None and at is None and is_locked_out:
         refusal = LOCKED_OUT
-    verdict = f"is refused: {refusal}" if refusal else f"may come in, by {person.method}"
-    rules = _rules_of(store, person, door, date.fromtimestamp(store.db.wall() if at is None else at))
+    moment = store.db.wall() if at is None else at
+    verdict = f"is refused: {refusal}" if refusal else f"may come in, by {person.method(moment)}"
+    rules = _rules_of(store, person, door, date.fromtimestamp(moment))
     return Explanation(person, refusal, f"{person.name} {verdict}{f' ({rules})' if rules else ''}")
 
 
@@ -43,6 +44,8 @@ def _rules_of(store: Store, person: Person, door: str | None, day: date) -> str:
         rules.append(f"from {start_text(person.since)}")
     if person.until is not None:
         rules.append(f"until {end_text(person.until)}")
+    if person.badge_only_until is not None and not person.has_face:
+        rules.append(f"a badge alone until {end_text(person.badge_only_until)}")
     if schedule := store.schedules.get(person.schedule_at(door) or ""):
         rules.append(f"schedule {schedule.name}: {hours_text(schedule.windows)}")
         rules.append(f"{day} is a {'holiday' if schedule.is_holiday(day) else format(day, '%A')}")

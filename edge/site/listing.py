@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from edge.access.person import Consent
+from edge.access.person import Consent, Review
 from edge.dates import iso_text
 
 
@@ -14,7 +14,7 @@ class Listed:
     name: str
     revision: int
     badges: tuple[str, ...]
-    method: str  # "face", "PIN", "face or PIN" or "nothing yet"
+    method: str  # "face", "PIN", "face or PIN", "badge alone" or "nothing yet"
     state: str  # active, locked out, or why the rules refuse them
     schedule: str | None  # its name
     doors: dict[str, str | None] | None  # if only some, each with any schedule of its own
@@ -26,6 +26,9 @@ class Listed:
     unlock_seconds: int | None
     external_id: str | None
     revoked: tuple[str, ...]  # badges
+    badge_only_until: float | None
+    invited_until: float | None  # while they have a code that works
+    review: Review | None
 
     @property
     def needs(self) -> list[str]:
@@ -52,5 +55,8 @@ def as_json(person: Listed) -> dict[str, object]:
         "unlock_seconds": person.unlock_seconds,
         "external_id": person.external_id,
         "revoked": list(person.revoked),
+        "badge_only_until": None if person.badge_only_until is None else iso_text(person.badge_only_until),
+        "invited_until": None if person.invited_until is None else iso_text(person.invited_until),
+        "review": person.review,
         "revision": person.revision,
     }

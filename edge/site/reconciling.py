@@ -119,10 +119,11 @@ class Reconciler:
         def is_anothers(holder: Person | None) -> bool:
             return holder is not None and holder.id != person.id
 
-        if any(
-            is_anothers(each) and not (each.name_in_format_1 and person.name_in_format_1)
-            for each in people.named(person.name)
-        ):
+        def is_told_apart(other: Person) -> bool:
+            both = person, other
+            return all(each.external_id for each in both) or all(each.name_in_format_1 for each in both)
+
+        if any(is_anothers(each) and not is_told_apart(each) for each in people.named(person.name)):
             person = replace(person, name=_told_apart(person), disabled=True)
         if is_anothers(people.with_external_id(person.external_id or "")):
             person = replace(person, external_id=None, disabled=True)

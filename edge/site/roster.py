@@ -16,7 +16,7 @@ from edge.access.merge import aspects_with, changed, history_of
 from edge.access.person import MAX_UNLOCK_SECONDS, Consent, Person, name_key
 from edge.access.rules import Door, Moment, Refusal, authorise
 from edge.dates import end_text, start_text
-from edge.errors import FacelatchError, StaleError, StoreError, TakenError, UnknownPersonError
+from edge.errors import AmbiguousNameError, FacelatchError, StaleError, StoreError, TakenError, UnknownPersonError
 from edge.names import MAX_NAME, clean_name
 from edge.site.changes import NO_CHANGES, Changes, Difference, differences, named_doors
 from edge.site.clock import Clock
@@ -44,7 +44,7 @@ class Roster:
         if person := self._people.get(who := clean_name(who)):  # first, since a name could be made to look like an id
             return person
         if len(found := self._people.named(who)) > 1:
-            raise FacelatchError(f"{who!r} could be {' or '.join(repr(each.name) for each in found)}: spell it as one")
+            raise AmbiguousNameError(f"{who!r} could be {' or '.join(map(told_apart, found))}: give an id or a badge")
         if found:
             return found[0]
         member, holder = self._people.with_external_id(who), self._people.holder(who)
@@ -107,7 +107,7 @@ class Roster:
             name=person.name,
             revision=person.revision,
             badges=person.badges,
-            method=person.method,
+            method=person.method(now.time),
             state=refusal or (LOCKED_OUT if self._store.lockouts.locked(person.id) else "active"),
             schedule=schedule.name if schedule else person.schedule,
             doors=named_doors(person, door.schedules),
@@ -119,11 +119,18 @@ class Roster:
             unlock_seconds=person.unlock_seconds,
             external_id=person.external_id,
             revoked=person.revoked,
+            badge_only_until=None if person.has_face else person.badge_only_until,
+            invited_until=person.invitation.until if person.invitation and person.is_invited(now.time) else None,
+            review=person.review,
         )
 
-    def require_free_name(self, name: str, person: str | None = None) -> None:
-        if taken := [each for each in self._people.named(name) if each.id != person]:
-            raise TakenError(f"{taken[0].name!r} exists already: change that person, or choose another name")
+    def require_free_name(self, name: str, person: str | None = None, external_id: str | None = None) -> None:
+        """Namesakes are told apart by their ids, so each of them needs one."""
+        others = (each for each in self._people.named(name) if each.id != person)
+        if taken := [each for each in others if not (each.external_id and external_id)]:
+            raise TakenError(
+                f"{taken[0].name!r} exists already: change that person, choose another name, or give both an id"
+            )
         if (holder := self._people.holder(name)) and holder.id != person:
             raise TakenError(f"{name!r} is the badge of {holder.name!r}, and could not be told from it at the door")
 
@@ -158,9 +165,10 @@ class Roster:
     def add(self, name: str, changes: Changes = NO_CHANGES) -> Person:
         """Without a face or a PIN yet."""
         with self._store.db.transaction():
-            self.require_free_name(name := clean_name(name))
+            self.require_free_name(name := clean_name(name), None, changes.external_id or None)
             bare = Person(new_id(), name)
             person = self.changed(bare, changes)
+            self._require_id_is_no_badge(bare, person)
             for each in (Difference(Event.ADDED), *self._differences(bare, person)):
                 self.log(person, *each)
             return self._put(person)
@@ -173,6 +181,7 @@ class Roster:
         """
         with self.unchanged(who, None) as before:
             after = self.changed(before, changes)
+            self._require_id_is_no_badge(before, after)
             found = self._differences(before, after)
             for each in found:
                 self.log(before, *each)  # under the old name, which the log thereby ties to the id
@@ -180,6 +189,12 @@ class Roster:
             if changes.disabled is not UNSET:
                 restated += history_of(before).disputed
             return self._put(after, restated) if found or before.damaged else self._restate(before, restated)
+
+    def _require_id_is_no_badge(self, before: Person, after: Person) -> None:
+        """A list may number its members and its cards alike, so an import is not held to this."""
+        key = after.external_id
+        if key and key != before.external_id and (holder := self._people.holder(key)) and holder.id != after.id:
+            raise TakenError(f"the id {key!r} is the badge of {holder.name!r}, and could not be told from it")
 
     def _restate(self, person: Person, aspects: Sequence[str]) -> Person:
         if aspects:
@@ -190,12 +205,15 @@ class Roster:
         """Checked, and not stored."""
         self._store.guard.require_owner()
         given = {name: value for name in _TAKEN_AS_GIVEN if (value := getattr(changes, name)) is not UNSET}
-        if changes.name is not UNSET and (name := clean_name(changes.name)) != person.name:
-            self.require_free_name(name, person.id)
-            given["name"] = name
         if changes.external_id is not UNSET:
             key = changes.external_id
             given["external_id"] = None if key is None else self.require_free_external_id(key, person.id)
+        name = given["name"] = person.name if changes.name is UNSET else clean_name(changes.name)
+        external_id = given.get("external_id", person.external_id)
+        if name != person.name or (person.external_id and not external_id):
+            self.require_free_name(name, person.id, external_id)
+        if changes.badge_only_until is not UNSET and not person.has_face:
+            given["badge_only_until"] = changes.badge_only_until
         if changes.schedule is not UNSET:
             given["schedule"] = None if changes.schedule is None else Schedules(self._store).need(changes.schedule).id
         if changes.doors is not UNSET:
@@ -274,12 +292,12 @@ class Roster:
                 return self.save(replace(person, pin=None), Event.PIN_REMOVED, given=["pin"])
             if not person.badges:
                 raise FacelatchError(f"a PIN goes with a badge: give {person.name!r} one first")
-            if keep_face and not person.face:
+            if keep_face and not person.has_face:
                 raise FacelatchError(f"{person.name!r} has no face to keep: enrol them first")
             if keep_face:
                 return self.save(replace(person, pin=hashed), Event.PIN_SET, "beside the face")
             self._store.faces.forget(person.id)
-            return self.save(replace(person, pin=hashed, face=None), Event.PIN_SET, given=["face"])
+            return self.save(replace(person, pin=hashed, face=None, review=None), Event.PIN_SET, given=["face"])
 
     def clear_lockout(self, who: str) -> None:
         """Here, and from a site's owner at every door."""
@@ -324,3 +342,9 @@ class Roster:
         if person.damaged:
             raise StoreError(f"the record of {person.name!r} is damaged: restore a backup, or erase and enrol them")
         return self._people.put(person, restated)
+
+
+def told_apart(person: Person) -> str:
+    """From their namesakes."""
+    badge = f", the badge {person.badges[0]}" if person.badges else ""
+    return f"{person.name!r} (the id {person.external_id or person.id}{badge})"

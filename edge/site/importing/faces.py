@@ -13,7 +13,7 @@ from edge.errors import EnrolmentError, PhotoError
 from edge.matching.gallery import Enrolled, MemoryGallery
 from edge.matching.photo_checks import MAX_ENROLMENT_PHOTOS, Enroller
 from edge.matching.verifier import Verifier
-from edge.site.enrolment import examine
+from edge.site.enrolment import examine, with_face
 from edge.site.importing.cells import gives_consent
 from edge.site.importing.report import Report
 from edge.site.importing.rows import Row
@@ -50,7 +50,7 @@ class DraftFaces:
         self._names[person.id] = f"{person.name}, row {row.number}"
         if not self._report.faults:  # after one, nothing will be applied
             self._draft.faces.enroll(person.id, enrolled)
-        return replace(person, face=new_id(), photos_digest=digest)
+        return replace(with_face(person, new_id()), photos_digest=digest)
 
     def _examined(self, row: Row, person: Person, paths: list[Path]) -> Enrolled:
         samples = [self._verifier.analyze(load_photo(path)) for path in paths]

@@ -17,10 +17,10 @@ import msgspec
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 from msgspec import Struct, field
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from edge.access.history import History
-from edge.access.person import Person
+from edge.access.person import Invitation, Person, Review
 from edge.access.schedule import Schedule
 from edge.access.site_rules import SiteRules
 from edge.store.keys import NONCE_BYTES, Keys
@@ -33,21 +33,33 @@ BUNDLE, ERASED = "bundle ", "erased "  # how the subjects of those records begin
 _SALT_BYTES, _SIGNATURE_BYTES = 16, 64
 
 
-class SharedPerson(Struct, frozen=True, tag=True, omit_defaults=True):
+class _Beside(Struct, frozen=True, omit_defaults=True):
+    """The fields of a Person that a door of format 2 does not know. Without them it lets fewer people in."""
+
+    history: History | None = None
+    badge_only_until: float | None = None
+    invitation: Invitation | None = None
+    review: Review | None = None
+    face: str | None = None  # which the rules lack while it waits for review
+
+
+class SharedPerson(Struct, frozen=True, tag=True):
     """With templates, and without photos: those stay with the owner."""
 
-    rules: Person = field(name="person")  # without the history
+    rules: Person = field(name="person")
     templates: dict[str, bytes]  # by model
     same_face_as: str | None
-    history: History | None = None
+    beside: _Beside | None = None
 
     @classmethod
     def of(cls, person: Person, templates: dict[str, bytes], same_face_as: str | None) -> "SharedPerson":
-        return cls(replace(person, history=None), templates, same_face_as, person.history)
+        beside = _Beside(**{name: getattr(person, name) for name in _Beside.__struct_fields__})
+        rules = replace(person, **asdict(_Beside(face=person.face if person.has_face else None)))
+        return cls(rules, templates, same_face_as, beside)
 
     @property
     def person(self) -> Person:
-        return replace(self.rules, history=self.history)
+        return replace(self.rules, **asdict(self.beside)) if self.beside else self.rules
 
 
 class SharedSchedule(Struct, frozen=True, tag=True, omit_defaults=True):

@@ -46,13 +46,16 @@ class Person(BaseModel):
     since: str | None = Field(alias="from", description="The first moment with access.")
     until: str | None = Field(description="The first moment without access.")
     state: str = Field(description="active, locked out, or why the rules refuse them now.")
-    method: str = Field(description="face, PIN, face or PIN, or nothing yet.")
+    method: str = Field(description="face, PIN, face or PIN, badge alone, or nothing yet.")
     disabled: bool
     consent: Consent | None
     head_turn: bool
     unlock_seconds: int | None
     external_id: str | None
     revoked: list[str] = Field(description="Badges that they once had.")
+    badge_only_until: str | None = Field(description="Until then their badge, when it is read, needs no face.")
+    invited_until: str | None = Field(description="Until then they can enrol themselves with their code.")
+    review: str | None = Field(description="new or waiting, for a face that they enrolled and nobody has looked at.")
     revision: int
 
 
@@ -71,6 +74,7 @@ class PersonChanges(Given, json_schema_extra=_without_defaults):
     doors: dict[str, Name | None] | None = Field(None, max_length=MAX_DOORS, description=_DOORS)
     since: Time | None = Field(None, alias="from", description=f"{TIME} A day alone is its start.")
     until: Time | None = Field(None, description=f"{TIME} A day alone is the last day of access.")
+    badge_only_until: Time | None = Field(None, description=f"{TIME} It is passed over for somebody with a face.")
     disabled: bool = False
     head_turn: bool = True
     unlock_seconds: Seconds | None = None
@@ -84,6 +88,8 @@ class PersonChanges(Given, json_schema_extra=_without_defaults):
             given["since"] = day_start(self.since)
         if self.until:
             given["until"] = day_end(self.until)
+        if self.badge_only_until:
+            given["badge_only_until"] = day_end(self.badge_only_until)
         return Changes(**given)
 
 

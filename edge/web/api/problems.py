@@ -10,6 +10,7 @@ _LONGEST_DETAIL = 600
 # The first that fits.
 _ANSWERS: list[tuple[type[errors.FacelatchError], int, str]] = [
     (errors.UnknownPersonError, 404, "not_found"),
+    (errors.AmbiguousNameError, 409, "ambiguous"),
     (errors.TakenError, 409, "taken"),
     (errors.FollowerError, 409, "follower"),
     (errors.StaleError, 412, "stale"),
