@@ -19,11 +19,11 @@ from edge.store.audit import Entry
 from edge.store.state import Store
 
 
-def adopt(site: Site, door_id: str, head: Head, found: Sequence[Record], *, lacking: bool, is_last_word: bool) -> None:
+def adopt(site: Site, door_id: str, head: Head, found: Sequence[Record], lost: Sequence[str] | None) -> None:
     """`found` has those of the head's records that the owner did not publish itself.
 
-    While some are `lacking`, the head does not count as known, and its door hands back what it holds. That is the last
-    word: whoever is still not accounted for is disabled.
+    `lost` names the subjects whose record nobody has. It is None while the door may still hand some back, and until
+    then the head does not count as known.
     """
     store = site.store
     with changing(store, ownership_of) as ours:
@@ -42,9 +42,9 @@ def adopt(site: Site, door_id: str, head: Head, found: Sequence[Record], *, lack
         reconciler.take_people(
             [Version(each.person, partial(_put_face, store, each, before.get(each.rules.id))) for each in people]
         )
-        if is_last_word or not lacking:
+        if lost is not None:
             if not head.removes(door_id):
-                _bar_the_unaccounted(store, reconciler, door, head, found, lacking)
+                _bar_the_unaccounted(store, reconciler, door, head, found, set(lost))
             for run, version in (*head.knows.items(), (head.run, head.version)):
                 door.note_known(run, version)
         ours.version, ours.has_strays, door.told = max(ours.version, head.version), True, b""
@@ -65,7 +65,7 @@ def _put_face(store: Store, shared: SharedPerson, before: Person | None) -> None
 
 
 def _bar_the_unaccounted(
-    store: Store, reconciler: Reconciler, door: KnownDoor, head: Head, found: Sequence[Record], lacking: bool
+    store: Store, reconciler: Reconciler, door: KnownDoor, head: Head, found: Sequence[Record], lost: set[str]
 ) -> None:
     """Those of whom the head shows that they were changed, and not how."""
     subjects, elsewhere = store.shared.addresses(), head.stamps_elsewhere()
@@ -78,9 +78,9 @@ def _bar_the_unaccounted(
             known = history.stamped((), elsewhere[person.id])
             store.people.write(replace(person, history=known))
         # A head of format 2 does not say who is elsewhere, and has all who were there then and may use its door.
-        elif not (lacking or (head.elsewhere is None and history.root and person.uses(door.name))):
+        elif not (person.id in lost or (head.elsewhere is None and history.root and person.uses(door.name))):
             continue
         reconciler.bar(person.id, f"a change to them that {door.name} was told of is lost")
-    for schedule in store.schedules.by_id().values() if lacking else ():
-        if schedule.id not in held:
+    for schedule in store.schedules.by_id().values():
+        if schedule.id in lost and schedule.id not in held:
             reconciler.close(schedule, f"a change to it that {door.name} was told of may be lost")

@@ -77,7 +77,7 @@ class Follower:
         if head and is_new:
             self._accept(head, sealed)
         elif sealed is not None and self._reporter.has_refused:
-            await self._refuse(sealed, head, held)
+            await self._refuse(sealed, head, before)
         now = self._site.clock.now().time
         if not self._reporter.has_refused and self._store.rules.age_of_roster(now) >= _CONFIRM_SECONDS:
             with self._store.db.transaction():
@@ -100,7 +100,7 @@ class Follower:
             mirror.drop(store, gone)
             self._changes += len(gone)
 
-    async def _refuse(self, sealed: bytes, head: Head | None, held: bytes | None) -> None:
+    async def _refuse(self, sealed: bytes, head: Head | None, held: Head | None) -> None:
         if head is None or held is None:
             self._log_refusal(sealed, "a roster that was altered, or that the owner did not sign")
             return
@@ -112,7 +112,7 @@ class Follower:
                 await self._reporter.send(message)
             self._handed_back = head.version, time.monotonic()
 
-    def _hand_back(self, refused: Head, held: bytes) -> Iterator[HandBack]:
+    def _hand_back(self, refused: Head, held: Head) -> Iterator[HandBack]:
         """What this door holds, and whoever signed the refused head did not know."""
         known, batch, size, count = refused.roster(), list[bytes](), 0, 0
         for shared in self._store.shared.all():
@@ -123,7 +123,9 @@ class Follower:
                 batch.append(shared.content)
                 size, count = size + len(shared.content), count + 1
         yield HandBack(tuple(batch))
-        yield HandBack(head=held, refused=refused.version, count=count)
+        current = held.roster()
+        outdated = tuple(each for address, each in self._store.shared.addresses().items() if address not in current)
+        yield HandBack((), self._store.db.get("head"), (refused.run, refused.version), count, outdated)
 
     async def _take_records(self, has_time: Callable[[], bool]) -> bool:
         """The roster first, and then the bundle. Returns whether all is done that can be."""

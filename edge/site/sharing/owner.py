@@ -1,7 +1,7 @@
 """The owner's side of an exchange: it checks what the server holds, hears the doors, and publishes."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from edge.access.events import Event, Kind
 from edge.site.sharing import records
@@ -88,9 +88,12 @@ class Owner:
         if message.head is not None:
             del self._handed_back[door.id]
             if head := self._opened(door.id, message.head):
-                is_all = message.refused == door.version and len(handed) >= message.count
                 await self._check_server()  # whose heads may say more
-                await self._adopt(door.id, head, handed, is_last_word=is_all)
+                knows = ownership_of(self._store).doors[door.id].knows
+                is_all = message.refused and knows.get(message.refused[0], 0) >= message.refused[1]
+                await self._adopt(
+                    door.id, head, handed, message.outdated if is_all and len(handed) >= message.count else None
+                )
 
     async def _check_server(self) -> None:
         """A head that is news is taken in. Whatever the server has lost or altered is published again."""
@@ -108,7 +111,7 @@ class Owner:
         head = None if sealed is None else self._opened(door.id, sealed)
         is_own = door.id not in ownership_of(self._store).doors
         if head and door.is_news(head):
-            await self._adopt(door.id, head, {}, is_last_word=False)
+            await self._adopt(door.id, head, {}, None)
         elif sealed is not None and door.told and not is_own:
             self._log_refusal(f"the server's roster for {door.name} was {'an old one' if head else 'altered'}")
         with changing(self._store, ownership_of) as ours:
@@ -118,7 +121,10 @@ class Owner:
                 self._store.shared.outdate(self._store.shared.addresses().keys() - listed.keys())
                 ours.has_strays = True
 
-    async def _adopt(self, door_id: str, head: Head, handed: dict[bytes, bytes], *, is_last_word: bool) -> None:
+    async def _adopt(
+        self, door_id: str, head: Head, handed: dict[bytes, bytes], outdated: Sequence[str] | None
+    ) -> None:
+        """`outdated` is given when the door has handed back all that it has and the owner might not know."""
         if not ownership_of(self._store).readers[door_id].is_news(head):
             return
         known = self._store.shared.addresses()
@@ -128,8 +134,12 @@ class Owner:
         for ticket, value in zip(wanted.values(), values, strict=True):
             if plain := records.unseal_record(value.content or b"", ticket):
                 handed[ticket] = plain
-        found = list(filter(None, (records.record_of(handed.get(ticket, b"")) for ticket in unknown.values())))
-        adopt(self._site, door_id, head, found, lacking=len(found) < len(unknown), is_last_word=is_last_word)
+        plains = [handed[ticket] for ticket in unknown.values() if ticket in handed]
+        opened = {plain: records.record_of(plain) for plain in plains}
+        lost = None if outdated is None and len(plains) < len(unknown) else list(outdated or ())
+        if lost is not None:
+            lost += [records.subject_of_unread(plain) for plain, record in opened.items() if record is None]
+        adopt(self._site, door_id, head, list(filter(None, opened.values())), lost)
 
     def _opened(self, door_id: str, sealed: bytes) -> Head | None:
         ours = ownership_of(self._store)

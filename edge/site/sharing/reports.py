@@ -39,8 +39,10 @@ class HandBack(Struct, frozen=True, tag=True):
 
     records: tuple[bytes, ...] = ()
     head: bytes | None = None
-    refused: int = 0  # with the head: the version that the door answers
-    count: int = 0  # with the head: how many records came before it
+    # The rest comes with the head, and a door of format 2 sends none of it.
+    refused: tuple[str, int] | None = None  # the run and the version of the head whose records were left out
+    count: int = 0  # of the records that came before
+    outdated: tuple[str, ...] = ()  # the subjects of which the door has been told of a record, and has not got it
 
 
 _DECODER = msgspec.msgpack.Decoder(Report | HandBack)

@@ -164,3 +164,15 @@ def test_going_back_to_a_backup_from_before_the_site_keeps_the_doors(cli, reques
     owner("people", "disable", "ada")
     sync(owner, front)
     assert front.states["ada"] == "disabled"
+
+
+def test_a_door_that_two_owners_have_both_forgotten_takes_their_roster_again(owner, front, restore, sync, wipe):
+    put_back = owner.snapshot()
+    owner("people", "disable", "ada")
+    sync(owner, front)
+    put_back()
+    laptop = restore(server_too=True)
+    owner("people", "disable", "bo")
+    for _ in range(3):
+        sync(owner, laptop, front)
+    assert owner.states == laptop.states == front.states and front.states["ada"] == front.states["bo"] == "disabled"

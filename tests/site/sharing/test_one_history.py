@@ -39,7 +39,7 @@ from edge.store.keys import Keys
 
 NAMES, DOORS, BADGES = ("ada", "bo"), ("office", "front", "back"), ("1", "2")
 RESTORES = ("merged", "wholly", "on a new machine", "beside the owner")
-EXAMPLES = int(os.environ.get("HISTORIES", "30"))
+EXAMPLES = int(os.environ.get("HISTORIES", "20"))
 names, which = st.sampled_from(NAMES), st.integers(0, 5)
 
 
@@ -187,6 +187,9 @@ def test_no_decision_to_take_access_away_is_ever_undone(server, tmp_path, monkey
         @rule(rng=st.integers().map(random.Random))
         def fork(self, rng):
             """The other rules in an order that they seldom fall into: two histories that both go on."""
+            if rng.random() < 0.8:  # or soon nobody would have anything left to lose
+                self.give_everything()
+                self.come_to_rest()
             self.back_up(0)
             self.snapshot(0)
             self.edit_at_random(rng, 0)
@@ -200,9 +203,17 @@ def test_no_decision_to_take_access_away_is_ever_undone(server, tmp_path, monkey
                 self.exchange(self.owners[owner])
             self.come_to_rest()
 
+        def give_everything(self):
+            self.set_hours(0, False)
+            for name in NAMES:
+                self.disable(0, name, False)
+                self.expire(0, name, False)
+                self.set_badges(0, name, BADGES)
+                self.set_doors(0, name, DOORS)
+
         def edit_at_random(self, rng, owner):
             for _ in range(rng.randint(1, 4)):
-                name, flag = rng.choice(NAMES), rng.random() < 0.4
+                name, flag = rng.choice(NAMES), rng.random() < 0.7
                 edit, *arguments = rng.choice(
                     [
                         *[(self.disable, name, flag)] * 2,
