@@ -1,4 +1,5 @@
-PYTHON ?= python3
+# onnxruntime has no build for Python 3.15 yet.
+PYTHON ?= $(or $(shell command -v python$(shell cat .python-version)),python3)
 VENV ?= .venv
 BIN = $(VENV)/bin
 

@@ -62,7 +62,7 @@ class Resampler:
         return total
 
     def rate(self, happened: Array, among: Array) -> Array:
-        return self.total(happened & among) / np.maximum(self.total(among), 1)
+        return np.asarray(self.total(happened & among) / np.maximum(self.total(among), 1))
 
     def rate_bounds(self, happened: Array, among: Array) -> Array:
         """(2, RESAMPLES): each draw's rate with one more person, or pair, who never errs, and one who always does.

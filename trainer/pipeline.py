@@ -126,7 +126,7 @@ def _rng(settings: Settings, name: str) -> np.random.Generator:
 
 def _ranges(embedding: Embedding, locator: Locator, photos: Sequence[Photo], rng: np.random.Generator) -> Pack:
     """Of the network's layers, over world faces and as many simulated captures."""
-    drawn = [photos[i] for i in rng.permutation(len(photos))[:_RANGE_PHOTOS]]
+    drawn = [photos[i] for i in rng.permutation(len(photos))[:_RANGE_PHOTOS].tolist()]
     faces = faces_of(locator, [*drawn, *(replace(photo, spoilt=1) for photo in drawn)])
     if not faces:
         raise DataError("no photo of the world group shows a face")

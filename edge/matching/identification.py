@@ -81,7 +81,7 @@ def _best(
         names = lineups[-1].names
     counted = [each for each, sample in zip(lineups, samples, strict=True) if sample.usable] or lineups[-1:]
     total = np.fmax(sum(each.raw_scores[0] for each in counted), -np.inf)  # which makes NaN the lowest
-    two = total.argpartition(-2)[-2:] if len(names) > 1 else np.zeros(1, int)  # the best comes last
+    two = np.argpartition(total, -2)[-2:] if len(names) > 1 else np.zeros(1, int)  # the best comes last
     claims = [_claims(model.scoring, each, two) for each in lineups]
     by_candidate = [np.array(each).swapaxes(0, 1) for each in zip(*claims, strict=True)]
     by_capture = [each[None].repeat(len(two), 0) for each in claim_free(samples, lineups[0].expert_scores.shape[1])]

@@ -194,7 +194,7 @@ class GalleryMatcher:
     def raw(self, sample: Sample, templates: Array) -> Array:
         """Fused and not normalised; minus infinity where there is no score."""
         raw = self._scoring.raw_scores(self._experts.score(sample, templates)[None], np.array([sample.quality]))
-        return np.where(np.isnan(raw[0]), -np.inf, raw[0])
+        return np.asarray(np.where(np.isnan(raw[0]), -np.inf, raw[0]))
 
     def likeness(self, sample: Sample, others: Sequence[Sample]) -> float:
         return float(self.raw(sample, self.make_template(others)[None])[0])

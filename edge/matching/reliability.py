@@ -70,7 +70,7 @@ class ReliabilityMixtures:
 
 
 def sigmoid(log_odds: Array) -> Array:
-    return np.exp(-np.logaddexp(0, -log_odds))
+    return np.asarray(np.exp(-np.logaddexp(0, -log_odds)))
 
 
 def paper_measures(form: PaperForm, scores: Array, baselines: Array, quality: Array, threshold: float) -> Array:

@@ -79,7 +79,7 @@ class FusedScoring:
         mean, spread = self._fusion.strangers(raw, cohort, in_cohort)
         scores, rival_lead = (raw - mean) / spread, (rival - raw) / spread
         outranked = (scores >= self._threshold) & (rival_lead > 0)
-        return np.where(outranked, self._threshold - np.maximum(rival_lead, _LEAST_SHORTFALL), scores)
+        return np.asarray(np.where(outranked, self._threshold - np.maximum(rival_lead, _LEAST_SHORTFALL), scores))
 
     def attempt_scores(self, evidence: Evidence) -> AttemptScores:
         """The score is a weighted mean, so the same picture shown three times gains nothing."""

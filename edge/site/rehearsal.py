@@ -145,10 +145,10 @@ class _Stage:
             if not (len(visitors) and len(enrolled)):
                 continue
             door = Verifier(self._bundle, gallery=(gallery := MemoryGallery()))
-            for person in enrolled:
+            for person in enrolled.tolist():
                 self._enrol(gallery, person, self._stored[person])
-            for visitor in visitors:
-                for claimed in rng.permutation(enrolled)[:_MOST_CLAIMS]:
+            for visitor in visitors.tolist():
+                for claimed in rng.permutation(enrolled)[:_MOST_CLAIMS].tolist():
                     yield visitor, claimed, self._accepts(door, visitor, 0, claimed)
 
     def _enrol(self, gallery: MemoryGallery, person: int, samples: Sequence[Sample]) -> None:

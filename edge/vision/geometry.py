@@ -22,10 +22,10 @@ class Placement(Struct, frozen=True):
         return cls(scale, complex(picture_centre - scale * crop_centre))
 
     def to_picture(self, points: Array) -> Array:
-        return points * self.scale + self.shift
+        return np.asarray(points * self.scale + self.shift)
 
     def to_crop(self, points: Array) -> Array:
-        return (points - self.shift) / self.scale
+        return np.asarray((points - self.shift) / self.scale)
 
     def cut(self, picture: Array, width: int, height: int) -> Array:
         a, b = self.scale, self.shift

@@ -43,4 +43,4 @@ class Region(Struct, frozen=True):
         return np.asarray(points * self.step + self.origin)
 
     def from_frame(self, points: Array) -> Array:
-        return (points - self.origin) / self.step
+        return np.asarray((points - self.origin) / self.step)

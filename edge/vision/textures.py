@@ -39,4 +39,4 @@ def tan_triggs(grey: Array) -> Array:
     band: Array = cv2.GaussianBlur(levels, (0, 0), 1) - cv2.GaussianBlur(levels, (0, 0), 3)
     for cap in (np.inf, 10):
         band /= (np.minimum(abs(band), cap) ** 0.1).mean() ** 10 + 1e-6
-    return 10 * np.tanh(band / 10)
+    return np.asarray(10 * np.tanh(band / 10))

@@ -68,7 +68,7 @@ class _Examples(NamedTuple):
 
 def train_wear(photos: Sequence[Photo], masks: Sequence[MaskPhoto], bundle: Bundle, rng: Generator) -> Pack:
     """Accessories are drawn on the `photos`."""
-    drawn = [photos[i] for i in rng.permutation(len(photos))[:_MOST_PHOTOS]]
+    drawn = [photos[i] for i in rng.permutation(len(photos))[:_MOST_PHOTOS].tolist()]
     faces = [
         *chain.from_iterable(in_parallel(_drawn_examples, chunked(drawn, 50), "drawing accessories", bundle)),
         *chain.from_iterable(in_parallel(_real_examples, chunked(masks, 20), "varying real masks", bundle)),

@@ -25,7 +25,7 @@ _ADULT_YOUTH, _MARKDOWN = 0.25, 0.055  # up to the first there is no markdown; t
 
 def train_youth(aged: Sequence[AgedPhoto], adults: Sequence[Photo], bundle: Bundle, rng: np.random.Generator) -> Pack:
     """The markdown of a face is its unit vector times the `direction`, plus the `offset`, where that is positive."""
-    adults = [adults[index] for index in rng.permutation(len(adults))[:_MOST_ADULTS]]
+    adults = [adults[index] for index in rng.permutation(len(adults))[:_MOST_ADULTS].tolist()]
     photos = [*(Photo(each.path, each.path.name, each.person) for each in aged), *adults]
     vectors = np.concatenate(list(in_parallel(_vectors, chunked(photos, 100), "youth", bundle)))
     youth = np.interp([*(each.age for each in aged), *[_GROWN] * len(adults)], [_INFANT, _GROWN], [1, 0])
