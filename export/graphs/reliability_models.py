@@ -1,7 +1,8 @@
 """The reliability models, from scikit-learn through skl2onnx."""
 
+import warnings
+
 import numpy as np
-from skl2onnx import to_onnx
 from sklearn.linear_model import LogisticRegression
 from sklearn.mixture import GaussianMixture
 
@@ -9,6 +10,11 @@ from edge.arrays import Pack
 from edge.bundle.graph import Graph
 from export.graphs.builder import OPSET
 from export.graphs.checks import require_close
+
+with warnings.catch_warnings(
+    action="ignore", category=UserWarning
+):  # it enables what scikit-learn 1.10 has made stable
+    from skl2onnx import to_onnx
 
 
 def mixture_pack(name: str, mixture: GaussianMixture) -> Pack:
