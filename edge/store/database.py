@@ -29,7 +29,9 @@ class Database:
         """To a file that exists, in place of the one before."""
         with self._reporting():
             uri = f"{path.absolute().as_uri()}?{options}"
-            connection = sqlite3.connect(uri, _BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True)
+            connection = sqlite3.connect(
+                uri, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True
+            )
         self.close()
         self.connection = connection
         connection.text_factory = lambda text: text.decode(errors="replace")  # one damaged row must not hide the others
