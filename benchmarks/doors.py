@@ -60,7 +60,7 @@ def all_have_the_latest(owner: Site) -> bool:
 
 
 def agree(person: str, *sites: Site) -> bool:
-    return len({site.store.people.get(person) for site in sites}) == 1
+    return all(site.store.people.get(person) == sites[0].store.people.get(person) for site in sites[1:])
 
 
 def _spread(owner: Site, doors: list[Site], process: psutil.Popen, people: Iterator[str]) -> None:

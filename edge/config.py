@@ -227,6 +227,10 @@ class Config(Record, frozen=True):
             raise ValueError('doorbell.unlock needs the passive check: set liveness to true or "passive"')
 
     @property
+    def unlocks_by_face_alone(self) -> bool:
+        return self.doorbell is not None and self.doorbell.unlock
+
+    @property
     def badges_in_hex(self) -> bool:
         """Whether any reader's numbers are turned into hex."""
         respelt = any(each.notation in ("decimal", "hex") for each in self.claims.readers)

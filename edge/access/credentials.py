@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from edge.errors import FacelatchError
 
 MAX_BADGES = 8
+PIN_PATTERN = re.compile(r"[0-9]{6,12}")
 
 Bits = str  # of "0" and "1", the first sent first
 
@@ -41,6 +42,13 @@ class Cancel:
 
 
 @dataclass(frozen=True)
+class Choice:
+    """Yes or No, to the consent text on the screen."""
+
+    agrees: bool
+
+
+@dataclass(frozen=True)
 class Ring:
     """Somebody is there, and claims nothing."""
 
@@ -48,7 +56,7 @@ class Ring:
 
 
 Credential = BadgeRead | Typed
-Given = Credential | Pin | Cancel | Ring
+Given = Credential | Pin | Cancel | Choice | Ring
 
 
 def as_badge(text: str) -> str:

@@ -40,7 +40,6 @@ class Event(_Words):
     RECOGNISED = "recognised"
     UNKNOWN = "unknown"
     INTERRUPTED = "interrupted"
-    ENROLLING = "enrolling"
 
     # The door and its devices
     IN_SERVICE = "in service"
@@ -61,6 +60,7 @@ class Event(_Words):
     REMOTE_UNLOCK = "remote unlock"
     REMOTE_UNLOCK_REFUSED = "remote unlock refused"
     REMOTE_UNLOCK_FAILED = "remote unlock failed"
+    ENROLLING = "enrolling"
     NEW_VIEW_LEARNT = "new view learnt"
 
     # A person
@@ -77,6 +77,7 @@ class Event(_Words):
     BADGE_ALONE_SET = "badge alone set"
     INVITED = "invited"
     CODE_REFUSED = "code refused"
+    FACE_REFUSED = "face refused"
     FACE_APPROVED = "face approved"
     FACE_REMOVED = "face removed"
     DISABLED = "disabled"

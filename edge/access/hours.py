@@ -129,8 +129,11 @@ def _days_text(days: Sequence[int]) -> str:
 
 
 def read_holiday(text: str) -> Holiday:
-    """A day, or `first..last`."""
-    days = [read_day(each) for each in re.split(r"\.\.| to ", text, maxsplit=1)]
+    """A day, or `first..last`. A dash does too, unless the day itself is spelt with such dashes."""
+    parts = re.split(r"\.\.| to ", text, maxsplit=1)
+    if len(parts) == 1 and len(dashed := re.split(r"\s-\s|[\u2013\u2014]", text)) == 2:
+        parts = dashed
+    days = [read_day(each.strip()) for each in parts]
     if days[-1] < days[0]:
         raise FacelatchError(f"the holiday {text!r} ends before it begins")
     return Holiday(days[0], days[-1])

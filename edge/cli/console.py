@@ -15,6 +15,7 @@ _PROMPTS = {
     Phase.LOOKING: "look at the camera",
     Phase.PIN: "type the PIN",
     Phase.ASKING_PANEL: "asking the panel",
+    Phase.SELF_ENROLLING: "enrolling: follow the screen",
     Phase.OPEN: "welcome",
     Phase.DENIED: "denied",
 }

@@ -9,9 +9,10 @@ from msgspec import UNSET, UnsetType
 
 from edge.access.doors import doors_text, read_doors
 from edge.access.person import MAX_UNLOCK_SECONDS
-from edge.cli import people_import
+from edge.cli import people_import, people_invite
 from edge.cli.log import write_private
 from edge.cli.options import Actions, ask_secret, site_of, state_of
+from edge.config import Config
 from edge.dates import day_end, day_start, end_text, start_text
 from edge.errors import FacelatchError
 from edge.site.backup import back_up
@@ -20,11 +21,13 @@ from edge.site.data_request import export_person
 from edge.site.erasure import remains_of
 from edge.site.explanation import explain
 from edge.site.importing.cells import NO_LIMIT
+from edge.site.invitations import approve_face, remove_face
 from edge.site.listing import Listed, as_json
 from edge.site.restore import Restored, restore
 from edge.site.schedules import NO_SCHEDULE
 from edge.site.site import Site
 from edge.site.training_set import export_people
+from edge.store.groups import Group
 from edge.store.keys import Keys
 
 _SHOWN_IF_USED = ("schedule", "doors", "from", "needs")
@@ -34,6 +37,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "A PERSON is a name, a badge or an id. A TIME is local: 2027-03-31 18:00, or a day alone."
     actions = Actions(parser)
     listing = actions.add("list", "everybody, with their badges, rules, state and consent")
+    listing.add_argument("--only", type=Group, choices=list(Group), metavar="GROUP", help=", ".join(Group))
     one_of = listing.add_mutually_exclusive_group()
     one_of.add_argument("--json", action="store_true")
     one_of.add_argument("--csv", action="store_true", help="in UTF-8, as import reads it")
@@ -60,6 +64,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     setting.add_argument("--doors", metavar="LIST", help='only these, such as "front; workshop=SCHEDULE", or all')
     setting.add_argument("--from", dest="since", metavar="TIME", help="the first day or moment of access, or none")
     setting.add_argument("--until", metavar="TIME", help="the last day of access or the moment when it ends, or none")
+    setting.add_argument("--badge-only-until", metavar="TIME", help="their badge needs no face until then, or none")
     setting.add_argument(
         "--head-turn", action=argparse.BooleanOptionalAction, help="whether the door asks them for one"
     )
@@ -69,6 +74,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help=f"a longer unlock, up to {MAX_UNLOCK_SECONDS}; 0 for the door's own",
     )
+    people_invite.configure(actions.add("invite", "print a one-time code each, for enrolling oneself at any door"))
+    review = actions.add("review", "keep or remove a face that its person has enrolled", "person")
+    review.add_argument("verdict", choices=("keep", "remove"))
     consent = actions.add("consent", "record how a person agreed", "person", "how")
     consent.add_argument("--training", action="store_true", help="they also agree to be exported for training")
     actions.add("forget-visits", "forget what this door has learnt of somebody whose face has changed", "person")
@@ -91,8 +99,12 @@ def run(args: argparse.Namespace) -> int:
         return people_import.run(args)
     with site_of(args, create=args.action == "add") as site:
         if args.action == "list" and args.csv:
+            if args.only:
+                raise FacelatchError("--csv writes everybody, so that an import with --sync disables nobody")
             people_import.print_csv(site)
             return 0
+        if args.action == "invite":
+            return people_invite.run(site, args)
         if args.action == "check":
             at = day_start(args.at) if args.at else None
             explanation = explain(site.store, site.roster, args.person, at, args.door)
@@ -125,9 +137,13 @@ def _act(site: Site, args: argparse.Namespace) -> str:
     roster = site.roster
     match args.action:
         case "list" if args.json:
-            return msgspec.json.format(msgspec.json.encode([as_json(each) for each in site.people()])).decode()
+            return msgspec.json.format(
+                msgspec.json.encode([as_json(each) for each in roster.listed(only=args.only)])
+            ).decode()
         case "list":
-            return _listing(site.people())
+            return _listing(roster.listed(only=args.only), site.config) or (
+                "nobody" if args.only else "nobody is enrolled"
+            )
         case "export":
             return f"wrote {export_people(site.store, args.dir)} people to {args.dir}, unencrypted"
         case "data":
@@ -157,6 +173,8 @@ def _act(site: Site, args: argparse.Namespace) -> str:
             return _update(site, args.person, _changes(args))
         case "consent":
             roster.update(args.person, Changes(consent=args.how, training=args.training))
+        case "review":
+            (approve_face if args.verdict == "keep" else remove_face)(site, args.person)
         case "forget-visits":
             site.attempts.forget_visits(roster.need(args.person))
         case "clear-lockout":
@@ -175,6 +193,7 @@ def _changes(args: argparse.Namespace) -> Changes:
         doors=UNSET if args.doors is None else read_doors(args.doors),
         since=_moment(args.since, day_start),
         until=_moment(args.until, day_end),
+        badge_only_until=_moment(args.badge_only_until, day_end),
         head_turn=UNSET if args.head_turn is None else args.head_turn,
         unlock_seconds=UNSET if args.unlock_seconds is None else args.unlock_seconds or None,
     )
@@ -196,6 +215,8 @@ def _moment(text: str | None, read: Callable[[str], float]) -> float | UnsetType
 
 def _update(site: Site, who: str, changes: Changes) -> str:
     with site.roster.unchanged(who, None) as before:
+        if before.has_face and changes.badge_only_until:
+            raise FacelatchError(f"{before.name!r} has a face, which their badge always needs")
         after = site.roster.update(before.id, changes)
         if changes.since is not UNSET or changes.until is not UNSET:
             site.clock.vouch()
@@ -205,13 +226,13 @@ def _update(site: Site, who: str, changes: Changes) -> str:
     return report
 
 
-def _cells(person: Listed) -> dict[str, str]:
+def _cells(person: Listed, config: Config) -> dict[str, str]:
     consent = person.consent
     return {
         "name": person.name,
         "badge": ",".join(person.badges),
         "by": person.method,
-        "state": person.state,
+        "state": person.state_in_words(face_alone=config.unlocks_by_face_alone),
         "schedule": person.schedule or "",
         "doors": doors_text(person.doors),
         "from": "" if person.since is None else start_text(person.since),
@@ -221,10 +242,10 @@ def _cells(person: Listed) -> dict[str, str]:
     }
 
 
-def _listing(people: list[Listed]) -> str:
-    table = [_cells(person) for person in people]
+def _listing(people: list[Listed], config: Config) -> str:
+    table = [_cells(person, config) for person in people]
     if not table:
-        return "nobody is enrolled"
+        return ""
     names = [name for name in table[0] if name not in _SHOWN_IF_USED or any(each[name] for each in table)]
     rows = [names, *([each[name] or "-" for name in names] for each in table)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]

@@ -14,6 +14,7 @@ from edge.cli.decisions import EXIT_STATUS
 from edge.cli.options import add_door_options, add_t_r_option, config_of, state_of
 from edge.devices.cameras import is_camera
 from edge.door.memory import keep_one_small_heap
+from edge.door.office_sittings import OfficeSittings
 from edge.door.service import assemble, drives_lock, play, serve, until_terminated
 from edge.errors import FacelatchError
 from edge.matching.policy import checked_t_r
@@ -48,7 +49,8 @@ def run(args: argparse.Namespace) -> int:
         kiosk = stack.enter_context(assemble(config, state_of(args), Bundle.read(args.bundle) if args.bundle else None))
         kiosk.connection.t_r = args.t_r
         kiosk.listeners.append(console := Console(quiet="NOTIFY_SOCKET" in os.environ))
-        stack.enter_context(keeping_in_step(state_of(args), config, lambda: kiosk.status.faults_and_alarms))
+        sittings = OfficeSittings(kiosk) if live else None
+        stack.enter_context(keeping_in_step(state_of(args), config, lambda: kiosk.status.faults_and_alarms, sittings))
         if not drives_lock(config):
             print("the lock is simulated", flush=True)
         if config.sound.enabled and live:

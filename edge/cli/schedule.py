@@ -2,9 +2,11 @@
 
 import argparse
 
-from edge.access.hours import hours_text
-from edge.access.schedule import Schedule
+from edge.access.hours import hours_text, read_holiday
+from edge.access.schedule import Holiday, Schedule
 from edge.cli.options import Actions, site_of
+from edge.errors import FacelatchError
+from edge.site.schedules import Schedules
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -14,6 +16,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     holiday = actions.add("holiday", "close it on some days, but for any hours that it gives Holidays", "name")
     holiday.add_argument("days", nargs="+", metavar="DAY", help="such as 2027-05-01, or 2027-12-24..2027-12-26")
     holiday.add_argument("--remove", action="store_true")
+    calendar = actions.add("calendar", "show the holidays that every schedule has, or add to them")
+    calendar.add_argument("days", nargs="*", metavar="DAY")
+    calendar.add_argument("--remove", action="store_true")
     actions.add("remove", "remove one that nobody has", "name")
 
 
@@ -28,10 +33,20 @@ def run(args: argparse.Namespace) -> int:
             case "holiday":
                 change = schedules.remove_holidays if args.remove else schedules.add_holidays
                 print(_line(change(args.name, args.days)))
+            case "calendar":
+                _change_calendar(schedules, {*map(read_holiday, args.days)}, remove=args.remove)
+                print(", ".join(map(str, schedules.calendar)) or "the site has no holidays")
             case "remove":
                 schedules.remove(args.name)
                 print(f"removed {args.name}")
     return 0
+
+
+def _change_calendar(schedules: Schedules, days: set[Holiday], *, remove: bool) -> None:
+    if remove and (missing := days.difference(schedules.calendar)):
+        raise FacelatchError(f"the calendar has no holiday {min(missing)}: give it as it is shown")
+    if days:
+        schedules.set_calendar({*schedules.calendar} - days if remove else {*schedules.calendar} | days)
 
 
 def _line(schedule: Schedule) -> str:

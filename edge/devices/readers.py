@@ -11,7 +11,7 @@ from dataclasses import replace
 from enum import StrEnum, auto
 from typing import Protocol
 
-from edge.access.credentials import Cancel, Credential, Given, Ring, Typed
+from edge.access.credentials import Cancel, Choice, Credential, Given, Ring, Typed
 from edge.access.events import Event
 from edge.access.notation import respelt
 from edge.config import Radix, ReaderSettings
@@ -67,7 +67,7 @@ class Inbox:
         self._given: queue.Queue[tuple[Given, float]] = queue.Queue(16)
 
     def put(self, given: Given) -> None:
-        if isinstance(given, Cancel | Ring):
+        if isinstance(given, Cancel | Choice | Ring):
             self._keep(given, self._clock())
         elif (text := given.text.strip()) and len(text) <= MAX_NAME and text.isprintable():
             self._keep(replace(given, text=text), self._clock())

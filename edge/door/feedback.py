@@ -2,7 +2,7 @@
 
 from edge.devices.readers import Feedback, Reader
 from edge.door.kiosk import Notice
-from edge.door.machine import Phase, State
+from edge.door.machine import Phase, State, Step
 
 _FEEDBACK = {
     Phase.OUT_OF_SERVICE: Feedback.OUT_OF_SERVICE,
@@ -15,4 +15,6 @@ _FEEDBACK = {
 
 def give_feedback(reader: Reader, notice: Notice) -> None:
     if isinstance(notice, State):
-        reader.feedback(_FEEDBACK.get(notice.phase, Feedback.BUSY))
+        reader.feedback(
+            Feedback.READY if notice.guided.step == Step.CODE else _FEEDBACK.get(notice.phase, Feedback.BUSY)
+        )

@@ -10,6 +10,7 @@ from edge.door.exposure import Exposure
 from edge.door.framing import way_to_middle
 from edge.door.loop import Loop
 from edge.door.machine import Phase, Sitting
+from edge.errors import EnrolmentError
 from edge.matching.sample import Sample
 from edge.vision.hints import Hint
 
@@ -43,6 +44,14 @@ class GuidedCapture:
     hint: Hint | None = None
     samples: list[Sample] = field(default_factory=list)
     _next_at: float = 0.0
+
+    def photos(self) -> list[Sample]:
+        """Once the sitting is over."""
+        if not self.complete:
+            raise EnrolmentError(
+                f"the door got {len(self.samples)} of {PHOTOS} good photos: {self.hint or 'time ran out'}"
+            )
+        return self.samples
 
     def begin(self, loop: Loop) -> None:
         self._next_at = loop.feed.now() + _TIME_TO_FACE_THE_CAMERA

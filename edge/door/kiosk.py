@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from edge.access.credentials import BadgeRead, Cancel, Credential, Given, Pin, Ring, Typed
+from edge.access.credentials import BadgeRead, Cancel, Choice, Credential, Given, Pin, Ring, Typed
 from edge.access.events import Event, Kind
 from edge.access.rules import ONLY_THE_HOUR, Refusal
 from edge.bundle.reader import Bundle
@@ -31,6 +31,7 @@ from edge.door.liveness import Progress, Turn, missing_models, turn_for
 from edge.door.lookout import Lookout
 from edge.door.machine import SITTINGS, Failure, Phase, State
 from edge.door.remote import Unlock
+from edge.door.self_enrolment import SelfEnrolment
 from edge.door.visit import Visit
 from edge.errors import FacelatchError
 from edge.matching.identification import Identification
@@ -91,6 +92,7 @@ class Kiosk:
         self._photographer = Photographer(self, self._exposure)
         self._lookout = Lookout(self)
         self._doorbell = Doorbell(self, self._lookout, lambda: self.choose_side())
+        self._self_enrolment = SelfEnrolment(self, self._exposure, self._lookout, lambda: self.choose_side())
         self._visit: Visit | None = None
         self._failures: deque[float] = deque(maxlen=100)
         self._trouble: str | None = STARTING
@@ -163,6 +165,10 @@ class Kiosk:
             self._doorbell.note_visit()
         if phase in SITTINGS:
             self._photographer.take_photo()
+        elif phase == Phase.SELF_ENROLLING:
+            if badge := self._self_enrolment.work(self.inbox, wait):
+                self.send(machine.Guided(None))
+                self._take(badge)
         elif phase == Phase.ASKING_PANEL:
             time.sleep(min(wait, _PANEL_POLL_SECONDS))
         elif visit is None or phase == Phase.OUT_OF_SERVICE:
@@ -185,6 +191,9 @@ class Kiosk:
                 self.inbox.drop(self._belongs_to_the_admitted)
             return
         self._photographer.hand_in()
+        is_free = self.state.phase == Phase.IDLE and self.inbox.is_empty
+        if not self._trouble and self._self_enrolment.tidy(may_begin=is_free):
+            return
         if self.state.phase == Phase.IDLE and not self.requests.empty():
             self._take_up(self.requests.get())
             return
@@ -214,7 +223,7 @@ class Kiosk:
 
     def _belongs_to_the_admitted(self, given: Given) -> bool:
         """Their claim or their PIN once more, which would start an attempt for whoever comes next."""
-        if isinstance(given, Pin | Cancel | Ring) or (self.state.claim.by_pin and _is_digits(given)):
+        if isinstance(given, Pin | Cancel | Choice | Ring) or (self.state.claim.by_pin and _is_digits(given)):
             return True
         person = self.connection.site.roster.claimed(given)
         return person is not None and person.id == self._admitted
@@ -222,6 +231,17 @@ class Kiosk:
     def _claim(self, credential: Credential) -> None:
         verifier, attempts = self.connection.refresh(), self.connection.site.attempts
         claim = attempts.claim(verifier, credential)
+        is_invited = isinstance(credential, BadgeRead) and self._self_enrolment.is_open_to(claim.person)
+        if claim.person and is_invited and claim.refusal == Refusal.NO_FACE:
+            self._self_enrolment.begin(claim.person)
+            return
+        panel_seconds = self.handover.seconds if self.handover else None
+        if claim.by_badge_alone:  # there is nothing to guess, and so nothing to lock out
+            self._visit = Visit(claim, verifier, detail="no face was checked")
+            self.send(
+                machine.Claimed(unlock_seconds=claim.unlock_seconds, panel_seconds=panel_seconds, by_badge_alone=True)
+            )
+            return
         turn = turn_for(self.config.attempts.liveness, verifier.bundle, can_turn=claim.head_turn)
         visit = Visit(claim, verifier, self._lookout.camera(verifier), turn)
         if claim.refusal == Refusal.EXPIRED:
@@ -241,7 +261,7 @@ class Kiosk:
                 side=side,
                 face_beside_pin=visit.claim.by_pin and visit.claim.judged_as is not None,
                 unlock_seconds=visit.claim.unlock_seconds,
-                panel_seconds=self.handover.seconds if self.handover else None,
+                panel_seconds=panel_seconds,
             )
         )
 
@@ -318,6 +338,7 @@ class Kiosk:
         if entry.outcome == Event.ACCEPT:
             self._admitted = entry.person_id
             self._lookout.note_admitted(visit)
+            self._self_enrolment.offer(visit.claim.person)
             self.send(machine.Logged())
         elif entry.detail in ONLY_THE_HOUR:
             self.send(machine.Checked(False, Failure.OUTSIDE_HOURS))

@@ -32,9 +32,34 @@ class Phase(StrEnum):
     LOCKED_OUT = "locked-out"
     ENROLLING = "enrolling"
     TESTING = "testing"  # the installer's test of the checks against pictures
+    SELF_ENROLLING = "self-enrolling"  # from which no event leads to a grant
 
 
 SITTINGS = Phase.ENROLLING, Phase.TESTING
+
+
+class Step(StrEnum):
+    """Of enrolling oneself."""
+
+    CODE = "code"
+    CHECKING = "delayed"  # the owner has been asked
+    CONSENT = "consent"
+    NEW_PIN = "new-pin"
+    PIN_AGAIN = "pin-again"
+    PINS_DIFFER = "pins-differ"  # or are too short; it takes a new one
+    PHOTOS = "enrolling"
+    TURN = "turning"
+    # How it ends
+    ENROLLED = "enrolled"
+    FACE_WAITS = "face-waits"
+    PIN_CHOSEN = "pin-chosen"
+    WRONG_CODE = "wrong-code"
+    TOO_MANY_TRIES = "code-locked"
+    NOT_ENROLLED = "not-enrolled"
+    OFFICE_AWAY = "office-away"
+
+
+_CHOOSING_A_PIN = Step.NEW_PIN, Step.PIN_AGAIN, Step.PINS_DIFFER
 
 
 class Failure(StrEnum):
@@ -61,6 +86,7 @@ class Claimed:
     unlock_seconds: float | None = None
     panel_seconds: float | None = None  # that the panel may take, at a door that asks one
     unlocks: bool = True  # False at the doorbell, until a face is identified; it then gives way to any other claim
+    by_badge_alone: bool = False
 
 
 @dataclass(frozen=True)
@@ -139,6 +165,16 @@ class Sitting:
 
 
 @dataclass(frozen=True)
+class Guided:
+    """A step of enrolling oneself, which lasts at most that long. Without one it ends."""
+
+    step: Step | None
+    seconds: float = 0.0
+    side: Side | None = None  # of the head turn
+    text: str | None = None  # the site's own, to agree to
+
+
+@dataclass(frozen=True)
 class Faults:
     """All that is wrong now, in words; nothing when the door is sound."""
 
@@ -164,6 +200,7 @@ Event = (
     | Logged
     | PanelAnswered
     | Sitting
+    | Guided
     | Faults
     | Tick
 )
@@ -183,6 +220,7 @@ class State:
     reach: float = 0.0  # of the head turn, from 0 to 1
     far_enough: bool = False  # and yet the turn was not followed, so that the way back has to count
     failure: Failure | None = None
+    guided: Guided = Guided(None)
     pin_guard: float | None = None  # until when digits are no claim; it outlasts the visit and any fault
 
     @property
@@ -196,7 +234,12 @@ class State:
     @property
     def takes_claim(self) -> bool:
         answering_the_bell = not self.claim.unlocks and self.phase in (Phase.LOOKING, Phase.ADVISING)
-        return self.phase in (Phase.IDLE, Phase.DENIED) or answering_the_bell
+        return self.phase in (Phase.IDLE, Phase.DENIED) or answering_the_bell or self.guided.step == Step.CODE
+
+    @property
+    def takes_secret(self) -> bool:
+        """The keypad hides what is typed."""
+        return self.takes_pin or self.guided.step in (Step.CODE, *_CHOOSING_A_PIN)
 
     @property
     def takes_pin(self) -> bool:
@@ -218,7 +261,8 @@ def _pin_guard(before: State, after: State, event: Event, now: float) -> float |
     granted = Phase.GRANTING, Phase.ASKING_PANEL, Phase.OPEN
     grant_undone = before.phase == Phase.GRANTING and after.phase not in granted
     still_typing = before.pin_guard is not None and isinstance(event, StrayDigits)
-    if before.takes_pin != after.takes_pin or (before.claim.by_pin and grant_undone) or still_typing:
+    was_choosing = before.guided.step in _CHOOSING_A_PIN and after.guided.step not in _CHOOSING_A_PIN
+    if before.takes_pin != after.takes_pin or was_choosing or (before.claim.by_pin and grant_undone) or still_typing:
         return now + PIN_GUARD_SECONDS
     return before.pin_guard if before.pin_guard is not None and now < before.pin_guard else None
 
@@ -273,6 +317,8 @@ def _advance(state: State, event: Event, now: float, config: Config) -> State:
             state = replace(idle, claim=claim)
             if claim.locked_for:
                 return enter(Phase.LOCKED_OUT, MESSAGE_SECONDS)
+            if claim.by_badge_alone:
+                return enter(Phase.GRANTING)
             return _advance(enter(Phase.DELAYED, claim.delay), Tick(), now, config)
         case Phase.LOOKING, Identified(side, unlock_seconds, panel_seconds) if not state.claim.unlocks:
             claim = Claimed(side=side, unlock_seconds=unlock_seconds, panel_seconds=panel_seconds)
@@ -292,7 +338,7 @@ def _advance(state: State, event: Event, now: float, config: Config) -> State:
             return enter(Phase.GRANTING) if passed else deny(Failure.WRONG_PIN)
         case _, Cancelled() if state.takes_pin:
             return deny(Failure.CANCELLED)
-        case Phase.TURNING, Turning(reach):
+        case Phase.TURNING | Phase.SELF_ENROLLING, Turning(reach):
             far_enough = reach >= (_NEARLY_BACK if state.far_enough else _WELL_PAST)
             return replace(state, reach=round(min(max(reach, 0), 1), 1), far_enough=far_enough)
         case Phase.TURNING, Checked(passed):
@@ -312,7 +358,12 @@ def _advance(state: State, event: Event, now: float, config: Config) -> State:
             return enter(Phase.GRANTING)
         case Phase.IDLE, Sitting(phase, done=False) if phase in SITTINGS:
             return enter(phase, SITTING_SECONDS)
-        case Phase.ENROLLING | Phase.TESTING, Sitting(_, photos, hint, move, done):
+        case phase, Guided(next_step, seconds, side) as guided if state.takes_claim or phase == Phase.SELF_ENROLLING:
+            guiding = replace(
+                idle, phase=Phase.SELF_ENROLLING, deadline=now + seconds, claim=Claimed(side=side), guided=guided
+            )
+            return guiding if next_step else idle
+        case Phase.ENROLLING | Phase.TESTING | Phase.SELF_ENROLLING, Sitting(_, photos, hint, move, done):
             return idle if done else replace(state, captures=photos, hint=hint, move=move)
     return state
 

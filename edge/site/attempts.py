@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from edge.access.credentials import BadgeRead, Credential, as_badge, badge_key
 from edge.access.events import Event, Kind
 from edge.access.person import Person
-from edge.access.rules import ONLY_THE_HOUR, Refusal, authorise_again
+from edge.access.rules import ONLY_THE_HOUR, Refusal, admits_by_badge_alone, authorise_again
 from edge.config import AttemptSettings
 from edge.errors import StoreError, UnknownPersonError
 from edge.matching.policy import Decision, Outcome
@@ -30,6 +30,7 @@ class Claim:
     counted_as: str  # by the lockout
     judged_as: str | None  # the person, or for a refused claim somebody to compare with for appearance's sake
     by_pin: bool = False  # a PIN is asked for; a face may do as well if there is `judged_as`
+    by_badge_alone: bool = False
 
     @property
     def head_turn(self) -> bool:
@@ -66,7 +67,9 @@ class Attempts:
         if refusal in ONLY_THE_HOUR:  # `conclude` finds it again, once it is known who stands there
             refusal = None
         if person and not refusal:
-            has_face = bool(person.face) and verifier.matcher.template_if_any(person.id) is not None
+            if admits_by_badge_alone(person, credential, self._clock.now()):
+                return Claim(credential, person, None, person.id, None, by_badge_alone=True)
+            has_face = person.has_face and verifier.matcher.template_if_any(person.id) is not None
             if person.pin and isinstance(credential, BadgeRead):
                 return Claim(credential, person, None, person.id, person.id if has_face else None, by_pin=True)
             refusal = None if has_face else Refusal.DAMAGED
@@ -80,7 +83,7 @@ class Attempts:
     def named(self, person_id: str | None) -> Claim:
         """What a face that was identified stands for."""
         person = self._store.people.get(person_id or "")
-        refusal = self._roster.refusal(person, None)
+        refusal = self._roster.refusal(person, None) if person is None or person.has_face else Refusal.FACE_WAITS
         return replace(
             NOBODY_YET, person=person, refusal=None if refusal in ONLY_THE_HOUR else refusal, judged_as=person_id
         )
@@ -156,7 +159,7 @@ class Attempts:
             raise StoreError(f"the stored face or record of {person.name!r} is damaged: run facelatch doctor")
         decision = verifier.verify(person.id, samples)
         with self._store.db.transaction():
-            if refusal := self._refusal_now(person, None):
+            if refusal := self._refusal_now(person, None) if person.has_face else Refusal.FACE_WAITS:
                 decision = replace(decision, outcome=Outcome.REJECT, hint=None)
             figures = Event(decision.outcome), decision.hint, decision.score, decision.reliability, decision.captures
             self._log(Entry(Kind.VERIFY, person.name, *figures, verifier.bundle.name, refusal, person.id))

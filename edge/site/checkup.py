@@ -39,7 +39,7 @@ def _check(store: Store, person: Person) -> Iterator[Finding]:
     if not all(map(store.schedules.get, person.schedules)):
         yield Finding(f"the schedule of {name} is damaged", True)
     if person.face and store.guard.owner:  # which keeps the photos
-        if not store.faces.templates_of(person.id):
+        if person.has_face and not store.faces.templates_of(person.id):
             yield Finding(f"the templates of {name} are damaged", True)
     elif person.face:
         sound, damaged = store.faces.photo_counts(person.id)

@@ -1,7 +1,7 @@
 """Enrols a face, with its badge and its consent, or changes nothing."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -15,7 +15,7 @@ from edge.matching.sample import Sample
 from edge.names import clean_name
 from edge.site.changes import NO_CHANGES, Changes
 from edge.site.models import Models
-from edge.site.roster import Roster
+from edge.site.roster import Roster, require_usable_pin
 from edge.store.person_table import new_id
 from edge.store.state import Store
 
@@ -32,6 +32,7 @@ class Request:
     changes: Changes = NO_CHANGES  # made with it
     revision: int | None = None  # on which it was asked for; 0 for somebody new
     keep_consent: bool = False  # `consent` is recorded only if none stands for this face
+    pin: str | None = field(default=None, repr=False)  # beside the face
     review: Review | None = None  # of photos that no administrator has seen
 
 
@@ -89,7 +90,9 @@ class Enrolment:
             self._roster.require_free_name(clean_name(request.name))
         if request.badge:
             self._roster.require_free_badge(request.badge, person.id if person else None)
-        self._roster.changed(person or Person("", request.name), request.changes)
+        changed = self._roster.changed(person or Person("", request.name), request.changes)
+        if request.pin is not None:
+            require_usable_pin(request.pin, changed.name, has_badge=bool(changed.badges or request.badge))
         return person
 
     def enroll(self, request: Request, samples: Sequence[Sample]) -> Result:
@@ -103,10 +106,11 @@ class Enrolment:
             if before and before.face and not same_face:
                 self._store.faces.forget(person.id)
                 person = replace(person, consent=None)  # it was not given for this face
-            pin_beside_face = person.pin if person.face and same_face else None
+            pin_beside_face = person.pin if (person.face and same_face) or request.review else None
             face = f"{enrolment_of(person.face)}.{new_id()}" if request.add and person.face else new_id()
             person = replace(with_face(person, face, request.review), pin=pin_beside_face)
-            person = self._roster.save(person, Event.ENROLLED, f"{len(enrolled.regions)} photos")
+            by_whom = ", by themselves" if request.review else ""
+            person = self._roster.save(person, Event.ENROLLED, f"{len(enrolled.regions)} photos{by_whom}")
             self._store.faces.enroll(person.id, enrolled)
             if request.badge and self._store.people.holder(request.badge) is None:
                 kept = person.badges if request.add else ()
@@ -114,6 +118,8 @@ class Enrolment:
             person = self._roster.update(person.id, request.changes)
             if request.consent is not None and not (request.keep_consent and person.consent):
                 person = self._roster.update(person.id, Changes(consent=request.consent, training=request.training))
+            if request.pin is not None:
+                person = self._roster.set_pin(person.id, request.pin, keep_face=True)
         return Result(person, used, doubts)
 
     def _prepare(

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from edge.access.person import Consent, Review
-from edge.dates import iso_text
+from edge.dates import end_text, iso_text
 
 
 @dataclass(frozen=True)
@@ -30,11 +30,19 @@ class Listed:
     invited_until: float | None  # while they have a code that works
     review: Review | None
 
+    def state_in_words(self, *, face_alone: bool) -> str:
+        """A face without a badge or a number opens no door, unless the site unlocks by a `face_alone`."""
+        return "no badge" if self.state == "active" and not (self.badges or face_alone) else self.state
+
     @property
     def needs(self) -> list[str]:
         """What the door does differently for them, in words."""
         needs = [] if self.head_turn else ["no head turn"]
-        return [*needs, f"unlock {self.unlock_seconds} s"] if self.unlock_seconds else needs
+        if self.unlock_seconds:
+            needs.append(f"unlock {self.unlock_seconds} s")
+        if self.badge_only_until is not None:
+            needs.append(f"no face until {end_text(self.badge_only_until)}")
+        return needs
 
 
 def as_json(person: Listed) -> dict[str, object]:

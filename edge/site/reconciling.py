@@ -78,7 +78,7 @@ class Reconciler:
             people.write(free)
             if clashes := differing(merged, free):
                 self._dispute(free, clashes)
-            if ours is None or ours.damaged or ours.face != merged.face:
+            if ours is None or ours.damaged or (ours.face, ours.has_face) != (merged.face, merged.has_face):
                 self._take_face(version, merged)
             for event, detail in self._told(free.name, taken, [*conflicts, *clashes]):
                 self._roster.log(free, event, detail)

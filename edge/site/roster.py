@@ -1,7 +1,6 @@
 """Finds and changes people. Every change is logged with it."""
 
 import math
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -10,7 +9,7 @@ from msgspec import UNSET
 from msgspec.structs import replace
 
 from edge.access.aspects import LOCKOUT
-from edge.access.credentials import MAX_BADGES, BadgeRead, Credential, badge_key, clean_badge
+from edge.access.credentials import MAX_BADGES, PIN_PATTERN, BadgeRead, Credential, badge_key, clean_badge
 from edge.access.events import Event, Kind
 from edge.access.merge import aspects_with, changed, history_of
 from edge.access.person import MAX_UNLOCK_SECONDS, Consent, Person, name_key
@@ -23,6 +22,8 @@ from edge.site.clock import Clock
 from edge.site.listing import Listed
 from edge.site.schedules import Schedules
 from edge.store.audit import Entry
+from edge.store.groups import Group
+from edge.store.lockouts import code_claim
 from edge.store.person_table import new_id, new_stamp
 from edge.store.pins import hash_pin
 from edge.store.state import Store
@@ -93,9 +94,9 @@ class Roster:
         moment = self._clock.now() if at is None else Moment(at, trusted=True)
         return authorise(person, credential, self.door(person, door) if person else Door({}), moment)
 
-    def listed(self, containing: str = "", limit: int = -1, offset: int = 0) -> list[Listed]:
+    def listed(self, containing: str = "", limit: int = -1, offset: int = 0, only: Group | None = None) -> list[Listed]:
         door, now = self.door(), self._clock.now()
-        return [self._listed(each, door, now) for each in self._people.everyone(containing, limit, offset)]
+        return [self._listed(each, door, now) for each in self._people.everyone(containing, limit, offset, only)]
 
     def describe(self, person: Person) -> Listed:
         return self._listed(person, self.door(person), self._clock.now())
@@ -284,14 +285,12 @@ class Roster:
 
     def set_pin(self, who: str, pin: str | None, *, keep_face: bool = False) -> Person:
         """A person with a PIN comes in by badge and PIN. Their face is erased, or with `keep_face` does as well."""
-        if pin is not None and not re.fullmatch(r"[0-9]{6,12}", pin):
-            raise FacelatchError("a PIN is 6 to 12 digits")
+        if pin is not None:
+            require_usable_pin(pin, self.need(who).name, has_badge=bool(self.need(who).badges))
         hashed = pin and hash_pin(self._store.db, pin)
         with self.unchanged(who, None) as person:
             if not hashed:
                 return self.save(replace(person, pin=None), Event.PIN_REMOVED, given=["pin"])
-            if not person.badges:
-                raise FacelatchError(f"a PIN goes with a badge: give {person.name!r} one first")
             if keep_face and not person.has_face:
                 raise FacelatchError(f"{person.name!r} has no face to keep: enrol them first")
             if keep_face:
@@ -302,7 +301,8 @@ class Roster:
     def clear_lockout(self, who: str) -> None:
         """Here, and from a site's owner at every door."""
         with self.unchanged(who, None) as person:
-            self._store.lockouts.forgive(person.id)
+            for claim in (person.id, code_claim(person.id)):
+                self._store.lockouts.forgive(claim)
             if self._store.guard.door_names and not (self._store.guard.owner or person.damaged):
                 self._restate(person, [LOCKOUT])
             self.log(person, Event.LOCKOUT_CLEARED)
@@ -342,6 +342,13 @@ class Roster:
         if person.damaged:
             raise StoreError(f"the record of {person.name!r} is damaged: restore a backup, or erase and enrol them")
         return self._people.put(person, restated)
+
+
+def require_usable_pin(pin: str, name: str, *, has_badge: bool) -> None:
+    if not PIN_PATTERN.fullmatch(pin):
+        raise FacelatchError("a PIN is 6 to 12 digits")
+    if not has_badge:
+        raise FacelatchError(f"a PIN goes with a badge: give {name!r} one first")
 
 
 def told_apart(person: Person) -> str:

@@ -43,8 +43,13 @@ class Schedules:
         windows, days = read_hours(hours), None if holidays is None else _in_order(map(read_holiday, holidays))
         with self._store.db.transaction():
             before = self.find(name) or self._new(name)
+            if revision == 0 and before.revision:
+                raise TakenError(
+                    f"there is a schedule {before.name!r} already: change that one, or choose another name"
+                )
             _require_revision(before, revision)
-            after = replace(before, windows=windows, holidays=before.holidays if days is None else days)
+            holidays_now = _in_order([*(before.holidays if days is None else days), *self.calendar])
+            after = replace(before, windows=windows, holidays=holidays_now)
             return self._save(before, after, ["windows"] if days is None else ["windows", "holidays"])
 
     def add_holidays(self, name: str, holidays: Iterable[str]) -> Schedule:
@@ -59,7 +64,26 @@ class Schedules:
             before, gone = self.need(name), {*map(read_holiday, holidays)}
             if missing := gone.difference(before.holidays):
                 raise FacelatchError(f"{before.name!r} has no holiday {min(missing)}: give it as the list shows it")
+            if common := gone.intersection(self.calendar):
+                raise FacelatchError(f"{min(common)} is in the site's calendar: facelatch schedule calendar --remove")
             return self._save(before, replace(before, holidays=_in_order({*before.holidays} - gone)))
+
+    @property
+    def calendar(self) -> tuple[Holiday, ...]:
+        """The holidays of the whole site."""
+        return self._store.rules.get().holidays
+
+    def set_calendar(self, holidays: Iterable[Holiday]) -> None:
+        """They are written into every schedule, which is all that a door reads."""
+        with self._store.db.transaction():
+            before, after = self.calendar, _in_order(holidays)
+            self._store.rules.set(holidays=after)
+            for schedule in self.all():
+                own = (each for each in schedule.holidays if each not in before)
+                self._save(schedule, replace(schedule, holidays=_in_order([*own, *after])))
+            if after != before:
+                detail = f"the site's holidays are {', '.join(map(str, after)) or 'none'}"
+                self._store.log.append(Entry(Kind.SCHEDULE, outcome=Event.SET, detail=detail))
 
     def remove(self, name: str, revision: int | None = None) -> None:
         with self._store.db.transaction():

@@ -74,3 +74,8 @@ class Lockouts:
 def claim_key(db: Database, claim: str) -> bytes:
     """An unknown claim may be somebody's mistyped badge or PIN, so it is not kept."""
     return db.keys.sign(f"claim {claim}")
+
+
+def code_claim(person: str) -> str:
+    """Under which the wrong codes for an invitation are counted."""
+    return f"\ncode {person}"

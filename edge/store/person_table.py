@@ -12,6 +12,7 @@ from edge.access.merge import changed
 from edge.access.person import Person, name_key
 from edge.names import MAX_NAME, plain_words, sort_key
 from edge.store.database import Database
+from edge.store.groups import Group
 
 ID_BYTES = 8
 _SELECT = "SELECT id, name, record, mac FROM people"
@@ -63,14 +64,20 @@ class PersonTable:
             "WHERE name_key = ?1 OR (name_key GLOB '0*' AND ltrim(name_key, '0') = ltrim(?1, '0'))", badge.lower()
         )
 
-    def everyone(self, containing: str = "", limit: int = -1, offset: int = 0) -> list[Person]:
+    def everyone(
+        self, containing: str = "", limit: int = -1, offset: int = 0, only: Group | None = None
+    ) -> list[Person]:
         """In the order of their names."""
-        matching, parameters = _search(containing)
-        return self._select(f"WHERE {matching} ORDER BY sort_key LIMIT ? OFFSET ?", *parameters, limit, offset)
+        matching, parameters = self._matching(containing, only)
+        return self._select(f"WHERE {matching} ORDER BY sort_key, id LIMIT ? OFFSET ?", *parameters, limit, offset)
 
-    def count(self, containing: str = "") -> int:
-        matching, parameters = _search(containing)
+    def count(self, containing: str = "", only: Group | None = None) -> int:
+        matching, parameters = self._matching(containing, only)
         return int(self._db.value(f"SELECT count(*) FROM people WHERE {matching}", *parameters))
+
+    def _matching(self, containing: str, only: Group | None) -> tuple[str, list[str]]:
+        matching, parameters = _search(containing)
+        return f"({matching}) AND {only.condition(self._db.wall()) if only else 'true'}", parameters
 
     def meant_by(self, text: str) -> dict[str, str | None]:
         """The one whose name, id or badge it is, or else all that a search finds: by id, their names in format 1."""
@@ -161,4 +168,6 @@ def _search(text: str) -> tuple[str, list[str]]:
     if not re.search(r"\d", text):  # the name Ed is not looked for inside hex numbers
         numbers = {f"\n{each}\n" for each in numbers}
     in_name = " AND ".join("instr(words, ?)" for _ in words)
-    return " OR ".join([f"({in_name})", *("instr(numbers, ?)" for _ in numbers)]), [*words, *numbers]
+    once_had = "id IN (SELECT person FROM revoked WHERE number = ?)"
+    tests = [f"({in_name})", *("instr(numbers, ?)" for _ in numbers), once_had]
+    return " OR ".join(tests), [*words, *numbers, badge_key(text)]

@@ -9,6 +9,7 @@ from edge.access.schedule import Schedule
 from edge.store.database import Database
 from edge.store.person_table import new_stamp
 
+_LAST_REMOVED = "highest revision of a removed schedule"
 _DECODER = msgspec.json.Decoder(Schedule)
 
 
@@ -23,9 +24,13 @@ class ScheduleTable:
         return self._select("")
 
     def put(self, schedule: Schedule, restated: Iterable[str] = ()) -> Schedule:
-        """Stores it as the next revision."""
+        """As the next revision. A new one begins above any that was removed, so that no old form fits it."""
         schedule = changed(self.get(schedule.id) or schedule, schedule, new_stamp(), restated)
-        self.write(schedule := msgspec.structs.replace(schedule, revision=schedule.revision + 1))
+        self.write(
+            schedule := msgspec.structs.replace(
+                schedule, revision=1 + (schedule.revision or self._db.get(_LAST_REMOVED) or 0)
+            )
+        )
         return schedule
 
     def write(self, schedule: Schedule) -> None:
@@ -36,6 +41,8 @@ class ScheduleTable:
 
     def delete(self, schedule: str) -> None:
         self._before_change()
+        if removed := self.get(schedule):
+            self._db.set(_LAST_REMOVED, max(removed.revision, self._db.get(_LAST_REMOVED) or 0))
         self._db.query("DELETE FROM schedules WHERE id = ?", schedule)
 
     def _select(self, where: str, *parameters: object) -> dict[str, Schedule]:

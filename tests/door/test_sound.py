@@ -199,7 +199,7 @@ def test_a_missing_prompt_does_not_stop_the_door(start, photo, caplog):
     door, language = start(), read_language("en")
     del language.prompts["looking"]
     door.kiosk.listeners.append(Voice(SimpleNamespace(say=lambda *_, **__: None), language))
-    assert door.visit("1001", photo(5, 1)) == Phase.OPEN and "cannot speak" in caplog.text
+    assert door.visit("1001", photo(5, 1)) == Phase.OPEN and "a listener of the door failed" in caplog.text
 
 
 def test_run_speaks_with_the_screen_off(programs, cli, photo, tmp_path, monkeypatch):

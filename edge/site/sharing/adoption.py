@@ -57,7 +57,8 @@ def adopt(site: Site, door_id: str, head: Head, found: Sequence[Record], lost: S
 def _put_face(store: Store, shared: SharedPerson, before: Person | None) -> None:
     """Records carry no photos. Those that are here stay if the other history only added to them."""
     person = shared.person
-    if before and before.face and enrolment_of(before.face) == enrolment_of(person.face or ""):
+    is_the_same = before and enrolment_of(before.face or "") == enrolment_of(person.face or "")
+    if is_the_same and store.faces.count_photos(person.id):
         store.faces.replace_templates(person.id, shared.templates)
     else:
         store.faces.forget(person.id)

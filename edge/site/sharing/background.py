@@ -9,6 +9,7 @@ from pathlib import Path
 from edge.config import Config
 from edge.errors import FacelatchError
 from edge.site.sharing.membership import changing, membership_of, need_membership
+from edge.site.sharing.office import Sittings
 from edge.site.site import Site
 
 NEEDS_NATS = 'a site of several doors needs nats-py and tzlocal: in the facelatch folder, run pip install ".[site]"'
@@ -16,10 +17,12 @@ _RETRY_SECONDS, _ALONE_SECONDS = 1, 2
 
 
 @contextmanager
-def keeping_in_step(state: Path, config: Config, faults: Callable[[], Sequence[str]] = tuple) -> Iterator[None]:
+def keeping_in_step(
+    state: Path, config: Config, faults: Callable[[], Sequence[str]] = tuple, sittings: Sittings | None = None
+) -> Iterator[None]:
     """The door's `faults` are told to the owner. A door by itself only looks now and then whether it has joined."""
     stop = threading.Event()
-    thread = threading.Thread(target=_run, args=(state, config, stop, faults), name="site", daemon=True)
+    thread = threading.Thread(target=_run, args=(state, config, stop, faults, sittings), name="site", daemon=True)
     thread.start()
     try:
         yield
@@ -28,23 +31,27 @@ def keeping_in_step(state: Path, config: Config, faults: Callable[[], Sequence[s
         thread.join(2)
 
 
-def _run(state: Path, config: Config, stop: threading.Event, faults: Callable[[], Sequence[str]]) -> None:
+def _run(
+    state: Path, config: Config, stop: threading.Event, faults: Callable[[], Sequence[str]], sittings: Sittings | None
+) -> None:
     while not stop.is_set():
         with suppress(FacelatchError, OSError), Site(state, config) as site:  # the door reports a broken store itself
             while not (stop.is_set() or site.was_replaced):
                 if membership_of(site.store) is None:
                     stop.wait(_ALONE_SECONDS)
                     continue
-                _exchange(site, stop, faults)
+                _exchange(site, stop, faults, sittings)
                 stop.wait(_RETRY_SECONDS)
         stop.wait(_RETRY_SECONDS)
 
 
-def _exchange(site: Site, stop: threading.Event, faults: Callable[[], Sequence[str]]) -> None:
+def _exchange(
+    site: Site, stop: threading.Event, faults: Callable[[], Sequence[str]], sittings: Sittings | None
+) -> None:
     try:
         from edge.site.sharing.exchange import exchange_until
 
-        exchange_until(site, stop, faults, lambda: note_problem(site, None))
+        exchange_until(site, stop, faults, lambda: note_problem(site, None), sittings)
     except ModuleNotFoundError:
         note_problem(site, NEEDS_NATS)
     except FacelatchError as error:

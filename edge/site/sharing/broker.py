@@ -1,6 +1,7 @@
 """The NATS server, as a store of sealed values and a queue of sealed reports. Nothing here trusts it."""
 
 import asyncio
+import secrets
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
@@ -42,6 +43,9 @@ class Broker:
         self._client, self._js = client, client.jetstream(timeout=_ANSWER_SECONDS)
         self._bucket, self._values = f"facelatch_{site}", f"KV_facelatch_{site}"
         self._stream, self._subject = f"facelatch_{site}_log", f"facelatch.{site}.log"
+        # No stream keeps these, and they are among the subjects that install-server.sh allows a door.
+        self._to_owner, self._replies = f"facelatch.{site}-call.log", f"facelatch.{site}-reply.log"
+        self._to_door = f"_INBOX.facelatch.{site}"
         self._kv: KeyValue
 
     @property
@@ -142,6 +146,35 @@ class Broker:
             if time.monotonic() > end:
                 return False
         return True
+
+    async def call_the_owner(self, door: str, sealed: bytes, seconds: float) -> bytes | None:
+        return await self._call(f"{self._to_owner}.{door}", self._client.new_inbox(), sealed, seconds)
+
+    async def call_a_door(self, door: str, sealed: bytes, seconds: float) -> bytes | None:
+        return await self._call(f"{self._to_door}.{door}", f"{self._replies}.{secrets.token_hex(8)}", sealed, seconds)
+
+    async def _call(self, subject: str, reply_to: str, sealed: bytes, seconds: float) -> bytes | None:
+        """None without an answer. Where nobody listens, the server says so at once, with an empty message."""
+        replies = await self._client.subscribe(reply_to)
+        await self._client.publish(subject, sealed, reply_to)
+        with suppress(nats.errors.TimeoutError):
+            return (await replies.next_msg(seconds)).data or None
+        return None
+
+    async def answer_doors(self, answer: Callable[[str, bytes], bytes | None]) -> None:
+        await self._answer(f"{self._to_owner}.*", answer)
+
+    async def answer_the_owner(self, door: str, answer: Callable[[bytes], bytes | None]) -> None:
+        await self._answer(f"{self._to_door}.{door}", lambda _, sealed: answer(sealed))
+
+    async def _answer(self, subject: str, answer: Callable[[str, bytes], bytes | None]) -> None:
+        """Of several processes that listen, the server asks one."""
+
+        async def heard(message: Msg) -> None:
+            if message.reply and (sealed := answer(message.subject.rpartition(".")[2], message.data)):
+                await self._client.publish(message.reply, sealed)
+
+        await self._client.subscribe(subject, "facelatch", heard)
 
     async def on_change(self, key: str, wake: Callable[[], None]) -> None:
         await self._listen(f"$KV.{self._bucket}.{key}", wake)

@@ -6,11 +6,13 @@ import threading
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 
 from edge.errors import ServerError
 from edge.site.sharing.broker import Broker, connect
 from edge.site.sharing.follower import Follower
 from edge.site.sharing.membership import Membership, Ownership, need_membership
+from edge.site.sharing.office import Sittings, answer_a_door, answer_the_owner
 from edge.site.sharing.owner import Owner
 from edge.site.sharing.reporting import Faults
 from edge.site.sharing.server_address import Server
@@ -44,16 +46,28 @@ def exchange_once(site: Site) -> None:
     asyncio.run(once())
 
 
-def exchange_until(site: Site, stop: threading.Event, faults: Faults, after_each: Callable[[], object]) -> None:
+def exchange_until(
+    site: Site,
+    stop: threading.Event,
+    faults: Faults,
+    after_each: Callable[[], object],
+    sittings: Sittings | None = None,
+) -> None:
     """Returns when stopped or when the machine's place has changed, and raises when the server is lost."""
-    asyncio.run(_keep_exchanging(site, stop, faults, after_each))
+    asyncio.run(_keep_exchanging(site, stop, faults, after_each, sittings))
 
 
-async def _keep_exchanging(site: Site, stop: threading.Event, faults: Faults, after_each: Callable[[], object]) -> None:
+async def _keep_exchanging(
+    site: Site, stop: threading.Event, faults: Faults, after_each: Callable[[], object], sittings: Sittings | None
+) -> None:
     place, woken, due = need_membership(site.store), asyncio.Event(), 0.0
     async with connect(place.server, place.site) as broker:
         side = _side(site, place, broker, faults)
         await side.start(woken.set)
+        if isinstance(place, Ownership):
+            await broker.answer_doors(partial(answer_a_door, site))
+        elif sittings:
+            await broker.answer_the_owner(place.invitation.door, partial(answer_the_owner, site, sittings))
         while not stop.is_set() and not site.was_replaced and _same_place(place, need_membership(site.store)):
             if not broker.is_connected:
                 raise ServerError(f"the server {place.server.url} has gone away")

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 import msgspec
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 from msgspec import Struct, field
 
 from edge.errors import FacelatchError, StoreError
@@ -103,6 +104,11 @@ class Ownership(Struct, tag=True):
     @property
     def public_key(self) -> bytes:
         return self.signer.public_key().public_bytes_raw()
+
+    @property
+    def opener(self) -> X25519PrivateKey:
+        """Of what doors encrypt for the owner alone."""
+        return X25519PrivateKey.from_private_bytes(hmac.digest(self.secret, b"opener", "sha256"))
 
     def key_of(self, door: str) -> Keys:
         return Keys(hmac.digest(self.secret, f"door {door}".encode(), "sha256"))

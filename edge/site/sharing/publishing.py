@@ -212,6 +212,7 @@ class _Contents:
 
     def __init__(self, store: Store, ours: Ownership) -> None:
         self._ours, self._rules = ours, store.rules.get()
+        self._key_for_calls = ours.opener.public_key().public_bytes_raw()
         published = [(each.subject, _PUBLISHED.decode(each.content)) for each in store.shared.all()]
         self._parts = [
             each.ticket for subject, each in published if subject.startswith(f"{records.BUNDLE}{ours.bundle} ")
@@ -241,5 +242,6 @@ class _Contents:
             elsewhere=b"".join(elsewhere),
             chain=door.chain if door.second_heard else "",
             rules=self._rules,
+            key_for_calls=self._key_for_calls,
             signer=ours.place and Signer(ours.place, tuple(ours.others), ours.settlement),
         )

@@ -55,7 +55,7 @@ class SharedPerson(Struct, frozen=True, tag=True):
     def of(cls, person: Person, templates: dict[str, bytes], same_face_as: str | None) -> "SharedPerson":
         beside = _Beside(**{name: getattr(person, name) for name in _Beside.__struct_fields__})
         rules = replace(person, **asdict(_Beside(face=person.face if person.has_face else None)))
-        return cls(rules, templates, same_face_as, beside)
+        return cls(rules, templates if person.has_face else {}, same_face_as, beside)
 
     @property
     def person(self) -> Person:
@@ -153,6 +153,7 @@ class Head(Struct, frozen=True):
     chain: str = ""  # of the machine that took the door's invitation first, once a second has been heard
     rules: SiteRules | None = None
     signer: Signer | None = None
+    key_for_calls: bytes = b""  # the owner's public one
 
     def follows(self, earlier: "Head") -> bool:
         """Whether whoever signed it knew all that the earlier one said."""

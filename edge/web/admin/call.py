@@ -9,13 +9,13 @@ from starlette.responses import JSONResponse, Response
 
 from edge.bundle.reader import Bundle
 from edge.dates import zone_text
+from edge.door.capture import Capture
 from edge.door.guided import S
 from edge.door.kiosk import Kiosk, Status
 from edge.door.machine import Phase
 from edge.errors import EnrolmentError
 from edge.site.site import Site
 from edge.web.admin.answers import go_to
-from edge.web.admin.capture import Capture
 from edge.web.admin.sessions import Session, Sessions
 from edge.web.host import Host
 from edge.web.pages import page, render, sentence

@@ -8,17 +8,16 @@ import cv2
 from msgspec.structs import replace
 from starlette.responses import Response
 
-from edge.door.guided import PHOTOS, GuidedCapture
-from edge.door.machine import Phase
+from edge.door.guided import PHOTOS
 from edge.errors import EnrolmentDoubtError, EnrolmentError, TakenError
 from edge.matching.sample import Sample
 from edge.names import clean_name
 from edge.site.changes import Changes
 from edge.site.enrolment import Request
 from edge.vision.photos import decode_photo
-from edge.web.admin import fields
+from edge.web.admin import enrolment_photos, fields
 from edge.web.admin.call import Call
-from edge.web.admin.capture import Capture
+from edge.web.admin.enrolment_photos import Taken
 from edge.web.admin.people_pages import person_as_shown, person_of
 from edge.web.guard import MAX_UPLOAD
 
@@ -34,16 +33,22 @@ def form(call: Call) -> Response:
         unknown=call.site.store.log.last_unknown_badge(),
         schedules=fields.schedule_choices(call),
         doors=call.site.store.guard.door_names,
-        has_camera=call.kiosk is not None,
+        cameras=_cameras(call),
         photos=MAX_PHOTOS,
         megabytes=MAX_UPLOAD >> 20,
     )
 
 
+def _cameras(call: Call) -> list[tuple[str, str]]:
+    """The doors that can take photos for this page."""
+    own, *others = call.site.store.guard.door_names or [""]
+    return [(each, each) for each in (*([own] if call.kiosk else []), *others)]
+
+
 def enrol(call: Call) -> Response:
     source = call.field("source")
     if source == "cancel":
-        _drop_capture(call, call.field("capture"))
+        enrolment_photos.cancel(call, call.field("capture"))
         return call.part(None)
     if source == "pin":
         return _by_pin(call)
@@ -51,25 +56,26 @@ def enrol(call: Call) -> Response:
     call.site.enrolment.check(request)
     with _ONE_AT_A_TIME:
         if source == "camera":
-            return _show(call, call.begin_capture(GuidedCapture()), None)
-        samples = _confirmed(call) if source == "confirmed" else _uploaded(call)
+            return _show(call, enrolment_photos.begin(call))
+        taken = enrolment_photos.follow(call) if source == "confirmed" else None
+        if (samples := taken.samples if taken else _uploaded(call)) is None:
+            raise EnrolmentError("the door is still taking the photos")
         try:
             result = call.site.enrolment.enroll(request, samples)
         except EnrolmentDoubtError as error:
-            capture = call.session.capture if source == "confirmed" else None
-            return _show(call, capture, samples if capture else None, error.doubts)
-    if source == "confirmed":
+            return _show(call, taken, error.doubts)
+    if taken and taken.is_here:
         call.site.camera.note_live(call.site.models.verifier(), result.person.id, samples)
-    _drop_capture(call, call.field("capture"))
-    notice = f"{result.person.name} is enrolled from {result.photos} of {len(samples)} photos."
+    enrolment_photos.cancel(call, call.field("capture"))
+    notice = f"{result.person.name} is enrolled from {result.photos} of {len(samples)} photos"
+    notice += ", with a PIN beside the face." if request.pin else "."
     faults = ", ".join(dict.fromkeys(str(each.enrolment_fault) for each in samples if each.enrolment_fault))
     return call.done(f"/admin/person?id={result.person.id}", f"{notice} Left out: {faults}." if faults else notice)
 
 
 def follow_capture(call: Call) -> Response:
     try:
-        capture = call.capture(Phase.ENROLLING)
-        return _show(call, capture, _photos_of(capture))
+        return _show(call, enrolment_photos.follow(call))
     except EnrolmentError as error:
         return call.part(None, str(error))
 
@@ -104,50 +110,28 @@ def _request(call: Call) -> Request:
         changes=changes,
         revision=revision,
         keep_consent=True,
+        pin=call.field("pin") or None,
         overruled=[str(each) for each in call.form.getlist("shown")] if call.field("force") else (),
     )
 
 
 def _uploaded(call: Call) -> list[Sample]:
     if not (files := call.files("photos")):
-        raise EnrolmentError("choose photos first" + (", or take them at the door" if call.kiosk else ""))
+        raise EnrolmentError("choose photos first" + (", or take them at the door" if _cameras(call) else ""))
     verifier = call.site.models.verifier()
     return [verifier.analyze(decode_photo(each.file, str(each.filename))[0]) for each in files]
 
 
-def _photos_of(capture: Capture[GuidedCapture]) -> list[Sample] | None:
-    """None while the door is still taking them."""
-    if (guided := capture.result()) is None:
-        return None
-    if not guided.complete:
-        capture.cancel()
-        cause = guided.hint or "time ran out"
-        raise EnrolmentError(f"the door got {len(guided.samples)} of {PHOTOS} good photos: {cause}")
-    return guided.samples
-
-
-def _progress(call: Call) -> str:
-    if call.status is None or (state := call.status.state).phase != Phase.ENROLLING:
+def _progress(taken: Taken) -> str:
+    if taken.so_far is None:
         return "Waiting for the door."
-    advice = f"{state.hint}, {state.hint.advice}" if state.hint else "look at the door's camera"
-    return f"{state.captures} of {PHOTOS} photos taken: {advice}."
+    advice = f"{taken.hint}, {taken.hint.advice}" if taken.hint else "look at the door's camera"
+    return f"{taken.so_far} of {PHOTOS} photos taken: {advice}."
 
 
-def _confirmed(call: Call) -> list[Sample]:
-    if (samples := _photos_of(call.capture(Phase.ENROLLING))) is None:
-        raise EnrolmentError("the door is still taking the photos")
-    return samples
-
-
-def _drop_capture(call: Call, capture: str) -> None:
-    if call.session.capture and call.session.capture.id == capture:
-        call.session.capture.cancel()
-
-
-def _show(
-    call: Call, capture: Capture[GuidedCapture] | None, samples: list[Sample] | None, doubts: Sequence[str] = ()
-) -> Response:
-    jpegs = (cv2.imencode(".jpg", each.face.region.pixels)[1].tobytes() for each in samples or () if each.face)
+def _show(call: Call, taken: Taken | None, doubts: Sequence[str] = ()) -> Response:
+    faces = [each.face for each in (taken and taken.samples) or () if each.face]
+    jpegs = (cv2.imencode(".jpg", each.region.pixels)[1].tobytes() for each in faces)
     pictures = [f"data:image/jpeg;base64,{base64.b64encode(each).decode()}" for each in jpegs]
-    progress = _progress(call) if capture else ""
-    return call.part("capture.html", capture=capture, progress=progress, pictures=pictures, doubts=doubts)
+    progress = _progress(taken) if taken else ""
+    return call.part("capture.html", capture=taken, progress=progress, pictures=pictures, doubts=doubts)

@@ -9,6 +9,7 @@ from edge.dates import day_end, day_start, end_text, start_text
 from edge.errors import FacelatchError
 from edge.site.changes import Changes
 from edge.site.listing import Listed
+from edge.store.groups import Group
 from edge.web.admin.call import Call
 
 DayAndTime = tuple[str, str]
@@ -21,6 +22,14 @@ def moment(call: Call, name: str, read: Callable[[str], float]) -> float | None:
     if time and not day:
         raise FacelatchError(f"the time {time[:20]} needs a day")
     return read(f"{day} {time}") if day else None
+
+
+def group(call: Call) -> Group | None:
+    if not (name := call.field("only")):
+        return None
+    if name not in list(Group):
+        raise FacelatchError(f"there is no group {name[:40]!r}")
+    return Group(name)
 
 
 def shown(when: float | None, text_of: Callable[[float], str]) -> DayAndTime:
@@ -49,6 +58,7 @@ def hours(call: Call, person: Listed | None) -> Changes:
         schedule=call.field("schedule") or None,
         since=limit("since", day_start, start_text),
         until=limit("until", day_end, end_text),
+        badge_only_until=limit("badge_only_until", day_end, end_text),
     )
 
 

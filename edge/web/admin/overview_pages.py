@@ -6,8 +6,10 @@ from edge.access.events import ALARMS, Kind
 from edge.site.faring import who_needs_new_photos
 from edge.site.nightly import last_backup
 from edge.site.reconciling import disputes
+from edge.site.rollout import Rollout
 from edge.site.sharing.overview import standing_of
 from edge.store.audit import DAY
+from edge.store.groups import Group
 from edge.store.log_filter import Filter
 from edge.web.admin.call import Call
 
@@ -33,7 +35,9 @@ def _now(call: Call) -> dict[str, object]:
         "without_a_way_in": store.people.without_turn_or_pin() if learning and not learning.hands_free else [],
         "faults": faults(call),
         "status": call.status,
-        "people": store.people.count(),
+        "people": (rollout := Rollout.of(store)).people,
+        "rollout": rollout,
+        "new_faces": store.people.everyone(limit=_VISITS, only=Group.NEW_FACE) if rollout.new_faces else [],
         "visits": visits,
         "alarms": sorted(alarms, key=lambda each: -each.time)[:_VISITS],
         "backup_age": None if backup.time is None else max(now - backup.time, 0),

@@ -13,7 +13,9 @@ from edge.site.changes import Changes
 from edge.site.data_request import export_person
 from edge.site.erasure import remains_of
 from edge.site.faring import faring_of
+from edge.site.invitations import invite
 from edge.site.sharing.overview import doors_that_lock_out
+from edge.store.groups import Group
 from edge.web.admin import fields
 from edge.web.admin.answers import download
 from edge.web.admin.call import Call
@@ -23,10 +25,19 @@ _PAGE = 100
 
 
 def listing(call: Call) -> Response:
-    total = call.site.store.people.count(call.field("q"))
+    total = call.site.store.people.count(call.field("q"), only := fields.group(call))
     start = min(call.number("start") or 0, max(total - 1, 0) // _PAGE * _PAGE)
-    people = call.site.roster.listed(call.field("q"), _PAGE, start)
-    return call.page("people.html", people=people, total=total, start=start, page_size=_PAGE)
+    people = call.site.roster.listed(call.field("q"), _PAGE, start, only)
+    return call.page(
+        "people.html",
+        people=people,
+        total=total,
+        start=start,
+        page_size=_PAGE,
+        groups=[(each, each) for each in Group],
+        schedules=fields.schedule_choices(call),
+        face_alone=call.host.config.unlocks_by_face_alone,
+    )
 
 
 def person_of(call: Call) -> Person:
@@ -59,6 +70,8 @@ def details(call: Call) -> Response:
         doors=store.guard.door_names,
         since=fields.shown(person.since, start_text),
         until=fields.shown(person.until, end_text),
+        badge_only_until=fields.shown(person.badge_only_until, end_text),
+        face_alone=call.host.config.unlocks_by_face_alone,
         longest_unlock=MAX_UNLOCK_SECONDS,
         faring=(faring := faring_of(store, person.id)),
         thresholds=_thresholds(call, person.id) if faring.visits else None,
@@ -100,6 +113,9 @@ def change(call: Call) -> Response:
         if changes.since is not UNSET or changes.until is not UNSET:
             call.site.clock.vouch()
         saved = [*roster.differences(before, after), *_change_pin(call, after)]
+        if action == "invite":
+            call.session.codes = invite(call.site, [before.id])
+            return call.done("/admin/codes", f"Saved: {'; '.join(saved)}." if saved else "")
         if action == "forget-visits":
             call.site.attempts.forget_visits(before)
             saved.append("visits forgotten")

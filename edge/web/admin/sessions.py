@@ -5,14 +5,23 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
+from edge.door.capture import Capture
 from edge.door.trial import Report
+from edge.site.invitations import Code
 from edge.site.preferences import Preferences
-from edge.web.admin.capture import Capture
+from edge.site.sharing.calls import Sitting
 
 IDLE_SECONDS, LONGEST_SECONDS = 30 * 60, 12 * 3600
 _WINDOW_SECONDS, _TRIES_EACH, _TRIES_IN_ALL = 300, 5, 50
+
+
+class Elsewhere(NamedTuple):
+    """A sitting at another door, as that door last told of it."""
+
+    door: str
+    sitting: Sitting
 
 
 @dataclass
@@ -25,6 +34,8 @@ class Session:
     notice: str = ""  # shown once, on the next page
     unlogged: str | None = None  # why the sign-in is not in the log yet
     capture: Capture[Any] | None = None
+    elsewhere: Elsewhere | None = field(default=None, repr=False)
+    codes: list[Code] = field(default_factory=list, repr=False)  # the last that were made
     trials: dict[str, Report] = field(default_factory=dict)  # by what was shown
 
 

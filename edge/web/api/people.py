@@ -11,6 +11,7 @@ from edge.names import MAX_NAME
 from edge.site.data_request import export_person
 from edge.site.explanation import explain
 from edge.site.listing import as_json
+from edge.store.groups import Group
 from edge.web.api import API
 from edge.web.api.gate import Call, GatedRoute, needs
 from edge.web.api.person_shapes import NewPerson, Person, PersonChanges, shown
@@ -40,19 +41,20 @@ class NewPin(Given):
 def list_people(
     call: Call,
     q: Annotated[str, Query(max_length=MAX_NAME, description="A part of a name, or a whole badge.")] = "",
+    only: Annotated[Group | None, Query(description="Those of that group alone.")] = None,
     limit: Limit = 100,
     offset: Annotated[int, Query(ge=0, le=MAX_NUMBER)] = 0,
 ) -> People:
     """In the order of their names."""
     with call.records() as site:
-        found = site.roster.listed(q, limit + 1, offset)
+        found = site.roster.listed(q, limit + 1, offset, only)
     people = [Person.model_validate(as_json(each)) for each in found[:limit]]
     return People(people=people, next=offset + limit if len(found) > limit else None)
 
 
 @router.post("", status_code=201, openapi_extra=needs(Scope.WRITE_PEOPLE))
 def add_person(call: Call, new: NewPerson, response: Response) -> Person:
-    """A name, a badge or an external id that is somebody else's gets 409."""
+    """A badge or an external id that is somebody else's gets 409. So does a name, unless both have an external id."""
     with call.records() as site:
         person = site.roster.add(new.name, new.changes())
         response.headers["location"] = f"{API}/people/{person.id}"

@@ -1,13 +1,14 @@
 """What the screen shows in each state, in the door's language. It never shows a score or a name."""
 
 import math
+from dataclasses import replace
 from pathlib import Path
 
 from msgspec import Struct
 
 from edge.bundle.manifest import Record
 from edge.door.guided import PHOTOS
-from edge.door.machine import SITTINGS, Phase, State
+from edge.door.machine import SITTINGS, Phase, State, Step
 from edge.door.trial import FRAMES
 from edge.errors import DataError
 from edge.matching.policy import MAX_CAPTURES
@@ -16,6 +17,7 @@ from edge.vision.hints import Hint
 
 FOLDER = Path(__file__).parent / "languages"
 _IN_VIEW = (Phase.LOOKING, Phase.ADVISING, Phase.TURNING, *SITTINGS)
+_AS_IF: dict[Step | None, Phase] = {Step.PHOTOS: Phase.ENROLLING, Step.TURN: Phase.TURNING}  # they look the same
 
 
 class Language(Record, frozen=True):
@@ -33,6 +35,7 @@ class View(Struct, frozen=True):
     secret: bool = False  # the keypad takes a PIN
     deadline: float | None = None  # that the screen counts down to, by the door's clock
     reach: float | None = None  # of a head turn, from 0 to 1
+    choice: bool = False  # Yes and No
 
 
 def read_language(code: str) -> Language:
@@ -44,11 +47,12 @@ def read_language(code: str) -> Language:
 
 
 def view_of(state: State, before: View | None, language: Language) -> View:
-    phase, count = state.phase, ""
+    phase, count = _AS_IF.get(state.guided.step, state.phase), ""
     if phase in (Phase.GRANTING, Phase.DENYING):  # nothing is announced before it is in the log
         return before or view_of(State(), None, language)
-    key = _key_of(state)
+    key = _key_of(replace(state, phase=phase))
     headline, line = language.prompts[key]
+    line = state.guided.text or line
     if phase == Phase.LOCKED_OUT:
         line = line.format(_duration(state.claim.locked_for, language))
     elif phase in _IN_VIEW and state.takes_claim:
@@ -58,14 +62,17 @@ def view_of(state: State, before: View | None, language: Language) -> View:
         count = language.words[word].format(min(state.captures + 1, total), total)
     # Once lit, the face stays lit until the attempt ends, or the next frame would be dark again.
     light = phase in _IN_VIEW and (state.dark or state.hint == Hint.TOO_DARK or bool(before and before.light))
-    keypad = state.takes_pin or (state.takes_claim and state.pin_guard is None)
-    deadline, reach = state.deadline if phase == Phase.PIN else None, state.reach if phase == Phase.TURNING else None
-    return View(key, headline, line, count, keypad, light, state.takes_pin, deadline, reach)
+    keypad = state.takes_secret or (state.takes_claim and state.pin_guard is None)
+    deadline = state.deadline if state.takes_secret and phase != Phase.TURNING else None
+    reach, choice = state.reach if phase == Phase.TURNING else None, state.guided.step == Step.CONSENT
+    return View(key, headline, line, count, keypad, light, state.takes_secret, deadline, reach, choice)
 
 
 def _key_of(state: State) -> str:
     if state.phase == Phase.TURNING:
         return "far-enough" if state.far_enough else f"turn-{state.claim.side}"
+    if state.phase == Phase.SELF_ENROLLING:
+        return str(state.guided.step)
     if state.phase == Phase.TESTING and state.captures >= FRAMES:
         return "testing-turn"
     if state.phase in _IN_VIEW and state.hint == Hint.OFF_CENTRE and state.move:

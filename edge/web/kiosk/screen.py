@@ -13,7 +13,7 @@ from starlette.responses import Response
 from starlette.routing import BaseRoute, Route, WebSocketRoute
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from edge.access.credentials import Cancel, Given, Pin, Typed
+from edge.access.credentials import Cancel, Choice, Given, Pin, Typed
 from edge.arrays import Array
 from edge.door.kiosk import Kiosk, Notice
 from edge.door.machine import State
@@ -25,6 +25,7 @@ _BUSY_SECONDS, _IDLE_SECONDS = 1 / 12, 1 / 4  # between previews
 _MAX_SCREENS = 4
 _REPEAT_SECONDS = 0.5  # the page takes a silence for an outage
 _HUNG_SECONDS = 1.5  # without a turn of the door's loop
+_KEYS: dict[str, Given] = {"cancel": Cancel(), "yes": Choice(True), "no": Choice(False)}
 
 
 class LiveScreen:
@@ -96,7 +97,7 @@ def _given(message: str) -> Given | None:
         return Typed(message)
     if re.fullmatch(r"pin [0-9]+", message):
         return Pin(message.removeprefix("pin "))
-    return Cancel() if message == "cancel" else None
+    return _KEYS.get(message)
 
 
 def preview(pixels: Array) -> bytes:

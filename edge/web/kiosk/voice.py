@@ -1,6 +1,5 @@
 """Says what the screen shows, with or without a screen. Its words are the prompts, so never a name or a PIN."""
 
-import logging
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
@@ -33,10 +32,7 @@ class Voice:
 
     def __call__(self, notice: Notice) -> None:
         if isinstance(notice, State) and not notice.starting:
-            try:
-                self._announce(notice)
-            except Exception:  # on the door's thread, where it would put the door out of service
-                logging.exception("cannot speak a prompt")
+            self._announce(notice)
 
     def _announce(self, state: State) -> None:
         view_before, phase_before = self._view, self._phase

@@ -26,6 +26,8 @@ function show(view) {
   body.dataset.key = view.key;
   body.classList.toggle("light", Boolean(view.light));
   body.classList.toggle("keypad", Boolean(view.keypad));
+  body.classList.toggle("choice", Boolean(view.choice));
+  part("choice").hidden = !view.choice;
   part("keypad").hidden = !view.keypad;
   part("cancel").hidden = part("countdown").hidden = !view.secret;
   for (const name of ["headline", "line", "count", "countdown"]) write(part(name), view[name]);
@@ -87,6 +89,7 @@ part("preview").addEventListener("load", ({ target: { naturalWidth, naturalHeigh
   part("guide").setAttribute("viewBox", `${50 - width / 2} ${50 - height / 2} ${width} ${height}`);
 });
 part("keypad").addEventListener("click", ({ target }) => target.matches("button") && press(target.value));
+part("choice").addEventListener("click", ({ target }) => target.matches("button") && socket.send(target.value));
 addEventListener("keydown", (event) => {
   if (event.key === "Enter") event.preventDefault(); // or the key that was touched last is pressed again
   press(event.key);

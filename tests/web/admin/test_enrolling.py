@@ -3,9 +3,9 @@
 import pytest
 from playwright.sync_api import expect
 
+from edge.door import capture
 from edge.door.machine import Phase, State
 from edge.site.changes import Changes
-from edge.web.admin import capture
 
 
 @pytest.fixture
