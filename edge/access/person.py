@@ -80,9 +80,11 @@ class Person(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     def is_invited(self, time: float) -> bool:
         return self.face is None and self.invitation is not None and time < self.invitation.until
 
-    def method(self, time: float) -> str:
-        if self.comes_by_badge_alone(time):
-            return "badge alone"
+    def method_at(self, time: float) -> str:
+        return "badge alone" if self.comes_by_badge_alone(time) else self.method
+
+    @property
+    def method(self) -> str:
         if self.pin and self.has_face:
             return "face or PIN"
         return "PIN" if self.pin else "face" if self.has_face else "nothing yet"

@@ -33,7 +33,7 @@ def explain(store: Store, roster: Roster, who: str, at: float | None = None, doo
     if refusal is None and at is None and is_locked_out:
         refusal = LOCKED_OUT
     moment = store.db.wall() if at is None else at
-    verdict = f"is refused: {refusal}" if refusal else f"may come in, by {person.method(moment)}"
+    verdict = f"is refused: {refusal}" if refusal else f"may come in, by {person.method_at(moment)}"
     rules = _rules_of(store, person, door, date.fromtimestamp(moment))
     return Explanation(person, refusal, f"{person.name} {verdict}{f' ({rules})' if rules else ''}")
 

@@ -108,7 +108,7 @@ class Roster:
             name=person.name,
             revision=person.revision,
             badges=person.badges,
-            method=person.method(now.time),
+            method=person.method_at(now.time),
             state=refusal or (LOCKED_OUT if self._store.lockouts.locked(person.id) else "active"),
             schedule=schedule.name if schedule else person.schedule,
             doors=named_doors(person, door.schedules),

@@ -15,19 +15,20 @@ from benchmarks.filmed_door import filmed_door
 from benchmarks.simulated_turns import morphed, quick_course
 from benchmarks.turns import series_of, views_of
 from edge import Site, load_photo
-from edge.access.credentials import BadgeRead, Pin
+from edge.access.credentials import BadgeRead, Choice, Pin
 from edge.bundle.reader import Bundle
 from edge.config import Config
 from edge.devices.backlog import Backlog
 from edge.devices.feeds import Frame
 from edge.door.asked_turn import PICTURE
 from edge.door.liveness import Turn, turn_for
-from edge.door.machine import Phase, State
+from edge.door.machine import Phase, State, Step
 from edge.errors import DataError
 from edge.matching.live_faces import ENOUGH_VISITS
 from edge.matching.turn_course import Side
 from edge.site.changes import Changes
 from edge.site.data_request import export_person
+from edge.site.invitations import invite
 from edge.store.audit import DAY
 from edge.store.learnt import Lesson
 from edge.store.log_filter import Filter
@@ -293,3 +294,21 @@ def test_a_misspelt_setting_is_refused(tmp_path):
     (path := tmp_path / "kiosk.toml").write_text('[attempts]\nliveness = "pasive"')
     with pytest.raises(DataError, match="liveness"):
         read_settings(path, Config)
+
+
+@pytest.mark.parametrize("shown", ["a still", "a screen", "a person who cannot turn"])
+def test_no_picture_enrols_itself_and_a_face_that_is_unsure_waits(door, office, series, shared, room, shown):
+    bo = office.roster.add("bo", Changes(badges=["1002"], head_turn=shown != "a person who cannot turn"))
+    (code,), view = invite(office, [bo.id]), room if shown == "a screen" else series.front
+    default = door(True, view if shown == "a screen" else load_photo(view))
+    if shown == "a screen":
+        default.feed.show([load_photo(sorted(shared.glob("data/screens/*/tablet.jpg"))[1])])
+    for given in (BO, Pin(code.digits), Choice(agrees=True)):
+        default.kiosk.inbox.put(given)
+        default.step()
+        while default.kiosk.state.guided.step == Step.CHECKING:
+            default.kiosk.step(0.01)
+    while default.kiosk.state.guided.step in (Step.PHOTOS, Step.TURN, Step.CHECKING):
+        default.kiosk.step(0.01) if default.kiosk.state.guided.step == Step.CHECKING else default.step()
+    bo = office.roster.need("bo")
+    assert not bo.has_face and (bo.review == "waiting") == (shown == "a person who cannot turn")

@@ -179,3 +179,28 @@ def test_a_clock_that_falls_back_after_ten_days_switched_off_revives_nobody(offi
     office.clock.note(1)
     office.store.db.wall = time.time
     assert office.people()[0].state == "expired"
+
+
+def test_namesakes_need_ids_and_an_ambiguous_name_lists_them(office, cli):
+    for key, badge in (("41", "7"), ("42", "8")):
+        office.roster.add("Ann Lee", Changes(external_id=key, badges=[badge]))
+    assert "give both an id" in cli("people", "add", "ann lee").err
+    assert "give both an id" in cli("people", "set", "41", "--id", "none").err
+    assert "(the id 41, the badge 7) or 'Ann Lee' (the id 42" in cli("people", "disable", "Ann Lee").err
+    assert cli("people", "disable", "42").status == 0 and "look like one" not in cli("doctor").out
+    assert "is the badge of 'ada'" in cli("people", "set", "bo", "--id", "1001").err
+
+
+def test_added_photos_add_their_badge(office, photo):
+    office.enroll("ada", photo(5, 1), badge="77", add=True)
+    assert office.roster.need("ada").badges == ("1001", "77")
+
+
+def test_the_site_s_calendar_reaches_every_schedule_and_leaves_their_own_holidays(office, cli):
+    office.schedules.set("members", "daily 00:00-24:00", ["2031-05-01"])
+    office.roster.update("ada", Changes(schedule="members"))
+    assert cli("schedule", "calendar", "24.12.2031 \u2013 26.12.2031").out == "2031-12-24..2031-12-26\n"
+    assert cli("people", "check", "ada", "--at", "2031-12-25 12:00").status == 1
+    assert "calendar" in cli("schedule", "holiday", "members", "2031-12-24..2031-12-26", "--remove").err
+    cli("schedule", "calendar", "2031-12-24..2031-12-26", "--remove")
+    assert list(map(str, office.schedules.need("members").holidays)) == ["2031-05-01"]

@@ -40,10 +40,12 @@ def paths(office, tmp_path):
     office.store.health.add({"seconds": 0.01, "hint too dark": 1})
     joining.found(office.store, "office", server := Server("nats://127.0.0.1:4222"))
     joining.invite(office.store, "front", server, tmp_path / "invitation")
+    office.roster.add("ed", Changes(badges=["7"], badge_only_until=2e9))
+    office.store.log.append(Entry("door", outcome="forced open"))
     office.tokens.add("membership system")
     of_ada = [f"/person?id={person.id}", f"/enrol?id={person.id}", "/person?id=gone"]
     others = ["/people", "/enrol", "/import", "/schedules", "/schedule?name=members", "/log", "/health", "/reliability"]
-    return ["", *of_ada, *others, "/pictures", "/tokens", "/sign-in"]
+    return ["", *of_ada, *others, "/rollout", "/pictures", "/tokens", "/sign-in"]
 
 
 def violations(page):
