@@ -76,8 +76,12 @@ def test_each_group_has_its_people_and_a_face_without_a_badge_is_not_active(offi
     office.store.db.query("""UPDATE people SET record = '{,"until":' WHERE name = 'di'""")
     found = {group: [each.name[:3] for each in office.roster.listed(only=group)] for group in Group}
     assert {group: names for group, names in found.items() if names} == {
-        "face": ["ada", "bo"], "no face": ["cy", "di"], "no badge": ["ada", "di"], "PIN alone": ["cy"], "expired": ["bo"]
-    }  # fmt: skip
+        "face": ["ada", "bo"],
+        "no face": ["cy", "di"],
+        "no badge": ["ada", "di"],
+        "PIN alone": ["cy"],
+        "expired": ["bo"],
+    }
     assert "no badge" in cli("people", "list").out.splitlines()[1]
     page = signed_in(desk, "/people?q=1001")
     expect(page.locator("tbody tr")).to_contain_text("no badge")
