@@ -10,7 +10,7 @@ async function ask(address, body) {
     const isJson = response.headers.get("content-type") === "application/json";
     return isJson ? await response.json() : { problem: await response.text() };
   } catch {
-    return { problem: "The door does not answer, or a chosen file has changed since. Check what was saved before you try again." };
+    return { problem: "The door does not answer. Check what was saved before you try again." };
   }
 }
 
@@ -37,10 +37,24 @@ function tooManyFiles(form) {
   }
 }
 
+// A browser sends no file that was saved again after it was chosen, and fails as if the network had.
+async function changedFile(form) {
+  for (const input of form.querySelectorAll("[type=file]")) {
+    for (const file of input.files) {
+      try {
+        await file.slice(0, 1).arrayBuffer();
+      } catch {
+        input.value = "";
+        return `${file.name} has changed since it was chosen. Choose it again.`;
+      }
+    }
+  }
+}
+
 async function send(form, button) {
   if (form.ariaBusy === "true") return;
   form.ariaBusy = "true";
-  const problem = tooManyFiles(form);
+  const problem = tooManyFiles(form) ?? (await changedFile(form));
   const answer = problem ? { problem } : await ask(form.getAttribute("action"), new FormData(form, button));
   if (answer.next) return location.assign(answer.next); // and it stays busy
   form.ariaBusy = "false";
