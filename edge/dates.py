@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
 
@@ -11,6 +12,8 @@ _LONGEST = 64
 _MARGIN = 2 * 86_400
 _ISO_8601 = re.compile(r"\d{4}-?\d\d-?\d\d(?P<time>T\d.*)?")
 DASHES = re.compile("[\u2010-\u2015\u2212]")
+_YEAR_LAST = re.compile(r"(?P<first>\d\d?)(?P<mark>[-./ ]) ?(?P<second>\d\d?)(?P=mark) ?(?P<year>\d{4})(?P<rest>\D.*)?")
+_MONTHS = 12
 # dateutil fills what is missing from a default, so a field that follows these two was not typed.
 _DEFAULTS = datetime(2000, 1, 1, 0), datetime(2004, 3, 15, 1)
 
@@ -42,6 +45,23 @@ def read_day(text: str) -> date:
     if day_end(text) == day_start(text):
         raise FacelatchError(f"{text[:40]!r} has a time of day, and a whole day is needed")
     return date.fromtimestamp(day_start(text))
+
+
+def settled(column: Iterable[str]) -> dict[str, str]:
+    """As year-month-day, each text such as 01/06/2027 whose order the others show, as 30/06/2027 does.
+
+    Only those with the same mark between the numbers count, and none does if they disagree.
+    """
+    dates = [found for text in set(column) if (found := _YEAR_LAST.fullmatch(text))]
+    day_first = {each["mark"] for each in dates if int(each["second"]) <= _MONTHS < int(each["first"]) <= 31}
+    month_first = {each["mark"] for each in dates if int(each["first"]) <= _MONTHS < int(each["second"]) <= 31}
+    clear = {}
+    for each in dates:
+        first, second, mark = int(each["first"]), int(each["second"]), each["mark"]
+        if max(first, second) <= _MONTHS and (mark in day_first) != (mark in month_first):
+            day, month = (first, second) if mark in day_first else (second, first)
+            clear[each[0]] = f"{each['year']}-{month:02}-{day:02}{each['rest'] or ''}"
+    return clear
 
 
 def iso_text(moment: float) -> str:

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from edge.dates import day_end, day_of, day_start
+from edge.dates import day_end, day_of, day_start, settled
 from edge.errors import FacelatchError
 
 days = st.dates(date(1971, 1, 1), date(2200, 1, 1))
@@ -44,6 +44,19 @@ def test_a_time_of_day_is_kept(clock, spelling, day, hour, minute):
     moment = datetime.combine(day, time(hour, minute))
     text = f"{spelling} {clock}".format(moment)
     assert day_start(text) == day_end(text) == moment.timestamp()
+
+
+@pytest.mark.parametrize(
+    ("others", "read"),
+    [
+        (["30/06/2027"], "2027-06-01 18:00"),
+        (["6/30/2027 9:00", ""], "2027-01-06 18:00"),
+        (["30/06/2027", "06/30/2027"], None),
+        (["30.06.2027", "2027/06/30", "45/06/2027", "06/06/2027"], None),
+    ],
+)
+def test_dates_that_are_written_alike_settle_the_order_if_they_agree(others, read):
+    assert settled(["01/06/2027 18:00", *others]).get("01/06/2027 18:00") == read
 
 
 def test_iso_8601_may_have_a_zone():

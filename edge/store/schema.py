@@ -48,6 +48,13 @@ ADDITIONS_OF_3 = (
     "CREATE INDEX learnt_by_person ON learnt (person, lesson)",
     "CREATE INDEX shared_unread ON shared (basis) WHERE basis = 'unread'",
     "CREATE TABLE erased_marks (mark BLOB PRIMARY KEY) WITHOUT ROWID",
+    "CREATE TABLE import_answers (question TEXT PRIMARY KEY, answer TEXT NOT NULL) WITHOUT ROWID",
+    """CREATE TABLE imported (
+        person TEXT PRIMARY KEY REFERENCES people ON DELETE CASCADE, is_member INTEGER, marks TEXT NOT NULL
+    ) WITHOUT ROWID""",
+    # Format 2 did not note whom an import brought in. An id or imported photos tell; of the others it stays unknown.
+    """INSERT INTO imported
+        SELECT id, CASE WHEN external_id NOT NULL OR instr(record, '"photos_digest":') THEN 1 END, '{}' FROM people""",
     *(f"DROP INDEX IF EXISTS log_by_{name}" for name in ("kind", "outcome", "door", "kind_and_outcome")),
     *(f"CREATE INDEX log_by_{column} ON log ({column}, time)" for column in ("kind", "outcome", "door")),
     "CREATE INDEX log_by_kind_and_outcome ON log (kind, outcome, time)",

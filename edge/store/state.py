@@ -5,6 +5,7 @@ from edge.store.bundle_table import BundleTable
 from edge.store.database import Database
 from edge.store.erasures import Erasures
 from edge.store.faces import Faces
+from edge.store.import_table import ImportTable
 from edge.store.learnt import LearntTable
 from edge.store.lockouts import Lockouts
 from edge.store.person_table import PersonTable
@@ -24,6 +25,7 @@ class Store:
         self.schedules = ScheduleTable(db, self.guard.note_change)
         self.rules = RulesTable(db, self.guard.note_change)
         self.erasures = Erasures(db)
+        self.imports = ImportTable(db)
         self.tokens = TokenTable(db)
         self.faces = Faces(db)
         self.learnt = LearntTable(db)

@@ -1,58 +1,92 @@
-"""The columns of a roster: which heading is which, and a person's cell in each."""
+"""The columns of a roster: the headings that are understood, and a person's cell in each."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 
 from edge.access.doors import doors_text
 from edge.dates import end_text, start_text
-from edge.errors import DataError
 from edge.sheets import csv_lines
-from edge.site.importing.report import Report
+from edge.site.importing.meanings import consent_cell
 from edge.site.listing import Listed
+from edge.table import column_name
 
-WRITTEN = (
+_ALWAYS_WRITTEN = (
     "id", "name", "badge", "schedule", "from", "until", "consent", "training", "disabled", "head_turn",
     "unlock_seconds", "doors",
 )  # fmt: skip
+WRITTEN = (*_ALWAYS_WRITTEN, "badge_only_until")
 HANDED_OVER = "handed_over"  # the row is another door's record, which may only take from somebody who is here already
-COLUMNS = (*WRITTEN, "photo", HANDED_OVER)
+NAMES = ("name", "first_name", "last_name")
+STATES = ("status", "active", "disabled")
+COLUMNS = tuple(dict.fromkeys([*NAMES, "id", "badge", *STATES, *WRITTEN, "photo", HANDED_OVER]))
+REPEATABLE = ("badge", "from", "until", *STATES)  # several headings may stand for one of these
+IGNORE = "ignore"
 
-_ALSO = {"badges": "badge", "photos": "photo", "door": "doors"}
-# Words in a heading which suggest that it limits access, so that passing over it would let somebody in.
+# Headings are compared without their spaces and punctuation.
+_ALSO = {
+    "name": ("fullname", "membername"),
+    "first_name": ("givenname", "forename"),
+    "last_name": ("surname", "familyname"),
+    "id": ("memberid", "membernumber", "memberno", "membershipid", "membershipnumber", "membershipno"),
+    "badge": ("badges", "badgenumber", "badgeno", "badgeid", "cardnumber", "cardno", "cardid", "fob", "fobnumber"),
+    "photo": ("photos",),
+    "doors": ("door",),
+}
+_UNDERSTOOD = {key: column for column in COLUMNS for key in (column.replace("_", ""), *_ALSO.get(column, ()))}
+# These only make a question easier to answer. It is asked with or without them.
 _SUGGESTS = {
-    "until": ("until", "to", "till", "end", "ends", "expiry", "expires", "expire", "expiration", "valid", "bis"),
-    "from": ("from", "since", "start", "starts", "begin", "begins"),
-    "schedule": ("schedule", "hours"),
-    "disabled": ("disabled", "active", "enabled", "blocked", "suspended", "banned"),
+    "until": ("until", "till", "end", "expir", "valid"),
+    "from": ("from", "start", "begin"),
+    "disabled": ("inactive", "blocked", "suspended", "banned"),
+    "active": ("active", "enabled"),
+    "status": ("status", "state"),
     "badge": ("badge", "card", "fob", "rfid"),
     "consent": ("consent",),
-    "doors": ("door", "doors"),
 }
 _LIKENESS = 0.75  # by difflib's measure: two letters exchanged in four
 
-
-def recognise(headings: Sequence[str], report: Report) -> dict[str, str]:
-    """The heading of each column that the file has. Any other is a fault or a note, unless it begins with #."""
-    known = {_ALSO.get(each, each): each for each in headings if _ALSO.get(each, each) in COLUMNS}
-    for heading in headings:
-        if not heading or heading.startswith("#") or heading in known.values():
-            continue
-        if heading in COLUMNS or heading in _ALSO:
-            raise DataError(f"the file has the column {_ALSO.get(heading, heading)} twice")
-        if meant := _meant_by(heading, known):
-            remedy = "rename it, or put # before its heading to have it ignored"
-            report.fault(None, f"the column {heading[:40]!r} is not known, and may mean {meant!r}: {remedy}")
-        else:
-            report.note(None, f"the column {heading[:40]!r} is not known, and is ignored")
-    return known
+_CONTACT_HEADING = re.compile(
+    r"(home|work|mobile|cell|postal|street)?(e?mail|(tele)?phone|tel|mobile|address|street|city|town|post(al)?|zip)"
+    r"(address|number|no|code|line)?\d?"
+)
+_CONTACT_CELL = re.compile(r"[^@\s]+@[^@\s]+|\+[\d ()-]{8,}")
+_FEW_VALUES = 12
 
 
-def _meant_by(heading: str, present: Iterable[str]) -> str | None:
-    if (numbered := heading.rstrip("0123456789_.")) in COLUMNS:
-        return numbered
-    absent, words = [each for each in COLUMNS if each not in present], set(heading.replace("(", "_").split("_"))
-    suggested = [column for column in absent if words.intersection(_SUGGESTS.get(column, ()))]
-    return next(iter(suggested or get_close_matches(heading, absent, 1, _LIKENESS)), None)
+def understood_as(heading: str) -> str | None:
+    return _UNDERSTOOD.get(_bare(heading))
+
+
+def suggested_for(heading: str) -> str | None:
+    bare = _bare(heading)
+    alike = [_UNDERSTOOD[each] for each in get_close_matches(bare[:40], _UNDERSTOOD, 1, _LIKENESS)]
+    by_a_word = [column for column, words in _SUGGESTS.items() if any(word in bare for word in words)]
+    return next(iter(by_a_word + alike), None)
+
+
+def holds_no_rule(heading: str, cells: Iterable[str]) -> bool:
+    """It is empty, or has contact details, or words that differ from row to row.
+
+    A few repeated values may be a status, and anything with a digit may be a date or a badge.
+    """
+    filled = [cell for cell in cells if cell]
+    if _CONTACT_HEADING.fullmatch(_bare(heading)) or all(map(_CONTACT_CELL.fullmatch, filled)):
+        return True
+    values = set(filled)
+    is_free_text = len(values) > max(_FEW_VALUES, len(filled) / 2) and not any(
+        re.search(r"\d", each) for each in values
+    )
+    return is_free_text and suggested_for(heading) is None
+
+
+def is_our_own(headings: Collection[str]) -> bool:
+    """Written by `people list --csv` or a hand-over, and so not the membership system's list."""
+    return set(_ALWAYS_WRITTEN) <= set(map(column_name, headings))
+
+
+def _bare(heading: str) -> str:
+    return re.sub(r"[_.?#*]", "", column_name(heading))
 
 
 def cells_of(person: Listed) -> dict[str, str]:
@@ -64,12 +98,13 @@ def cells_of(person: Listed) -> dict[str, str]:
         "schedule": person.schedule or "",
         "from": "" if person.since is None else start_text(person.since),
         "until": "" if person.until is None else end_text(person.until),
-        "consent": person.consent.note if person.consent else "",
+        "consent": consent_cell(person.consent.note) if person.consent else "",
         "training": "yes" if person.consent and person.consent.training else "",
         "disabled": "yes" if person.disabled else "",
         "head_turn": "" if person.head_turn else "no",
         "unlock_seconds": str(person.unlock_seconds or ""),
         "doors": doors_text(person.doors),
+        "badge_only_until": "" if person.badge_only_until is None else end_text(person.badge_only_until),
     }
 
 

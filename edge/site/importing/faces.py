@@ -14,7 +14,7 @@ from edge.matching.gallery import Enrolled, MemoryGallery
 from edge.matching.photo_checks import MAX_ENROLMENT_PHOTOS, Enroller
 from edge.matching.verifier import Verifier
 from edge.site.enrolment import examine, with_face
-from edge.site.importing.cells import gives_consent
+from edge.site.importing.meanings import NO
 from edge.site.importing.report import Report
 from edge.site.importing.rows import Row
 from edge.site.site import Site
@@ -41,9 +41,8 @@ class DraftFaces:
             raise EnrolmentError(
                 f"{person.name!r} has a PIN in place of a face: empty the photo cell, or use facelatch enroll"
             )
-        note = row.cells.get("consent") or (person.consent.note if person.consent else "")
-        if not gives_consent(note):
-            said = f"{note[:40]!r} is none" if note else "none is given"
+        if (is_refused := row.cells.get("consent") == NO) or person.consent is None:
+            said = "it is refused" if is_refused else "none is on record"
             self._report.fault(row.number, f"a face needs consent, and {said}: say how {person.name!r} agreed")
         enrolled = self._examined(row, person, paths)
         self._gallery.enroll(person.id, enrolled)

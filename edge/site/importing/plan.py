@@ -12,11 +12,19 @@ from msgspec.structs import replace
 from edge.access.credentials import badge_key
 from edge.access.events import Event
 from edge.access.person import Person
+from edge.dates import day_end, end_text
 from edge.errors import DataError, StaleError
 from edge.site.changes import Changes, Difference, differences
+from edge.site.importing import cells
+from edge.site.importing.answers import Answers, Question
 from edge.site.importing.faces import DraftFaces
+from edge.site.importing.identity import identify
+from edge.site.importing.leavers import Leaver, leavers_among
+from edge.site.importing.meanings import YES
+from edge.site.importing.memory import Memory
 from edge.site.importing.report import Remark, Report, in_order
-from edge.site.importing.rows import Row, changes_of, identify, read_rows
+from edge.site.importing.rows import Row, read_sheet
+from edge.site.importing.wanted import Wanted, wanted_by
 from edge.site.roster import Roster
 from edge.site.site import Site
 from edge.store.draft import Draft, basis_of, draft_of
@@ -48,9 +56,26 @@ class Plan:
     changes: list[Change]
     faults: list[Remark]
     notes: list[Remark]
+    questions: list[Question]  # about every heading, and every value that is not understood by itself
     rows: int
     _site: Site
     _draft: Draft
+    _answers: Answers
+    _memory: Memory
+
+    @property
+    def unanswered(self) -> list[Question]:
+        """While there are any, no row is looked at."""
+        return [each for each in self.questions if each.answer is None]
+
+    @property
+    def is_sound(self) -> bool:
+        return not (self.faults or self.unanswered)
+
+    @property
+    def writes_anything(self) -> bool:
+        """Even where nobody changes, there may be answers or rows to remember."""
+        return bool(self.changes or self._answers.new or self._memory.new)
 
     @property
     def summary(self) -> str:
@@ -62,9 +87,9 @@ class Plan:
 
     def apply(self) -> None:
         """In one transaction, which only writes. A StaleError if the site has changed since the plan was made."""
-        if self.faults:
-            raise DataError(f"nothing was imported: {self.faults[0]}")
-        if not self.changes:
+        if not self.is_sound:
+            raise DataError(f"nothing was imported: {(self.unanswered or self.faults)[0]}")
+        if not self.writes_anything:
             return
         self._site.follow_restore()
         store = self._site.store
@@ -76,39 +101,70 @@ class Plan:
                     _give_up(store, before, after.name, after.badges, after.external_id)
             for change in self.changes:
                 self._write(change)
+            for person, imported in self._memory.new.items():
+                store.imports.put(person, imported)
+            for question, answer in self._answers.new.items():
+                store.imports.put_answer(question, answer)
 
     def _write(self, change: Change) -> None:
         store = self._site.store
         for each in change.differences:
             self._site.roster.log(change.before, *each)
-        store.people.put(change.after)
+        stored = store.people.put(change.after)
+        if change.after.disabled and not change.before.disabled:
+            self._memory.note_disabling(stored)
         if change.after.face != change.before.face:
             store.faces.take_from(self._draft.store.faces, change.after.id)
 
 
 @contextmanager
 def plan_import(
-    site: Site, source: Path | bytes, *, sync: bool = False, force: bool = False, progress: Progress | None = None
+    site: Site,
+    source: Path | bytes,
+    *,
+    answers: Sequence[str] = (),
+    spare_answers: bool = False,
+    badge_only_until: str = "",
+    sync: bool = False,
+    force: bool = False,
+    progress: Progress | None = None,
 ) -> Iterator[Plan]:
     """Writes nothing to the site, and holds no lock on it. The plan can be applied until the block ends.
 
     Photos are relative to a path. Bytes enrol none. A file that is no table at all gives a DataError.
-    With `sync`, those who are missing are disabled; more than half of the site only with `force`.
+    Each of the `answers` must be about something in the file, unless there may be `spare_answers`.
+    `badge_only_until` stands for that cell in every row that has none.
+    With `sync`, members who are missing are disabled; more than half of them only with `force`.
     """
-    site.store.guard.require_owner()
-    report = Report()
-    rows = read_rows(source, report)
-    with draft_of(site.store) as draft:
-        everyone = draft.store.people.everyone()
-        tried = _try_rules(site, draft.store, identify(rows, draft.store.people, site.store.erasures, report), report)
+    store, report, now = site.store, Report(), site.clock.now().time
+    store.guard.require_owner()
+    if (end := cells.moment(badge_only_until, day_end)) is not None and end <= now:
+        raise DataError(f"a badge alone would end in the past ({end_text(end)}): give a later time")
+    answered = Answers(store.imports, answers)
+    rows, is_our_own = read_sheet(source, answered, report, strictly=not spare_answers)
+    for row in rows:
+        if badge_only_until and not row.cells.get("badge_only_until"):
+            row.cells["badge_only_until"] = badge_only_until
+    is_read = bool(rows) or not (report.faults or report.unanswered)
+    with draft_of(store) as draft:
+        memory, roster = Memory(store.imports, is_our_own), Roster(draft.store, site.clock)
+        clear = identify(rows, draft.store.people, store.erasures, memory, report)
+        wanted = wanted_by(clear, {each.id: each for each in roster.listed()}, memory, now, report)
+        leavers = []
+        if sync and is_read:
+            leavers = leavers_among(draft.store.people.everyone(), rows, wanted, memory, force, report)
+        tried = _try_rules(roster, draft.store, wanted, leavers, report)
         if isinstance(source, Path):
             _try_photos(DraftFaces(site, draft.store, source.parent, len(rows), report), tried, report, progress)
         elif any(row.cells.get("photo") for row in rows):
             report.note(None, "the photos are passed over, since the file came without its folder")
-        changes = list(_changes(draft.store, tried))
-        if sync:
-            changes += _disable_missing(everyone, rows, report, force)
-        yield Plan(changes, in_order(report.faults), in_order(report.notes), len(rows), site, draft)
+        for each, (row, _, marks) in zip(tried, wanted, strict=True):
+            memory.note_row(row, each.after, marks)
+        for leaver in leavers:
+            memory.note_leaving(leaver.before)
+        changes = [*_changes(draft.store, tried), *map(_leaving, leavers)]
+        faults, notes = in_order(report.faults), in_order(report.notes)
+        yield Plan(changes, faults, notes, report.questions, len(rows), site, draft, answered, memory)
 
 
 @dataclass
@@ -118,35 +174,25 @@ class _Tried:
     after: Person
 
 
-def _try_rules(site: Site, draft: Store, rows: list[Row], report: Report) -> list[_Tried]:
+def _try_rules(
+    roster: Roster, draft: Store, wanted: list[Wanted], leavers: list[Leaver], report: Report
+) -> list[_Tried]:
     """By the roster's own rules. All give up what they lose first, so that two rows can swap a badge or a name."""
-    roster = Roster(draft, site.clock)
-    listed = {each.id: each for each in roster.listed()}
-    wanted = [changes_of(row, listed[row.person.id] if row.person else None, report) for row in rows]
-    wanted = [_without_revoked(row, changes, report) for row, changes in zip(rows, wanted, strict=True)]
-    for row, changes in zip(rows, wanted, strict=True):
+    for leaver in leavers:
+        draft.people.put(leaver.after)
+    for row, changes, _ in wanted:
         if person := row.person:
             name = person.name if changes.name is UNSET else changes.name
             badges = person.badges if changes.badges is UNSET else changes.badges
             _give_up(draft, person, name, badges, person.external_id)
-    return [_try_row(roster, draft, row, changes, report) for row, changes in zip(rows, wanted, strict=True)]
-
-
-def _without_revoked(row: Row, changes: Changes, report: Report) -> Changes:
-    """A lost badge that an administrator has revoked may stay in the list for long."""
-    if row.person is None or changes.badges is UNSET:
-        return changes
-    barred = {badge_key(each) for each in row.person.revoked if each not in row.person.unlisted}
-    for badge in (each for each in changes.badges if badge_key(each) in barred):
-        report.note(row.number, f"the badge {badge} is listed, and stays revoked until facelatch people badge --add")
-    return replace(changes, badges=[each for each in changes.badges if badge_key(each) not in barred])
+    return [_try_row(roster, draft, row, changes, report) for row, changes, _ in wanted]
 
 
 def _try_row(roster: Roster, draft: Store, row: Row, changes: Changes, report: Report) -> _Tried:
     before = after = row.person or Person(new_id(), row.name)
     if row.person is None:
         with report.checking(row.number):
-            roster.require_free_name(row.name)
+            roster.require_free_name(row.name, None, row.external_id or None)
     if before.face and changes.consent is None:
         report.fault(row.number, f"consent is refused, and {before.name!r} has a face: erase them, or give them a PIN")
         changes = replace(changes, consent=UNSET)
@@ -157,14 +203,14 @@ def _try_row(roster: Roster, draft: Store, row: Row, changes: Changes, report: R
         after = replace(after, unlisted=after.unlisted + taken_away)
     if after != row.person and not _holds_anothers(draft, after):
         draft.people.put(after)
-    if before.disabled and after.disabled and not row.cells.get("disabled"):
-        report.note(row.number, f"{after.name!r} is listed, and stays disabled until facelatch people enable")
+    if before.disabled and after.disabled and row.cells.get("disabled") != YES:
+        report.note(row.number, f"{after.name!r} is listed, and stays disabled until they are enabled by hand")
     return _Tried(row, before, after)
 
 
 def _parts(changes: Changes) -> Iterator[Changes]:
     """Those that the roster can refuse each on its own, so that one fault of a row does not hide another."""
-    alone = {field: getattr(changes, field) for field in ("name", "external_id", "badges", "schedule")}
+    alone = {field: getattr(changes, field) for field in ("external_id", "name", "badges", "schedule")}
     yield from (Changes(**{field: value}) for field, value in alone.items() if value is not UNSET)
     yield Changes(since=changes.since, until=changes.until)
     yield replace(changes, since=UNSET, until=UNSET, **dict.fromkeys(alone, UNSET))
@@ -213,11 +259,7 @@ def _changes(draft: Store, tried: list[_Tried]) -> Iterator[Change]:
             yield Change(each.row.number, each.before, each.after, found)
 
 
-def _disable_missing(everyone: list[Person], rows: list[Row], report: Report, force: bool) -> list[Change]:
-    in_file = {row.person.id for row in rows if row.person}
-    enabled = [each for each in everyone if not each.disabled and not each.damaged]
-    missing = [each for each in enabled if each.id not in in_file]
-    if 2 * len(missing) > len(enabled) and not force:
-        share = f"{len(missing)} of {len(enabled)} people, which is more than half"
-        report.fault(None, f"--sync would disable {share}: if the list is whole, add --force")
-    return [Change(None, each, replace(each, disabled=True), [_MISSING]) for each in missing]
+def _leaving(leaver: Leaver) -> Change:
+    before, after = leaver
+    found = [_MISSING if each.outcome == Event.DISABLED else each for each in differences(before, after, {})]
+    return Change(None, before, after, found)

@@ -6,11 +6,13 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from edge.errors import FacelatchError, StoreError
+from edge.site.importing.answers import Question
 
 
 class Remark(NamedTuple):
     row: int | None  # as a spreadsheet numbers it; None for the file as a whole
     text: str
+    option: str = ""  # the command's, that is the remedy
 
     def __str__(self) -> str:
         return f"row {self.row}: {self.text}" if self.row else self.text
@@ -20,9 +22,15 @@ class Remark(NamedTuple):
 class Report:
     faults: list[Remark] = field(default_factory=list)  # each of them stops the import
     notes: list[Remark] = field(default_factory=list)
+    questions: list[Question] = field(default_factory=list)  # with their answers, where they have one
 
-    def fault(self, row: int | None, text: str) -> None:
-        self.faults.append(Remark(row, text))
+    @property
+    def unanswered(self) -> list[Question]:
+        """Each of them stops the import too."""
+        return [each for each in self.questions if each.answer is None]
+
+    def fault(self, row: int | None, text: str, option: str = "") -> None:
+        self.faults.append(Remark(row, text, option))
 
     def note(self, row: int | None, text: str) -> None:
         self.notes.append(Remark(row, text))

@@ -1,50 +1,34 @@
-"""Reads a roster's rows, finds whom each is about, and says what it asks for."""
+"""Reads a roster's rows, with each cell under the column that its heading stands for."""
 
-import math
-from collections.abc import Callable
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
-from msgspec import UNSET
-
-from edge.access.doors import read_doors
-from edge.access.person import Person, name_key
-from edge.dates import day_end, day_start
-from edge.errors import DataError, FacelatchError
-from edge.names import clean_name
+from edge import table
+from edge.access.person import Person
+from edge.dates import day_end, day_start, settled
+from edge.errors import DataError
 from edge.sheets import from_text
-from edge.site.changes import Changes
 from edge.site.importing import cells
-from edge.site.importing.columns import HANDED_OVER, cells_of, recognise
+from edge.site.importing.answers import Answers
+from edge.site.importing.columns import HANDED_OVER, NAMES, STATES, is_our_own
+from edge.site.importing.mapping import header_fitness, map_headings, map_values
+from edge.site.importing.meanings import ACTIVE, DISABLED, NO, UNSAID, VOCABULARIES, YES, consent_cell, consent_note
 from edge.site.importing.report import Report
-from edge.site.listing import Listed
-from edge.store.erasures import Erasures
-from edge.store.person_table import PersonTable
-from edge.table import clean_cell, open_table
 
 MAX_BYTES, MAX_ROWS, MAX_COLUMNS = 16 * 2**20, 50_000, 200
 
-# Each column's field of `Changes`, and how its cell is read.
-_FIELDS: dict[str, tuple[str, Callable[[str], object]]] = {
-    "id": ("external_id", lambda cell: cell or None),
-    "name": ("name", str),
-    "badge": ("badges", cells.badges),
-    "schedule": ("schedule", cells.schedule),
-    "doors": ("doors", read_doors),
-    "from": ("since", lambda cell: cells.moment(cell, day_start)),
-    "until": ("until", lambda cell: cells.moment(cell, day_end)),
-    "consent": ("consent", lambda cell: (cell if cells.gives_consent(cell) else None) if cell else UNSET),
-    "training": ("training", lambda cell: bool(cell) and cells.yes_or_no(cell)),
-    "disabled": ("disabled", lambda cell: cells.yes_or_no(cell) if cell else UNSET),
-    "head_turn": ("head_turn", lambda cell: not cell or cells.yes_or_no(cell)),
-    "unlock_seconds": ("unlock_seconds", cells.seconds),
-}
+_DATES = ("from", "until", "badge_only_until")
+_LIMITS = ("schedule", "from", "until", "doors", *STATES)  # without its cell, a row would give more access
 
 
 @dataclass
 class Row:
+    """A status is under `disabled`: yes; no, if that very column says so; active, if another does; or empty."""
+
     number: int
     cells: dict[str, str]  # of each known column that the file has
     person: Person | None = None  # as they are now; None for somebody new
@@ -62,99 +46,116 @@ class Row:
         return bool(self.cells.get(HANDED_OVER))
 
 
-def read_rows(source: Path | bytes, report: Report) -> list[Row]:
-    table = open_table(source, ["name"], MAX_BYTES)
-    if len(table.columns) > MAX_COLUMNS:
-        raise DataError(f"an import takes at most {MAX_COLUMNS} columns")
-    headings, rows = recognise(table.columns, report), []
-    for row in islice(table.rows, MAX_ROWS + 1):
-        rows.append(Row(row.number, {column: from_text(row.get(heading)) for column, heading in headings.items()}))
-        if unheaded := [place for place in row.unheaded if place > 1]:  # the first column may number the rows
-            remedy = "give the column one, or put quotation marks around a cell that holds the separator"
-            report.fault(row.number, f"cell {unheaded[0]} has no heading: {remedy}")
-    if len(rows) > MAX_ROWS:
-        raise DataError(f"an import takes at most {MAX_ROWS:,} rows")
-    if not table.columns[0]:
+class Sheet(NamedTuple):
+    rows: list[Row]  # none while a question is open
+    is_our_own: bool
+
+
+class _Column(NamedTuple):
+    heading: str
+    key: str  # of its cell in a row of the table
+    column: str
+    respelt: Mapping[str, str]  # the cells that are read as another text
+
+
+def read_sheet(source: Path | bytes, answers: Answers, report: Report, *, strictly: bool) -> Sheet:
+    """Read `strictly`, an answer that is about nothing in the file is a fault."""
+    headings, lines = _read_table(source, answers)
+    if ours := is_our_own(headings):
+        answers.stop_recalling()
+    keys = {heading: table.column_name(heading) for heading in headings if heading}
+    by_heading = {
+        heading: [from_text(line.cells[key]) for line in lines if key in line.cells] for heading, key in keys.items()
+    }
+    columns = [
+        _Column(heading, keys[heading], column, _respelt(heading, column, by_heading[heading], answers, report))
+        for heading, column in map_headings(by_heading, answers, report).items()
+    ]
+    if strictly:
+        with_values = [each.heading for each in columns if each.column in VOCABULARIES]
+        for text in answers.about_none_of(list(keys), with_values):
+            known = ", ".join(repr(each[:40]) for each in keys)
+            report.fault(
+                None, f"{text[:60]!r} is about no heading, nor a value of a status or consent: there are {known}"
+            )
+    if report.faults or report.unanswered:
+        return Sheet([], ours)
+    if not headings[0]:
         report.note(None, "the first column has no heading, and is ignored")
-    return rows
+    for line in lines:
+        _check_shape(line, columns, list(keys.values()), report)
+    return Sheet([_row(line, columns, report) for line in lines], ours)
 
 
-def identify(rows: list[Row], people: PersonTable, erased: Erasures, report: Report) -> list[Row]:
-    """Finds each row's person, by id or else by name. Returns the rows that are clearly about one person each."""
-    for row in rows:
-        if row.external_id:
-            with report.checking(row.number, "id"):
-                if not people.with_external_id(row.external_id):
-                    row.cells["id"] = cells.whole_number(row.external_id)
-            row.person = people.with_external_id(row.external_id)
-    found_by_id = {row.person.id for row in rows if row.person}
-    first_rows: dict[tuple[str, str], int] = {}
-    clear = []
-    for row in rows:
-        try:
-            if not row.name:
-                raise DataError("the name is empty")
-            row.cells["name"] = clean_name(row.name)
-            row.person = row.person or _named(row, people, found_by_id)
-            _require_first(row, first_rows)
-            if row.person and row.person.damaged:
-                raise DataError(f"the record of {row.person.name!r} is damaged: restore a backup, or erase them")
-        except FacelatchError as error:
-            report.fault(row.number, str(error))
-            changes_of(row, None, report)  # for the faults in its other cells
+def _read_table(source: Path | bytes, answers: Answers) -> tuple[list[str], list[table.Row]]:
+    def fitness(row: list[str]) -> int:
+        return header_fitness(answers, row[: MAX_COLUMNS + 1])
+
+    headings, rows = table.open_table(source, fitness, MAX_BYTES)
+    if not any(headings):
+        raise DataError("the file needs a header row with the column name")
+    if len(headings) > MAX_COLUMNS:
+        raise DataError(f"an import takes at most {MAX_COLUMNS} columns")
+    if len(lines := list(islice(rows, MAX_ROWS + 1))) > MAX_ROWS:
+        raise DataError(f"an import takes at most {MAX_ROWS:,} rows")
+    return headings, lines
+
+
+def _respelt(heading: str, column: str, values: Sequence[str], answers: Answers, report: Report) -> dict[str, str]:
+    if column in _DATES:
+        return settled(values)
+    if column not in VOCABULARIES:
+        return {}
+    meanings = map_values(heading, column, values, answers, report)
+    if column == "consent":
+        return meanings | {cell: consent_cell(consent_note(cell) or YES) for cell in meanings if meanings[cell] == YES}
+    if table.column_name(heading) == column == "disabled":
+        return {cell: NO if meaning == ACTIVE else meaning for cell, meaning in meanings.items()}
+    return meanings
+
+
+def _check_shape(line: table.Row, columns: Sequence[_Column], keys: Sequence[str], report: Report) -> None:
+    # The first column may number the rows.
+    if unheaded := [place for place, cell in line.unheaded.items() if place > 1 or not cell.isdecimal()]:
+        remedy = "give the column one, or put quotation marks around a cell that holds the separator"
+        report.fault(line.number, f"cell {unheaded[0]} has no heading: {remedy}")
+    if len(line.cells) < len(keys):
+        # If its last cell is empty, the cut may have taken that cell's text too.
+        whole = list(line.cells) if line.get(keys[len(line.cells) - 1]) else list(line.cells)[:-1]
+        if lost := [each.heading for each in columns if each.column in _LIMITS and each.key not in whole]:
+            remedy = "give it a cell for every column, even an empty one"
+            report.fault(line.number, f"the row is cut short, and lacks {lost[0][:40]!r}: {remedy}")
+
+
+def _row(line: table.Row, columns: Sequence[_Column], report: Report) -> Row:
+    found: dict[str, list[str]] = {}
+    for each in columns:
+        if each.key in line.cells:
+            cell, column = from_text(line.cells[each.key]), "disabled" if each.column in STATES else each.column
+            found.setdefault(column, []).append(each.respelt.get(cell, cell))
+    row = Row(line.number, {"name": _whole_name(*(found.pop(part, [None])[0] for part in NAMES))})
+    if states := found.pop("disabled", None):
+        row.cells["disabled"] = YES if DISABLED in states else NO if NO in states else max(states, default=UNSAID)
+    for column, several in found.items():
+        if len(several) == 1:
+            row.cells[column] = several[0]
         else:
-            if row.person is None and erased.include(row.name, row.external_id):
-                report.note(
-                    row.number, "this person has been erased, and is passed over: add them by hand if they are back"
-                )
-            else:
-                clear.append(row)
-    return clear
+            with report.checking(line.number, column):
+                row.cells[column] = _together(column, several)
+    return row
 
 
-def _named(row: Row, people: PersonTable, found_by_id: set[str]) -> Person | None:
-    found = [each for each in people.named(row.name) if each.id not in found_by_id]
-    if len(found) > 1:
-        raise DataError(f"{row.name!r} could be {' or '.join(repr(each.name) for each in found)}: spell it as one")
-    if found and row.external_id and found[0].external_id:
-        raise DataError(
-            f"{found[0].name!r} has the id {found[0].external_id!r}, not {row.external_id[:40]!r}: "
-            "give a namesake another name, or change the id with facelatch people set"
-        )
-    return found[0] if found else None
+def _whole_name(name: str | None, first: str | None, last: str | None) -> str:
+    """None stands for a column that the file does not have."""
+    if name and first is not None and last is not None:
+        return name
+    return " ".join(filter(None, (first, name, last)))
 
 
-def _require_first(row: Row, first_rows: dict[tuple[str, str], int]) -> None:
-    who = row.person.id if row.person else name_key(row.name)
-    for column, key in (("id", row.external_id), ("name", who)):
-        if key and (first := first_rows.setdefault((column, key), row.number)) != row.number:
-            raise DataError(f"the {column} {row.cells[column]!r} is in row {first} too")
-
-
-def changes_of(row: Row, listed: Listed | None, report: Report) -> Changes:
-    """Without the cells that are faulty, and those that say what `people list --csv` would."""
-    present = {column: clean_cell(cell) for column, cell in cells_of(listed).items()} if listed else {}
-    given: dict[str, Any] = {}
-    for column, (field, read) in _FIELDS.items():
-        if column in row.cells and row.cells[column] != present.get(column):
-            with report.checking(row.number, column):
-                given[field] = read(row.cells[column])
-    if not (listed and listed.external_id == row.external_id):  # only an id tells a new name from a new spelling
-        given.pop("name", None)
-    if listed and row.is_handed_over:
-        return _only_less(Changes(**given), listed, row, report)
-    return Changes(**given)
-
-
-def _only_less(changes: Changes, listed: Listed, row: Row, report: Report) -> Changes:
-    """Of another door's record, what gives the person no more access than they have."""
-    since, until = changes.since, changes.until
-    less = Changes(
-        disabled=True if changes.disabled is True else UNSET,
-        since=since if isinstance(since, float) and since > (listed.since or -math.inf) else UNSET,
-        until=until if isinstance(until, float) and until < (listed.until or math.inf) else UNSET,
-        consent=changes.consent if listed.consent is None else UNSET,
-    )
-    if kept := [column for column, (field, _) in _FIELDS.items() if field in changes.given and field not in less.given]:
-        report.note(row.number, f"{listed.name!r} is here already, and keeps their own {', '.join(kept)}")
-    return less
+def _together(column: str, several: Sequence[str]) -> str:
+    """All the badges, the latest start, or the earliest end."""
+    if column == "badge":
+        return "; ".join(filter(None, several))
+    read, strictest = (day_start, max) if column == "from" else (day_end, min)
+    moments = zip(map(partial(cells.moment, read=read), several), several, strict=True)
+    return strictest(((moment, cell) for moment, cell in moments if moment is not None), default=(0, ""))[1]

@@ -21,37 +21,6 @@ from edge.site.importing.plan import plan_import
 from edge.table import clean_cell
 
 
-@pytest.fixture
-def site(tmp_path):
-    with Site.open(tmp_path / "state") as site:
-        site.schedules.set("members", "Mon-Fri 08:00-18:00")
-        yield site
-
-
-@pytest.fixture
-def sheet(tmp_path, orl):
-    """Writes a roster beside a link `orl` to the faces."""
-    (tmp_path / "orl").symlink_to(orl)
-
-    def write(*lines):
-        (tmp_path / "members.csv").write_text("\n".join(lines), "utf-8")
-        return tmp_path / "members.csv"
-
-    return write
-
-
-@pytest.fixture
-def take(facelatch, site, sheet):
-    """Imports lines, and options among them."""
-
-    def run(*given):
-        options = [each for each in given if each.startswith("--")]
-        path = sheet(*(each for each in given if each not in options))
-        return facelatch("people", "import", path, *options, "--state", site.folder.path)
-
-    return run
-
-
 def stored(site):
     return site.folder.database.read_bytes()
 
@@ -172,12 +141,6 @@ def test_a_list_does_not_give_back_a_badge_that_an_administrator_revoked(take, s
     assert site.roster.need("ada").badges == ("1002", "1003")
 
 
-def test_a_namesake_with_another_id_takes_nobodys_place(take):
-    take("id,name", "1,ada")
-    assert "'ada' has the id '1', not '2'" in take("id,name", "2,ada").err
-    assert "the id '1' is in row 2 too" in take("id,name", "1,ada", "1,bo").err
-
-
 def test_a_dry_run_shows_the_changes_and_writes_nothing(take, site, facelatch, sheet, tmp_path):
     before = stored(site)
     result = take("name,badge,photo,consent", "ada,1001,orl/s5/1.pgm,form", "--dry-run")
@@ -201,17 +164,6 @@ def test_sync_disables_up_to_half_and_enables_nobody_unasked(take, site):
     assert disabled() == ["ada", "bo", "di"]
 
 
-@pytest.mark.parametrize("heading", ["untill", "Unitl", "Valid until", "expiry", "End date", "shedule", "Badge 2"])
-def test_a_heading_that_may_mean_a_rule_is_a_fault(take, heading):
-    assert "may mean" in take(f"name,{heading}", "ada,1").err
-    assert take(f"name,#{heading}", "ada,1").err == ""
-
-
-def test_another_column_is_ignored_with_a_note(take):
-    result = take("name,Email,phone", "ada,ada@example.org,1")
-    assert (result.status, result.err.count("is ignored")) == (0, 2)
-
-
 @pytest.mark.parametrize(("encoding", "separator"), [("utf-8-sig", ","), ("cp1252", ";"), ("utf-16", "\t")])
 def test_a_sheet_is_read_as_spreadsheets_save_it(site, encoding, separator):
     lines = ["Members", "", " Name |BADGE|", "Zoë Müller|1001.0|", "||", "José"]
@@ -224,8 +176,8 @@ def test_a_sheet_is_read_as_spreadsheets_save_it(site, encoding, separator):
     ("content", "cause"),
     [
         (b"", "header row"),
-        (b"PK\x03\x04name", "save the sheet as CSV"),
-        (b"name,badge,badges\nada,1,2", "badge twice"),
+        (b"PK\x03\x04name", "not a readable workbook"),
+        (b"name,badge,Badge\nada,1,2", "badge twice"),
         (b'name,#notes\nada,"unclosed\nbo,\n', "row 2: a quotation mark"),
         (b"name\n" + b"ada\n" * (rows.MAX_ROWS + 1), "50,000 rows"),
         (b"name\n" + b" " * rows.MAX_BYTES, "16 MB"),
@@ -245,22 +197,20 @@ def test_a_file_that_is_no_roster_is_refused(site, content, cause):
         ("1E10", ["1E10"]),
         ('="001001"', ["1001"]),
         ("1001.0, 04:A1:B2:C3 | 12:34", ["1001", "4A1B2C3", "12:34"]),
+        ("1001,1002", ["1001", "1002"]),
+        ("12; 34, 567", ["12", "34", "567"]),
     ],
 )
 def test_badges_are_read_as_they_were_meant(cell, badges):
     assert cells.badges(cell) == badges
 
 
-@pytest.mark.parametrize("cell", ["1.23E+11", "1,23E+11", "1E+15", "1,001", "12:34:00", "NaN"])
+@pytest.mark.parametrize(
+    "cell", ["1.23E+11", "1,23E+11", "1E+15", "1,001", "12,34,567", "1001,5", "1,001.00", "12:34:00", "NaN"]
+)
 def test_a_badge_that_was_mangled_is_refused(cell):
     with pytest.raises(DataError, match=cell.replace("+", r"\+")):
         cells.badges(cell)
-
-
-def test_consent_is_any_note_that_does_not_say_no():
-    refusals = "No", "FALSE", "0", "0.0", "n", "-", "?", "n/a", "#N/A", "nein", "not yet", "No, by email", "opted out"
-    assert [each for each in refusals if cells.gives_consent(each)] == []
-    assert all(map(cells.gives_consent, ["yes", "TRUE", "1", "✓", "form no. 12", "2027-01-02", "N. Doe, form 0"]))
 
 
 def test_bytes_name_no_photos(site, orl):
@@ -308,9 +258,10 @@ RULES = st.builds(
     since=st.none() | STARTS,
     until=st.none() | ENDS,
     disabled=st.booleans(),
+    badge_only_until=st.none() | ENDS,
     head_turn=st.booleans(),
     unlock_seconds=st.none() | st.integers(1, 30),
-    consent=TEXTS.map("-form {}".format),
+    consent=TEXTS.map("-form {}".format) | st.sampled_from(["no", "signed form 12", "recorded: twice"]),
     training=st.booleans(),
 )
 
@@ -352,3 +303,49 @@ def test_an_erased_person_is_not_imported_again_and_a_namesake_is(office, cli, t
         assert cli("people", "import", path).err.count("has been erased") == 2 and len(office.people()) == 4
     path.write_text("id,name\n9,Ed\n")
     assert "1 added" in cli("people", "import", path).out
+
+
+def test_one_date_settles_the_order_of_its_column(take, site):
+    assert take("name,until", "ada,01/06/2099", "bo,30/06/2099").status == 0
+    assert [each.until for each in site.people()] == [day_end("2099-06-01"), day_end("2099-06-30")]
+    assert "could be 1 June" in take("name,until", "ada,01/06/2099", "bo,30/06/2099", "cy,06/30/2099").err
+
+
+@pytest.mark.parametrize("row", ["ada", "ada,1001", "ada,1001,members", "ada,1001,members,", "bo,1002"])
+def test_a_row_that_is_cut_short_of_a_limit_is_a_fault(take, site, row):
+    header = "name,badge,schedule,until,email"
+    take(header, "ada,1001,members,2099-01-01,ada@example.org")
+    before = stored(site)
+    assert "row 2: the row is cut short" in take(header, row).err
+    assert stored(site) == before
+
+
+def test_a_short_row_leaves_alone_what_it_does_not_reach(take, site):
+    take("name,until,badge", "ada,2099-01-01,1001")
+    assert take("name,until,badge", "ada,2098-01-01").status == 0
+    assert [(each.until, each.badges) for each in site.people()] == [(day_end("2098-01-01"), ("1001",))]
+
+
+def test_a_first_column_without_a_heading_may_only_number_the_rows(take):
+    assert take(",name", "1,ada").status == 0
+    assert "cell 1 has no heading" in take(",name", "Cancelled,bo").err
+
+
+def test_a_badge_alone_is_given_only_when_asked_and_only_without_a_face(take, site, facelatch):
+    def ends():
+        return [each.badge_only_until for each in site.people()]
+
+    roster = (
+        "name,badge,photo,consent,badge_only_until",
+        "ada,1001,orl/s5/1.pgm,yes,",
+        "bo,1002,,,",
+        "cy,1003,,,2098-01-01",
+    )
+    take(*roster)
+    assert ends() == [None, None, day_end("2098-01-01")]
+    assert "in the past" in take(*roster, "--badge-only-until=2020-01-01").err
+    assert "is not a date" in take(*roster, "--badge-only-until=soon").err
+    take(*roster, "di,1004,orl/s12/1.pgm,yes,", "--badge-only-until=2099-01-01")
+    assert ends() == [None, day_end("2099-01-01"), day_end("2098-01-01"), None]
+    assert facelatch("people", "check", "1002", "--state", site.folder.path).status == 0
+    assert [cells_of(each)["badge_only_until"] for each in site.people()] == ["", "2099-01-01", "2098-01-01", ""]
