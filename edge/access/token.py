@@ -19,6 +19,7 @@ class Scope(StrEnum):
     VERIFY = "verify"
     EXPORT = "export"
     UNLOCK = "unlock"
+    DOORS = "doors"  # their modes
 
 
 class Token(Struct, frozen=True, forbid_unknown_fields=True):

@@ -20,7 +20,7 @@ _COMMANDS = {
     "serve": "run the admin pages and the API, without a camera or a lock",
     "people": "list, change, erase, back up and export people",
     "schedule": "set opening hours and holidays",
-    "door": "make this door forget what it has learnt",
+    "door": "unlock doors, hold them open or lock them down; forget what this one has learnt",
     "site": "share one roster between several doors",
     "log": "show, verify and export the audit log",
     "bundle": "install, roll back and sign model bundles",

@@ -12,7 +12,10 @@ from edge.site.tokens import DEFAULT_SCOPES
 def configure(parser: argparse.ArgumentParser) -> None:
     actions = Actions(parser)
     actions.add("add", "make a token, and show it this once", "name").add_argument(
-        "--scope", action="extend", nargs="+", help=f"of {', '.join(Scope)}; default: all but {Scope.UNLOCK}"
+        "--scope",
+        action="extend",
+        nargs="+",
+        help=f"of {', '.join(Scope)}; default: all but {Scope.UNLOCK} and {Scope.DOORS}",
     )
     actions.add("list", "each token, with its scopes")
     actions.add("revoke", "end a token at once", "name")
