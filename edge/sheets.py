@@ -1,11 +1,21 @@
-"""Users' text in CSV files that a spreadsheet will open."""
+"""Users' text in the cells of a spreadsheet, on its way in and out."""
 
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Iterable
 
 _FORMULA = re.compile(r"['\s]*[-=+@]")  # also after apostrophes, so that `from_text` takes off only what was added
+
+
+def clean_cell(cell: str) -> str:
+    return unicodedata.normalize("NFC", cell.replace("\ufeff", "").replace("\u200b", "")).strip()
+
+
+def column_name(heading: str) -> str:
+    """In lower case, with underscores between words."""
+    return re.sub(r"[\s-]+", "_", clean_cell(heading).casefold())
 
 
 def _as_text(cell: str) -> str:

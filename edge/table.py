@@ -2,8 +2,6 @@
 
 import csv
 import io
-import re
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -17,6 +15,7 @@ from charset_normalizer import from_bytes
 
 from edge.errors import DataError
 from edge.files import read_at_most
+from edge.sheets import clean_cell, column_name
 from edge.workbook import SIGNATURES, read_workbook
 
 MAX_BYTES = 512 * 2**20
@@ -115,15 +114,6 @@ def open_table(source: Path | bytes, fitness: Fitness, max_bytes: int) -> Table:
     if repeated and fitness(headings):
         raise DataError(f"{name} has the column {min(repeated)} twice")
     return Table(headings, _rows(name, columns, islice(readings[best](), headers[best].number, None)))
-
-
-def clean_cell(cell: str) -> str:
-    return unicodedata.normalize("NFC", cell.replace("\ufeff", "").replace("\u200b", "")).strip()
-
-
-def column_name(heading: str) -> str:
-    """In lower case, with underscores between words."""
-    return re.sub(r"[\s-]+", "_", clean_cell(heading).casefold())
 
 
 def _readings(content: bytes, name: str) -> dict[str, Reading]:

@@ -6,8 +6,8 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from edge.errors import DataError
+from edge.sheets import column_name
 from edge.store.import_table import ImportTable
-from edge.table import column_name
 
 OTHERS = "(others)"  # as a value: all that this file has, and that have no answer of their own
 

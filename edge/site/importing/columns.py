@@ -6,10 +6,9 @@ from difflib import get_close_matches
 
 from edge.access.doors import doors_text
 from edge.dates import end_text, start_text
-from edge.sheets import csv_lines
+from edge.sheets import column_name, csv_lines
 from edge.site.importing.meanings import consent_cell
 from edge.site.listing import Listed
-from edge.table import column_name
 
 _ALWAYS_WRITTEN = (
     "id", "name", "badge", "schedule", "from", "until", "consent", "training", "disabled", "head_turn",

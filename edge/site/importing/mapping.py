@@ -4,11 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 
+from edge.sheets import column_name
 from edge.site.importing.answers import OTHERS, Answer, Answers, Question, Source, subject_of
 from edge.site.importing.columns import COLUMNS, IGNORE, NAMES, REPEATABLE, holds_no_rule, suggested_for, understood_as
 from edge.site.importing.meanings import VOCABULARIES
 from edge.site.importing.report import Report
-from edge.table import column_name
 
 _CHOICES = (IGNORE, *COLUMNS)
 _EXAMPLES = 3

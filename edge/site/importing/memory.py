@@ -32,13 +32,17 @@ class Memory:
 
     def marks_of(self, row: Row, values: Mapping[str, Any]) -> dict[str, str]:
         """By the field of `Changes`. They are of what the cells mean, however the file spells it."""
-        return {_ROW: self._row_mark(row)} | {field: self._mark(field, value) for field, value in values.items()}
+        marks = {field: self._mark(field, value) for field, value in values.items()}
+        if "disabled" in marks:  # a plain no says more than an active status
+            marks["disabled"] = self._mark("disabled", row.cells["disabled"])
+        return marks | {_ROW: self._row_mark(row)}
 
     def is_as_before(self, person: str, field: str, mark: str) -> bool:
         return self._of(person).marks.get(self._name(field)) == mark
 
-    def differs(self, field: str, mark: str, value: object) -> bool:
-        return self._mark(field, value) != mark
+    def differs(self, field: str, one: object, other: object) -> bool:
+        """In more than their spelling."""
+        return self._mark(field, one) != self._mark(field, other)
 
     def listed_before(self, person: str, badge: str) -> bool:
         return self._mark("badges", [badge]) in self._of(person).marks.get(self._name("badges"), "").split()

@@ -14,7 +14,7 @@ from edge.access.events import Event
 from edge.access.person import Person
 from edge.dates import day_end, end_text
 from edge.errors import DataError, StaleError
-from edge.site.changes import Changes, Difference, differences
+from edge.site.changes import NO_CHANGES, Changes, Difference, differences
 from edge.site.importing import cells
 from edge.site.importing.answers import Answers, Question
 from edge.site.importing.faces import DraftFaces
@@ -196,7 +196,7 @@ def _try_row(roster: Roster, draft: Store, row: Row, changes: Changes, report: R
     if before.face and changes.consent is None:
         report.fault(row.number, f"consent is refused, and {before.name!r} has a face: erase them, or give them a PIN")
         changes = replace(changes, consent=UNSET)
-    for part in _parts(changes):
+    for part in (each for each in _parts(changes) if each != NO_CHANGES):
         with report.checking(row.number):
             after = roster.changed(after, part)
     if taken_away := tuple(each for each in after.revoked if each not in before.revoked):

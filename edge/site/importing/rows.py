@@ -11,7 +11,7 @@ from edge import table
 from edge.access.person import Person
 from edge.dates import day_end, day_start, settled
 from edge.errors import DataError
-from edge.sheets import from_text
+from edge.sheets import column_name, from_text
 from edge.site.importing import cells
 from edge.site.importing.answers import Answers
 from edge.site.importing.columns import HANDED_OVER, NAMES, STATES, is_our_own
@@ -63,7 +63,7 @@ def read_sheet(source: Path | bytes, answers: Answers, report: Report, *, strict
     headings, lines = _read_table(source, answers)
     if ours := is_our_own(headings):
         answers.stop_recalling()
-    keys = {heading: table.column_name(heading) for heading in headings if heading}
+    keys = {heading: column_name(heading) for heading in headings if heading}
     by_heading = {
         heading: [from_text(line.cells[key]) for line in lines if key in line.cells] for heading, key in keys.items()
     }
@@ -109,7 +109,7 @@ def _respelt(heading: str, column: str, values: Sequence[str], answers: Answers,
     meanings = map_values(heading, column, values, answers, report)
     if column == "consent":
         return meanings | {cell: consent_cell(consent_note(cell) or YES) for cell in meanings if meanings[cell] == YES}
-    if table.column_name(heading) == column == "disabled":
+    if column_name(heading) == column == "disabled":
         return {cell: NO if meaning == ACTIVE else meaning for cell, meaning in meanings.items()}
     return meanings
 

@@ -12,6 +12,7 @@ from edge.access.doors import read_doors
 from edge.access.person import Person
 from edge.dates import day_end, day_start
 from edge.errors import FacelatchError
+from edge.sheets import clean_cell
 from edge.site.changes import Changes
 from edge.site.importing import cells
 from edge.site.importing.columns import cells_of
@@ -20,7 +21,6 @@ from edge.site.importing.memory import Memory
 from edge.site.importing.report import Report
 from edge.site.importing.rows import Row
 from edge.site.listing import Listed
-from edge.table import clean_cell
 
 Values = dict[str, Any]  # by the field of `Changes`
 
@@ -114,7 +114,7 @@ def _drop_old_news(
     overruled = []
     for field in [each for each in _COLUMNS if each in given and memory.is_as_before(person.id, each, marks[each])]:
         value = given.pop(field)
-        if field in _RULES and value is not UNSET and memory.differs(field, marks[field], getattr(person, field)):
+        if field in _RULES and value is not UNSET and memory.differs(field, value, getattr(person, field)):
             overruled.append(_COLUMNS[field])
     if overruled:
         changed = f"{person.name!r} keeps what was set here since: {', '.join(overruled)}"

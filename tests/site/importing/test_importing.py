@@ -14,11 +14,11 @@ from edge.access.person import name_key
 from edge.dates import day_end
 from edge.errors import DataError, StaleError, StoreError
 from edge.matching.verifier import Verifier
+from edge.sheets import clean_cell
 from edge.site.changes import Changes
 from edge.site.importing import cells, rows
 from edge.site.importing.columns import as_csv, cells_of
 from edge.site.importing.plan import plan_import
-from edge.table import clean_cell
 
 
 def stored(site):

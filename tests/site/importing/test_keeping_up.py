@@ -125,6 +125,8 @@ def test_a_status_enables_only_whom_a_list_disabled(take, site):
     site.roster.set_disabled("bo", True)
     assert "'bo' is listed, and stays disabled" in take("name,status", "ada,Active", "bo,Active", "cy,Active").err
     assert disabled(site) == ["bo", "cy"]
+    take("name,disabled", "bo,no")
+    assert disabled(site) == ["cy"]
 
 
 def test_sync_leaves_those_who_were_never_on_the_list(take, site):
