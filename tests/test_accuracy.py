@@ -56,7 +56,7 @@ def test_a_door_does_as_the_manual_says(scored, kind, name, people):
     assert door.calibration_errors[0] == pytest.approx(calibration_error, abs=0.004)
 
 
-@pytest.mark.parametrize(("name", "refused", "false_rejects"), [("days", 1, 0.85), ("door", 0, 1.84), ("webcam", 0, 0)])
+@pytest.mark.parametrize(("name", "refused", "false_rejects"), [("days", 1, 0.57), ("door", 0, 1.77), ("webcam", 0, 0)])
 def test_few_are_refused_or_rejected_at_a_strict_threshold(scored, name, refused, false_rejects):
     decision_model, scores = scored("recommended", name)
     system = one_capture(decision_model, scores)

@@ -65,9 +65,10 @@ def test_a_renamed_person_keeps_their_face_and_takes_nobody_s_name(cli, office, 
 
 
 def test_an_id_that_is_also_another_s_badge_is_not_guessed(office):
-    office.roster.update("bo", Changes(external_id="1001"))
+    office.roster.update("bo", Changes(external_id="77"))
+    office.roster.add_badge("ada", "77")
     with pytest.raises(FacelatchError, match="id of 'bo' and the badge of 'ada'"):
-        office.roster.need("1001")
+        office.roster.need("77")
 
 
 def test_one_badge_is_revoked_in_any_spelling_and_the_others_stay(cli):

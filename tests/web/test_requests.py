@@ -11,7 +11,7 @@ from websockets.sync.client import connect
 from edge import Hint
 from edge.access.credentials import Typed
 from edge.door.framing import Move
-from edge.door.machine import Claimed, Failure, Phase, State
+from edge.door.machine import Claimed, Failure, Guided, Phase, State, Step
 from edge.matching.turn_course import Side
 from edge.store.log_filter import Filter
 from edge.toml import read_settings
@@ -192,7 +192,13 @@ def test_another_address_without_tls_is_refused(refuses, tmp_path):
 @pytest.mark.parametrize("code", [path.stem for path in FOLDER.iterdir()])
 def test_every_state_has_its_words_and_its_icon(code):
     language, icons = read_language(code), (FOLDER.parents[1] / "static/icons.svg").read_text()
-    states = [State(phase, claim=Claimed(side=side)) for phase in Phase for side in Side if phase != Phase.ADVISING]
+    states = [
+        State(phase, claim=Claimed(side=side))
+        for phase in Phase
+        for side in Side
+        if phase not in (Phase.ADVISING, Phase.SELF_ENROLLING)
+    ]
+    states += [State(Phase.SELF_ENROLLING, claim=Claimed(side=Side.LEFT), guided=Guided(step)) for step in Step]
     states += [State(Phase.ADVISING, hint=hint, move=move) for hint in Hint for move in [None, *Move]]
     states += [State(Phase.IDLE, pin_guard=1), *(State(Phase.DENIED, failure=failure) for failure in Failure)]
     states += [State(Phase.TURNING, far_enough=True), State(Phase.TESTING, captures=3)]

@@ -64,7 +64,7 @@ def fit_logistic(situations: Sequence[Examples]) -> Pack:
     shares = np.concatenate([mix_weights(each.genuine, 0.5) for each in situations]) / len(situations)
     centre, spread = x.mean(axis=0), x.std(axis=0) + 1e-6
     spread[SCORE_COLUMN] *= 0.1  # the score itself is hardly held back
-    model = LogisticRegression(C=_LOOSENESS, solver="newton-cholesky", tol=1e-6)
+    model = LogisticRegression(alpha=1 / _LOOSENESS, solver="newton-cholesky", tol=1e-6)
     model.fit((x - centre) / spread, y, sample_weight=shares)
     weights = model.coef_ / spread
     return {"weights": weights, "intercept": model.intercept_ - weights @ centre}

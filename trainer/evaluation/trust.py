@@ -65,5 +65,5 @@ def _rivals(teacher: System, system: System, threshold: float) -> dict[str, Arra
     constant = np.full(len(system.scores), weights @ correct)
     if len(set(correct)) < 2:
         return {"a constant": constant}
-    curve = LogisticRegression(C=1e6).fit(distances(teacher), correct, sample_weight=weights)
+    curve = LogisticRegression(alpha=1e-6).fit(distances(teacher), correct, sample_weight=weights)
     return {"a constant": constant, "the distance alone": curve.predict_proba(distances(system))[:, 1]}

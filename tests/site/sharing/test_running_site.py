@@ -159,5 +159,5 @@ def test_disablings_overtake_a_bundle_both_ways_over_slow_links(owner, front, se
             eventually(lambda person=person: front.states[person] == "disabled")
             assert front.site.store.bundles.names()[0] == "starter"
         slow("site", "server", "--server", server.url)
-    front("site", "sync")
+        slow("site", "sync")
     assert front.site.store.bundles.names()[0] == owner.site.store.bundles.names()[0] and not parts(front)
