@@ -51,7 +51,7 @@ def populate(state: Path, bundle: Bundle, photo: Path, people: int, entries: int
             made_up = np.concatenate([rng.permutation(template[:-_KEPT]) / 2, template[-_KEPT:]])
             store.faces.enroll(person.id, Enrolled(bundle.model, made_up, [sample.face.region], None))
         site.enroll("visitor", photo, badge="1")
-        site.preferences.set_password(PASSWORD)
+        site.administrators.set_password(PASSWORD)
         for number in range(entries):
             store.log.append(Entry(Kind.ATTEMPT, f"p{number % people}", Event.ACCEPT, None, 7.0, 1.0, 1, bundle.name))
 

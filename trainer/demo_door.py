@@ -50,7 +50,7 @@ def open_door(out: Path, camera: str | None, port: int) -> None:
     ):
         for each in (*protocol.dev.enrolments, *protocol.eval.enrolments):
             site.enroll(each.name, [photo.path for photo in each.photos], badge=each.name.removeprefix("s"), force=True)
-        site.preferences.set_password(password)
+        site.administrators.set_password(password)
     probe, other = protocol.eval.probes[0], protocol.eval.enrolments[1].name
     visitor, settings = Visitor(load_photo(probe.path)), CameraSettings(camera or 0)
     config = Config(camera=settings, attempts=AttemptSettings(liveness=bool(camera)), screen=ScreenSettings(port=port))

@@ -117,6 +117,7 @@ class Event(_Words):
     # Settings, administrators and the log itself
     T_R_SET = "T_R set"
     PASSWORD_SET = "password set"
+    ROLE_SET = "role set"
     SIGNED_IN = "signed in"
     WRONG_PASSWORD = "wrong password"
     READER_PAIRED = "reader paired"

@@ -11,6 +11,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     with site_of(args, create=True) as site:
-        site.preferences.set_password(ask_secret("password"))
-    print("the admin password is set, and everybody is signed out")
+        site.administrators.set_password(ask_secret("password"))
+    print("the admin password is set, and whoever used the last one is signed out")
     return 0

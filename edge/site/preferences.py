@@ -1,13 +1,11 @@
-"""What an administrator has chosen for the door: T_R and the password."""
-
-import os
+"""What an administrator has chosen for the door: T_R."""
 
 from edge.access.aspects import T_R
 from edge.access.events import Event, Kind
 from edge.access.merge import history_of
 from edge.access.site_rules import SiteRules
 from edge.bundle.manifest import Calibration
-from edge.errors import FacelatchError, StoreError
+from edge.errors import FacelatchError
 from edge.store.audit import Entry
 from edge.store.state import Store
 
@@ -41,43 +39,6 @@ class Preferences:
         if T_R in history_of(rules).stamps and history_of(rules).latest(T_R) != history_of(before).latest(T_R):
             self._db.set("t_r", rules.t_r)
             self._log.append(Entry(Kind.SETTING, outcome=Event.T_R_SET, detail=f"{_words(rules.t_r)}, for the site"))
-
-    @property
-    def has_password(self) -> bool:
-        return bool(self._db.get("password"))
-
-    @property
-    def sign_ins(self) -> object:
-        """A sign-in lasts while this stays the same."""
-        return self._db.get("password"), self._db.get("sign-ins")
-
-    def sign_everybody_out(self) -> None:
-        self._db.set("sign-ins", os.urandom(8))
-
-    def set_password(self, password: str) -> None:
-        from edge.store.hashing import hash_secret  # slow to import, as below, and `verify` has no use for it
-
-        if not 10 <= len(password) <= 200:
-            raise FacelatchError("the password needs 10 to 200 characters")
-        hashed = hash_secret(self._db.keys, password)
-        with self._db.transaction():
-            self._db.set("password", hashed)
-            self._log.append(Entry(Kind.SETTING, outcome=Event.PASSWORD_SET))
-
-    def is_password(self, password: str) -> bool:
-        from edge.store.hashing import matches
-
-        return self.has_password and matches(self._db.keys, self._db.get("password"), password)
-
-    def log_sign_in(self, client: str, right: bool) -> str | None:
-        """Returns why it cannot. That keeps no administrator out, who has to see the fault to mend it."""
-        try:
-            self._log.append(
-                Entry(Kind.ADMIN, outcome=Event.SIGNED_IN if right else Event.WRONG_PASSWORD, detail=client)
-            )
-        except StoreError as error:
-            return str(error)
-        return None
 
 
 def _words(t_r: float | None) -> str:

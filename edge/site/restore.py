@@ -5,14 +5,15 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+from edge.access.administrator import Administrator
 from edge.access.events import Event, Kind
 from edge.access.merge import differing
 from edge.access.person import Person
 from edge.access.rules import Refusal
 from edge.errors import BundleError, DamagedStoreError, NoStoreError, StoreError
+from edge.site.administrators import Administrators
 from edge.site.backup import Backup, read_backup
 from edge.site.clock import Clock
-from edge.site.preferences import Preferences
 from edge.site.reconciling import Reconciler, Version
 from edge.site.roster import Roster
 from edge.site.sharing.membership import changing, membership_of, ownership_of, save_membership
@@ -85,7 +86,7 @@ def _vouched_for(backup: Backup, folder: Folder, force: bool) -> list[str]:
     found = list(contradictions(backup.store, folder.trusted_key))
     if found and not force:
         raise StoreError(f"its own log speaks against it: {'; '.join(found[:5])}. If you trust it, add --force")
-    return ["a backup of format 1 is not signed: check its badges, and set the password again", *found]
+    return ["a backup of format 1 is not signed: check its badges", *found]
 
 
 def _can_merge(here: Store, backup: Backup) -> bool:
@@ -112,9 +113,9 @@ def _merge(here: Store, backup: Backup) -> Restored:
         for schedule in old.schedules.by_id().values():
             if (current := here.schedules.get(schedule.id)) is None or differing(current, schedule):
                 restored.held_back.append(f"the schedule {schedule.name} has changed")
-        for name, setting in (("password", "the password"), ("t_r", "T_R")):
-            if here.db.get(name) != old.db.get(name):
-                restored.held_back.append(f"{setting} has changed")
+        restored.held_back += _administrators_held_back(old.administrators.all(), here.administrators.all())
+        if here.db.get("t_r") != old.db.get("t_r"):
+            restored.held_back.append("T_R has changed")
         _merge_bundle(here, old, restored)
         restored.notes += here.log.mark_breaks()
         counts = f"{len(restored.brought_back)} brought back, {len(restored.held_back)} held back"
@@ -168,8 +169,9 @@ def _replace(folder: Folder, here: Store | None, backup: Backup, door_key: Keys,
             if here and not wholly:
                 restored.held_back += _keep_out(here, new)
             restored.held_back += _keep_tokens(here, new)
+            restored.held_back += _keep_administrators(here, new)
             restored.notes += _rejoin_the_site(here, new)
-            Preferences(new).sign_everybody_out()
+            Administrators(new).sign_everybody_out()
             new.db.lock_with(door_key)
         restored.aside = folder.put_database(backup.scratch.content())
     return restored
@@ -199,8 +201,33 @@ def _keep_tokens(here: Store | None, new: Store) -> list[str]:
         valid = here.tokens.all() if here else []
     new.tokens.clear()
     for token in valid:
-        new.tokens.put(token)
+        new.tokens.put(token.id, token)
     return [f"the token {each.name}: no restore brings one back" for each in backed_up if each not in valid]
+
+
+def _keep_administrators(here: Store | None, new: Store) -> list[str]:
+    """As with tokens. A password's hash is keyed by its store, so those of another door's cannot be kept either."""
+    backed_up, present = new.administrators.all(), []
+    with suppress(StoreError):
+        present = here.administrators.all() if here else []
+    valid = present if here and here.db.keys.secret == new.db.keys.secret else []
+    for administrator in backed_up:
+        new.administrators.delete(administrator)
+    for administrator in valid:
+        new.administrators.put(administrator)
+    return _administrators_held_back([*backed_up, *present], valid)
+
+
+def _administrators_held_back(earlier: list[Administrator], valid: list[Administrator]) -> list[str]:
+    names, lines = {each.name for each in valid}, {}
+    for each in earlier:
+        who = f"the administrator {each.name}" if each.name else "the password"
+        if each.name not in names:
+            command = "facelatch admin add" if each.name else "facelatch password"
+            lines[each.name] = f"{who}: no restore brings one back, and {command} makes a new one"
+        elif each not in valid:
+            lines[each.name] = f"{who} has changed"
+    return list(lines.values())
 
 
 def _keep_out(here: Store, new: Store) -> list[str]:

@@ -19,6 +19,7 @@ from edge.errors import EnrolmentWarning
 from edge.matching.photo_checks import MAX_ENROLMENT_PHOTOS
 from edge.matching.policy import MAX_CAPTURES, Decision
 from edge.matching.sample import Sample
+from edge.site.administrators import Administrators
 from edge.site.attempts import Attempts
 from edge.site.camera_memory import CameraMemory
 from edge.site.clock import Clock
@@ -63,6 +64,7 @@ class Site:
         self.roster = Roster(store, self.clock, partial(erase_from_set_asides, self.folder))
         self.schedules = Schedules(store)
         self.tokens = Tokens(store)
+        self.administrators = Administrators(store)
         self.preferences = Preferences(store)
         self.models = Models(store, self.preferences, self.clock, config, bundle)
         self.installer = Installer(store, self.folder.trusted_key, config.threads)

@@ -30,7 +30,7 @@ class Tokens:
         with self._store.db.transaction():
             if taken := self._named(token.name):
                 raise TakenError(f"the token {taken.name!r} exists already: revoke it, or choose another name")
-            self._table.put(token)
+            self._table.put(token.id, token)
             self._store.log.append(Entry(Kind.TOKEN, outcome=Event.ADDED, detail=f"{token.name}: {' '.join(in_order)}"))
         return secret
 

@@ -1,4 +1,4 @@
-"""PINs and the administrator's password, hashed with Argon2id."""
+"""PINs and the administrators' passwords, hashed with Argon2id."""
 
 from argon2 import PasswordHasher
 from argon2.exceptions import InvalidHashError, VerificationError

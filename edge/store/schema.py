@@ -47,6 +47,7 @@ ADDITIONS_OF_3 = (
     "CREATE TABLE learnt (lesson TEXT NOT NULL, person TEXT REFERENCES people ON DELETE CASCADE, sealed BLOB NOT NULL)",
     "CREATE INDEX learnt_by_person ON learnt (person, lesson)",
     "CREATE INDEX shared_unread ON shared (basis) WHERE basis = 'unread'",
+    "CREATE TABLE administrators (id TEXT PRIMARY KEY, record TEXT NOT NULL, mac BLOB NOT NULL)",
     "CREATE TABLE erased_marks (mark BLOB PRIMARY KEY) WITHOUT ROWID",
     "CREATE TABLE import_answers (question TEXT PRIMARY KEY, answer TEXT NOT NULL) WITHOUT ROWID",
     """CREATE TABLE imported (

@@ -1,5 +1,7 @@
 """All the tables of one database."""
 
+from edge.access.token import Token
+from edge.store.administrator_table import AdministratorTable
 from edge.store.audit import Log
 from edge.store.bundle_table import BundleTable
 from edge.store.database import Database
@@ -13,8 +15,8 @@ from edge.store.roster_guard import RosterGuard
 from edge.store.rules_table import RulesTable
 from edge.store.schedule_table import ScheduleTable
 from edge.store.shared_table import SharedTable
+from edge.store.signed_table import SignedTable
 from edge.store.statistics import Health
-from edge.store.token_table import TokenTable
 
 
 class Store:
@@ -26,7 +28,8 @@ class Store:
         self.rules = RulesTable(db, self.guard.note_change)
         self.erasures = Erasures(db)
         self.imports = ImportTable(db)
-        self.tokens = TokenTable(db)
+        self.tokens = SignedTable(db, "token", Token)
+        self.administrators = AdministratorTable(db)
         self.faces = Faces(db)
         self.learnt = LearntTable(db)
         self.log = Log(db)

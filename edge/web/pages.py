@@ -7,6 +7,7 @@ from starlette.responses import HTMLResponse
 from starlette.routing import Mount
 from starlette.staticfiles import StaticFiles
 
+from edge.access.administrator import Role
 from edge.access.events import Event, Kind
 from edge.access.hours import DAYS, hours_text
 from edge.access.rules import ONLY_THE_HOUR, Refusal
@@ -47,7 +48,9 @@ _TEMPLATES.filters.update(
     count_of=_count_of,
     sentence=sentence,
 )
-_TEMPLATES.globals.update(DAYS=DAYS, Kind=Kind, Event=Event, calm=("active", Refusal.OTHER_DOOR, *ONLY_THE_HOUR))
+_TEMPLATES.globals.update(
+    DAYS=DAYS, Role=Role, Kind=Kind, Event=Event, calm=("active", Refusal.OTHER_DOOR, *ONLY_THE_HOUR)
+)
 
 
 def render(template: str, **values: object) -> str:

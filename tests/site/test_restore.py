@@ -15,7 +15,7 @@ from edge.store.log_filter import Filter
 
 @pytest.fixture
 def backup(office, cli, tmp_path):
-    office.preferences.set_password("the first password")
+    office.administrators.set_password("the first password")
     assert cli("people", "backup", tmp_path / "backup").status == 0
     return tmp_path / "backup"
 
@@ -30,7 +30,7 @@ def take_away(office):
     office.roster.update("bo", Changes(until=time.time() - 1))
     office.erase("cy")
     office.roster.update("di", Changes(badges=["9"]))
-    office.preferences.set_password("the second password")
+    office.administrators.set_password("the second password")
 
 
 def test_a_restore_gives_back_nothing_that_was_taken_away_and_says_so(office, cli, backup, photo):
@@ -40,7 +40,7 @@ def test_a_restore_gives_back_nothing_that_was_taken_away_and_says_so(office, cl
     result = cli("people", "restore", backup)
     assert result.status == 0 and result.out.count("held back") == 5 and "cy: erased since" in result.out
     assert office.people() == people and office.store.log.verify().entries == entries + 1
-    assert office.preferences.is_password("the second password") and not office.folder.set_asides()
+    assert office.administrators.authenticate("", "the second password") and not office.folder.set_asides()
 
 
 def test_going_back_wholly_is_explicit_and_sets_the_store_aside(office, cli, backup):

@@ -21,7 +21,7 @@ PASSWORD = "correct horse battery"
 @pytest.fixture
 def open_site(office, photo, eventually, free_port, monkeypatch):
     """The whole service on loopback, with a camera whose picture the test chooses."""
-    office.preferences.set_password(PASSWORD)
+    office.administrators.set_password(PASSWORD)
     monkeypatch.setattr(machine, "MESSAGE_SECONDS", 1)
     site = SimpleNamespace(password=PASSWORD)
 

@@ -61,7 +61,7 @@ def gym(facelatch, recommended, series, tmp_path, monkeypatch, free_port, eventu
         nats = stack.enter_context(closing(NatsServer(tmp_path / "nats")))
         joining.found(office.store, "office", server_address.Server(nats.url))
         office.installer.install_built(recommended.read_bytes())
-        office.preferences.set_password(password := "correct horse battery")
+        office.administrators.set_password(password := "correct horse battery")
         for door in ("front", "back"):
             run("office", "site", "invite", door, "--out", f"{door}.invitation")
             run(door, "site", "join", f"{door}.invitation")

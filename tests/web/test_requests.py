@@ -95,17 +95,17 @@ def test_there_is_no_default_password(client, office):
 
 def test_a_session_ends_with_a_new_password_and_when_left_alone(site, admin, office):
     assert office.store.db.get("password").startswith("$argon2id$")
-    office.preferences.set_password(site.password)
+    office.administrators.set_password(site.password)
     assert admin.get("/admin").status_code == 303
     sessions = Sessions(iter([0, IDLE_SECONDS - 1, IDLE_SECONDS + 1]).__next__)
-    token = sessions.sign_in(office.preferences, "here", site.password)
+    token = sessions.sign_in(office.administrators, "here", "", site.password)
     assert sessions.find(token, by_a_person=False) and not sessions.find(token)
 
 
 @pytest.mark.parametrize("options", [[], ["--wholly"]])
 def test_a_restore_does_not_sign_a_browser_in_again(admin, office, cli, tmp_path, options):
     cli("people", "backup", tmp_path / "backup")
-    office.preferences.set_password("another long password")
+    office.administrators.set_password("another long password")
     assert cli("people", "restore", tmp_path / "backup", *options).status == 0
     assert admin.get("/admin").status_code == 303
 

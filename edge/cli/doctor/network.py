@@ -18,7 +18,7 @@ def check_screen(config: Config, state: Path) -> str:
     if config.screen.enabled:
         check_port(LOOPBACK, config.screen.port, tls=False)
     with Site(state, config) as site:
-        if (config.screen.enabled or config.remote_admin) and not site.preferences.has_password:
+        if (config.screen.enabled or config.remote_admin) and not site.administrators.all():
             raise Advice("nobody can sign in to the admin pages until you run facelatch password")
     return f"http://{LOOPBACK}:{config.screen.port}/" if config.screen.enabled else "off"
 

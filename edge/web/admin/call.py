@@ -1,5 +1,6 @@
 """What a signed-in request gives its handler."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,18 +8,23 @@ from starlette.datastructures import FormData, UploadFile
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
+from edge.access.administrator import Administrator, Role
 from edge.bundle.reader import Bundle
 from edge.dates import zone_text
 from edge.door.capture import Capture
 from edge.door.guided import S
 from edge.door.kiosk import Kiosk, Status
 from edge.door.machine import Phase
-from edge.errors import EnrolmentError
+from edge.errors import EnrolmentError, FacelatchError
 from edge.site.site import Site
-from edge.web.admin.answers import go_to
+from edge.web.admin.answers import go_to, refusal
 from edge.web.admin.sessions import Session, Sessions
 from edge.web.host import Host
 from edge.web.pages import page, render, sentence
+
+
+class RoleError(FacelatchError):
+    """The administrator's role does not allow what they asked for."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +35,19 @@ class Call:
     sessions: Sessions
     host: Host
     site: Site
+    menu: Mapping[str, str]  # the paths of the pages that the role allows, and their names
+
+    @property
+    def administrator(self) -> Administrator:
+        return self.session.administrator
+
+    def has_role(self, role: Role) -> bool:
+        """That one, or one that includes it. Templates have this too."""
+        return self.administrator.role.includes(role)
+
+    def require_role(self, role: Role) -> None:
+        if not self.has_role(role):
+            raise RoleError(f"this needs the role {role}, and yours is {self.administrator.role}")
 
     @property
     def kiosk(self) -> Kiosk | None:
@@ -77,13 +96,21 @@ class Call:
 
     def page(self, template: str, **values: object) -> Response:
         notice, self.session.notice = self.session.notice, ""
-        common = {"csrf": self.session.csrf, "field": self.field, "path": self.request.url.path, "zone": zone_text()}
+        common = {"csrf": self.session.csrf, "field": self.field, "path": self.request.url.path, **self._for_all}
         return page(template, 200, notice=notice, problem="", owner=self.site.store.guard.owner, **common, **values)
 
     def part(self, template: str | None, problem: str = "", /, **values: object) -> Response:
         """For a page's script to show in place. Without a template, it clears that place."""
-        html = render(template, zone=zone_text(), **values) if template else ""
+        html = render(template, **self._for_all, **values) if template else ""
         return JSONResponse({"html": html, "problem": sentence(problem)})
+
+    def refuse(self, problem: str, status: int) -> Response:
+        return refusal(self.request, problem, status, "admin.html", **self._for_all)
+
+    @property
+    def _for_all(self) -> dict[str, Any]:
+        """What every template is given."""
+        return {"zone": zone_text(), "me": self.administrator, "has_role": self.has_role, "menu": self.menu}
 
     def done(self, address: str, notice: str) -> Response:
         self.session.notice = notice

@@ -7,10 +7,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from edge.access.administrator import Administrator
 from edge.door.capture import Capture
 from edge.door.trial import Report
+from edge.site.administrators import Administrators
 from edge.site.invitations import Code
-from edge.site.preferences import Preferences
 from edge.site.sharing.calls import Sitting
 
 IDLE_SECONDS, LONGEST_SECONDS = 30 * 60, 12 * 3600
@@ -27,7 +28,8 @@ class Elsewhere(NamedTuple):
 @dataclass
 class Session:
     client: str
-    sign_ins: object  # as they were when it was opened: a new password or a restore ends it
+    administrator: Administrator = field(repr=False)
+    era: object
     began: float
     used: float
     csrf: str = field(default_factory=secrets.token_urlsafe)
@@ -38,6 +40,16 @@ class Session:
     codes: list[Code] = field(default_factory=list, repr=False)  # the last that were made
     trials: dict[str, Report] = field(default_factory=dict)  # by what was shown
 
+    def is_valid(self, administrators: Administrators) -> bool:
+        """It ends with any change to its administrator, and with a restore."""
+        return (administrators.get(self.administrator.name), administrators.era) == (self.administrator, self.era)
+
+
+class _Try(NamedTuple):
+    time: float
+    client: str
+    at: Administrator | None  # none for a name that nobody has
+
 
 class TooManyTries(Exception):
     pass
@@ -47,27 +59,34 @@ class Sessions:
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self._clock, self._guard = clock, threading.Lock()
         self._open: dict[str, Session] = {}
-        self._failures: list[tuple[float, str]] = []
+        self._failures: list[_Try] = []
         self._tried_against: object = None
 
-    def sign_in(self, preferences: Preferences, client: str, password: str) -> str | None:
-        """A new session's token, if the password is right. Tries at an earlier password no longer count."""
+    def sign_in(self, administrators: Administrators, client: str, name: str, password: str) -> str | None:
+        """A new session's token, if the name and the password are right."""
         with self._guard:  # one hash at a time, so that tries made at once are counted one by one
-            now, sign_ins = self._clock(), preferences.sign_ins
-            earlier = self._failures if sign_ins == self._tried_against else []
-            self._failures = [each for each in earlier if now - each[0] < _WINDOW_SECONDS]
-            self._tried_against = sign_ins
-            if sum(who == client for _, who in self._failures) >= _TRIES_EACH or len(self._failures) >= _TRIES_IN_ALL:
-                raise TooManyTries
-            self._failures.append((now, client))
-            right = preferences.is_password(password)
-            unlogged = preferences.log_sign_in(client, right)
-            if not right:
+            now, era = self._clock(), administrators.era
+            self._count(_Try(now, client, administrators.get(name)), (administrators.all(), era))
+            if (administrator := administrators.authenticate(name, password)) is None:
+                administrators.log_wrong_password(name, client)
                 return None
-            self._failures = [each for each in self._failures if each[1] != client]
+            unlogged = administrators.log_sign_in(administrator, client)
+            # Only their own are forgiven, or a desk could guess at an admin's password between sign-ins.
+            self._failures = [each for each in self._failures if (each.client, each.at) != (client, administrator)]
             self._open = {token: each for token, each in self._open.items() if now - each.used < IDLE_SECONDS}
-            self._open[token := secrets.token_urlsafe()] = Session(client, sign_ins, now, now, unlogged=unlogged)
+            token = secrets.token_urlsafe()
+            self._open[token] = Session(client, administrator, era, now, now, unlogged=unlogged)
             return token
+
+    def _count(self, attempt: _Try, against: object) -> None:
+        """As a failure, until it proves right. Those from before a change of administrators no longer count."""
+        earlier = self._failures if against == self._tried_against else []
+        self._failures = [each for each in earlier if attempt.time - each.time < _WINDOW_SECONDS]
+        self._tried_against = against
+        of_this_client = sum(each.client == attempt.client for each in self._failures)
+        if of_this_client >= _TRIES_EACH or len(self._failures) >= _TRIES_IN_ALL:
+            raise TooManyTries
+        self._failures.append(attempt)
 
     def find(self, token: str, *, by_a_person: bool = True) -> Session | None:
         """A page that refreshes itself keeps nobody signed in."""

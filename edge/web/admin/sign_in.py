@@ -1,6 +1,7 @@
 """Signing in and out. These alone are open to whoever is not signed in."""
 
 import re
+from collections.abc import Mapping
 from urllib.parse import urlencode
 
 from starlette.concurrency import run_in_threadpool
@@ -39,12 +40,13 @@ def ask_to_sign_in(request: Request, status: int = 401) -> Response:
 
 
 class SignIn:
-    def __init__(self, host: Host, sessions: Sessions) -> None:
-        self._host, self._sessions = host, sessions
+    def __init__(self, host: Host, sessions: Sessions, downloads: Mapping[str, str]) -> None:
+        """`downloads` has the path of each file, and that of the page which offers it."""
+        self._host, self._sessions, self._downloads = host, sessions, downloads
 
     async def enter(self, request: Request) -> Response:
         if int(request.headers.get("content-length", 0)) > _MAX_BYTES:
-            return refusal(request, "the password is too long", 413)
+            return refusal(request, "the name or the password is too long", 413)
         async with request.form(max_files=0) as form:
             return await run_in_threadpool(self._try_password, request, form)
 
@@ -57,22 +59,23 @@ class SignIn:
         wanted = str(form.get("next") or request.query_params.get("next", ""))
         address = wanted if _OUR_PAGE.fullmatch(wanted) else "/admin"
         with site_of(self._host) as site:
-            ready = site.preferences.has_password
+            ready = bool(site.administrators.all())
             if request.method != "POST":
                 return page("sign-in.html", ready=ready, next=address, problem="")
             if not ready:
                 return refusal(request, "no password has been set", 403, "sign-in.html", ready=False)
             client = request.client.host if request.client else ""
+            name, password = str(form.get("name", "")), str(form.get("password", ""))
             try:
-                token = self._sessions.sign_in(site.preferences, client, str(form.get("password", "")))
+                token = self._sessions.sign_in(site.administrators, client, name, password)
             except TooManyTries:
                 advice = "too many tries: wait five minutes, or set a new password"
                 return refusal(request, advice, 429, "sign-in.html", ready=True, next=address)
         if token is None or (session := self._sessions.find(token)) is None:
-            return refusal(request, "wrong password", 401, "sign-in.html", ready=True, next=address)
+            return refusal(request, "wrong password, or wrong name", 401, "sign-in.html", ready=True, next=address)
         self._sessions.sign_out(session_token(request))
         in_place = from_script(request) and not wanted  # of a page whose form is waiting
-        response = JSONResponse({"csrf": session.csrf}) if in_place else go_to(request, address)
+        response = JSONResponse({"csrf": session.csrf}) if in_place else self._go_on(request, address)
         response.set_cookie(
             _cookie_name(request),
             token,
@@ -82,3 +85,10 @@ class SignIn:
             samesite="strict",
         )
         return response
+
+    def _go_on(self, request: Request, address: str) -> Response:
+        """A browser that is sent to a file stays where it is. So it goes to the file's page, and fetches it there."""
+        path, mark, query = address.partition("?")
+        if from_script(request) and path in self._downloads:
+            return JSONResponse({"next": f"{self._downloads[path]}{mark}{query}", "download": address})
+        return go_to(request, address)

@@ -1,5 +1,6 @@
 // Sends each form in the background, so that a refusal or an expired sign-in loses nothing that was typed or chosen.
-// The server answers with one of: `next`, an address to go to; `html`, for the form's answer box; `problem`; `csrf`.
+// The server answers with one of: `next`, an address to go to, with any file to `download` there;
+// `html`, for the form's answer box; `problem`; `csrf`.
 const FOLLOW_MS = 400, REFRESH_MS = 2000;
 const again = document.getElementById("again");
 let waiting = null; // the form and button that wait for a new sign-in
@@ -56,6 +57,7 @@ async function send(form, button) {
   form.ariaBusy = "true";
   const problem = tooManyFiles(form) ?? (await changedFile(form));
   const answer = problem ? { problem } : await ask(form.getAttribute("action"), new FormData(form, button));
+  if (answer.download) sessionStorage.download = answer.download;
   if (answer.next) return location.assign(answer.next); // and it stays busy
   form.ariaBusy = "false";
   if (answer.signIn) {
@@ -127,6 +129,12 @@ addEventListener("pagehide", () => {
 });
 
 addEventListener("pageshow", (event) => event.persisted && location.reload());
+
+if (sessionStorage.download) {
+  const address = sessionStorage.download;
+  delete sessionStorage.download;
+  addEventListener("load", () => setTimeout(() => location.assign(address)));
+}
 
 const current = document.getElementById("current");
 while (current) {

@@ -4,6 +4,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from edge.access.administrator import Role
 from edge.site.changes import Changes
 from edge.site.sharing import joining
 from edge.site.sharing.server_address import Server
@@ -42,10 +43,11 @@ def paths(office, tmp_path):
     joining.invite(office.store, "front", server, tmp_path / "invitation")
     office.roster.add("ed", Changes(badges=["7"], badge_only_until=2e9))
     office.store.log.append(Entry("door", outcome="forced open"))
+    office.administrators.add(LONG_NAME, Role.DESK, "another long password")
     office.tokens.add("membership system")
     of_ada = [f"/person?id={person.id}", f"/enrol?id={person.id}", "/person?id=gone"]
     others = ["/people", "/enrol", "/import", "/schedules", "/schedule?name=members", "/log", "/health", "/reliability"]
-    return ["", *of_ada, *others, "/rollout", "/pictures", "/tokens", "/sign-in"]
+    return ["", *of_ada, *others, "/rollout", "/pictures", "/tokens", "/administrators", "/sign-in"]
 
 
 def violations(page):

@@ -174,7 +174,7 @@ def test_a_new_password_lifts_too_many_tries(desk, tab, office):
             page.keyboard.press("Enter")
         expect(page.locator("form")).to_have_attribute("aria-busy", "false")
     expect(page.get_by_role("alert")).to_contain_text("Too many tries")
-    office.preferences.set_password("another long password")
+    office.administrators.set_password("another long password")
     page.get_by_label("Password").fill("another long password")
     page.keyboard.press("Enter")
     expect(page.locator("h1")).to_have_text("Overview")

@@ -87,7 +87,7 @@ def test_a_stream_is_live_resumes_and_ends_with_its_token(serving, office, monke
 
 
 def test_the_admin_pages_work_without_a_door(serving, office):
-    office.preferences.set_password("correct horse battery")
+    office.administrators.set_password("correct horse battery")
     with serving() as api, httpx2.Client(base_url=api.base_url.join("/"), trust_env=False) as pages:
         assert pages.get("/").headers["location"] == "/admin"
         pages.post("/admin/sign-in", data={"password": "correct horse battery"})
