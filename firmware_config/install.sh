@@ -45,7 +45,7 @@ apt-get install --yes --no-install-recommends \
 # picamera2 and libcamera are the system's, and were built for the system's numpy, so that one must stay.
 "${PYTHON:-/usr/bin/python3}" -m venv --system-site-packages "$venv"
 numpy=$("$venv/bin/python" -c 'import numpy; print(numpy.__version__)')
-"$venv/bin/pip" install "numpy==$numpy" "$(dirname "$here")[osdp,wiegand${site:+,site}]"
+"$venv/bin/pip" install "numpy==$numpy" "$(dirname "$here")[alerts,osdp,wiegand${site:+,site}]"
 
 # facelatch setup needs onnx, which needs a newer numpy than Bookworm's, so it gets an environment of its own.
 # It tests the bundle and makes templates for the door, so it runs the door's very onnxruntime and OpenCV.

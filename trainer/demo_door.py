@@ -6,6 +6,7 @@ import sys
 import threading
 import warnings
 import webbrowser
+from contextlib import closing
 from pathlib import Path
 
 import cv2
@@ -21,7 +22,8 @@ from edge.door.service import assemble, serve, until_terminated
 from edge.errors import EnrolmentWarning
 from edge.site.site import Site
 from edge.vision.photos import load_photo
-from edge.web.server import serve_pages
+from edge.web.host import Host
+from edge.web.server import Server
 from trainer.data.orl import write_orl
 from trainer.data.read import read_data
 
@@ -57,9 +59,10 @@ def open_door(out: Path, camera: str | None, port: int) -> None:
     feed = None if camera else LiveFeed(lambda _: visitor, settings)
     with (
         assemble(config, out / "kiosk", feed=feed) as kiosk,
-        serve_pages(kiosk) as (address,),
+        closing(Server(Host.of(kiosk))) as server,
         until_terminated() as stop,
     ):
+        address = server.listen_locally()
         kiosk.listeners += [visitor, Console()]
         print(f"kiosk screen: {address}/\nadmin pages:  {address}/admin\npassword:     {password}")
         if camera:

@@ -87,6 +87,14 @@ def _holidays(ours: Schedule, theirs: Schedule) -> Values:
     return _all_holidays(ours, theirs) | ({"windows": weekdays} if weekdays != ours.windows else {})
 
 
+def _all_lockdowns(ours: SiteRules, theirs: SiteRules) -> Values:
+    return {"lockdown": tuple(sorted({*ours.lockdown, *theirs.lockdown}))}
+
+
+def _common_open_hours(ours: SiteRules, theirs: SiteRules) -> Values:
+    return {"open_hours": tuple(each for each in ours.open_hours if each in theirs.open_hours)}
+
+
 def _limit(field: str, stricter: Callable[[list[float]], float]) -> Aspect:
     """None is no limit."""
 
@@ -115,6 +123,7 @@ ASPECTS: Mapping[type, Mapping[str, Aspect]] = {
         "the first day": _limit("since", max),
         "the last day": _limit("until", min),
         "the consent": Aspect(("consent",), _consent),
+        "the lockdown pass": _flag("lockdown_pass", False),
         "the head turn": _flag("head_turn", True),
         "the unlock time": _flag("unlock_seconds", None),
         LOCKOUT: Aspect(()),
@@ -128,6 +137,8 @@ ASPECTS: Mapping[type, Mapping[str, Aspect]] = {
         "the time zone": Aspect(("zone",)),
         T_R: _limit("t_r", max),
         "the holidays": Aspect(("holidays",), _all_holidays),
+        "the lockdown": Aspect(("lockdown",), _all_lockdowns),
+        "the open hours": Aspect(("open_hours",), _common_open_hours),
         "the consent text": Aspect(("consent_text",)),
         "whether new faces wait": _flag("faces_wait", True),
         "the age of a roster": _limit("refuse_after_hours", min),

@@ -66,6 +66,7 @@ class Event(_Words):
     OPENED_FOR_HOURS = "opened for its hours"
     LOCKED_AFTER_HOURS = "locked after its hours"
     UNCLEAN_STOP = "unclean stop"
+    LOCKOUT_BEGAN = "lockout began"
     ENROLLING = "enrolling"
     NEW_VIEW_LEARNT = "new view learnt"
 
@@ -149,3 +150,5 @@ class Event(_Words):
 
 VISITS = (Event.ACCEPT, Event.REJECT, Event.LOCKED_OUT, Event.RECOGNISED, Event.UNKNOWN)
 ALARMS = (Event.FORCED_OPEN, Event.HELD_OPEN, Event.READER_TAMPER, Event.READER_OFFLINE, Event.PANEL_OFFLINE)
+PICTURE = "a picture of a face"
+"""The detail of a visit at which one was shown."""

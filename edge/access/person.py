@@ -54,6 +54,7 @@ class Person(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     name_in_format_1: str | None = None  # under which the log has their entries of that time
     damaged: bool = False  # the stored record cannot be believed
     badge_only_until: float | None = None  # until then a badge that is read needs no face and no PIN
+    lockdown_pass: bool = False  # they come in during a lockdown
     invitation: Invitation | None = None
     review: Review | None = None
     history: History | None = None  # none until the first change under a release that keeps one

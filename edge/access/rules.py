@@ -18,6 +18,7 @@ class Refusal(StrEnum):
     OTHER_DOOR = "not at this door"
     EXPIRED = "expired"
     CLOCK = "the clock is wrong"
+    LOCKDOWN = "lockdown"
     OLD_ROSTER = "the roster is too old"
     NOT_THEIRS = "not their badge"
     PIN_NEEDS_BADGE = "a PIN needs the badge"
@@ -40,6 +41,7 @@ class Door(NamedTuple):
     zone: tzinfo | None = None  # by default the machine's
     name: str | None = None  # in a site of several
     has_old_roster: bool = False  # older than its site allows
+    is_locked_down: bool = False
 
 
 class Moment(NamedTuple):
@@ -61,6 +63,8 @@ def authorise(person: Person | None, credential: Credential | None, door: Door, 
         return Refusal.EXPIRED
     if not person.uses(door.name):
         return Refusal.OTHER_DOOR
+    if door.is_locked_down and not person.lockdown_pass:
+        return Refusal.LOCKDOWN
     if door.has_old_roster:
         return Refusal.OLD_ROSTER
     if not now.trusted and (person.since, person.until, person.schedule_at(door.name)) != (None, None, None):

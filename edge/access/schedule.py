@@ -36,12 +36,17 @@ class Schedule(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tr
     history: History | None = None
 
     def covers(self, local: datetime) -> bool:
+        return self.minutes_open(local) is not None
+
+    def minutes_open(self, local: datetime) -> int | None:
+        """For how long a window that covers that time has been open, by the clock on the wall."""
         minute, today = local.hour * 60 + local.minute, local.date()
-        return self._open(today, minute) or self._open(today - timedelta(days=1), minute + MINUTES_A_DAY)
+        found = *self._open_for(today, minute), *self._open_for(today - timedelta(days=1), minute + MINUTES_A_DAY)
+        return max(found, default=None)
 
     def is_holiday(self, day: date) -> bool:
         return any(each.first <= day <= each.last for each in self.holidays)
 
-    def _open(self, day: date, minute: int) -> bool:
+    def _open_for(self, day: date, minute: int) -> list[int]:
         kind = HOLIDAY if self.is_holiday(day) else day.weekday()
-        return any(each.day == kind and each.start <= minute < each.end for each in self.windows)
+        return [minute - each.start for each in self.windows if each.day == kind and each.start <= minute < each.end]

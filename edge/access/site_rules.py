@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from edge.access.history import History
+from edge.access.modes import OpenHours
 from edge.access.schedule import Holiday
 
 
@@ -14,4 +15,6 @@ class SiteRules(Struct, frozen=True, omit_defaults=True):
     holidays: tuple[Holiday, ...] = ()  # which every schedule is given
     consent_text: str | None = None  # for those who enrol themselves; by default that of the screen's language
     faces_wait: bool = False  # such a face opens nothing until an administrator has looked at it
+    lockdown: tuple[str, ...] = ()  # of doors
+    open_hours: tuple[OpenHours, ...] = ()
     history: History | None = None

@@ -20,6 +20,7 @@ class Scope(StrEnum):
     EXPORT = "export"
     UNLOCK = "unlock"
     DOORS = "doors"  # their modes
+    ALERTS = "alerts"
 
 
 class Token(Struct, frozen=True, forbid_unknown_fields=True):

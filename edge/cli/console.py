@@ -28,6 +28,8 @@ _FAILURES = {
     Failure.PANEL_DENIED: "denied by the panel",
     Failure.PANEL_SILENT: "no answer from the panel",
     Failure.ANNOUNCED: "the visit is announced",
+    Failure.NOT_ANNOUNCED: "the visit could not be announced: no broker is connected",
+    Failure.LOCKDOWN: "denied: the door is locked down",
     Failure.NO_CARD: "denied: the badge does not fit the panel's format",
 }
 

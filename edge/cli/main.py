@@ -22,6 +22,7 @@ _COMMANDS = {
     "schedule": "set opening hours and holidays",
     "door": "unlock doors, hold them open or lock them down; forget what this one has learnt",
     "site": "share one roster between several doors",
+    "alert": "choose where alerts go: mail, push, chat or a webhook",
     "log": "show, verify and export the audit log",
     "bundle": "install, roll back and sign model bundles",
     "password": "set the password of the admin pages that goes with no name",

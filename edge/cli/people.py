@@ -64,6 +64,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     setting.add_argument("--doors", metavar="LIST", help='only these, such as "front; workshop=SCHEDULE", or all')
     setting.add_argument("--from", dest="since", metavar="TIME", help="the first day or moment of access, or none")
     setting.add_argument("--until", metavar="TIME", help="the last day of access or the moment when it ends, or none")
+    setting.add_argument(
+        "--lockdown-pass", action=argparse.BooleanOptionalAction, help="they come in during a lockdown"
+    )
     setting.add_argument("--badge-only-until", metavar="TIME", help="their badge needs no face until then, or none")
     setting.add_argument(
         "--head-turn", action=argparse.BooleanOptionalAction, help="whether the door asks them for one"
@@ -194,6 +197,7 @@ def _changes(args: argparse.Namespace) -> Changes:
         since=_moment(args.since, day_start),
         until=_moment(args.until, day_end),
         badge_only_until=_moment(args.badge_only_until, day_end),
+        lockdown_pass=UNSET if args.lockdown_pass is None else args.lockdown_pass,
         head_turn=UNSET if args.head_turn is None else args.head_turn,
         unlock_seconds=UNSET if args.unlock_seconds is None else args.unlock_seconds or None,
     )

@@ -18,6 +18,7 @@ from edge.door.office_sittings import OfficeSittings
 from edge.door.service import assemble, drives_lock, play, serve, until_terminated
 from edge.errors import FacelatchError
 from edge.matching.policy import checked_t_r
+from edge.site.alerts.alerter import alerting
 from edge.site.nightly import backing_up_nightly
 from edge.site.sharing.background import keeping_in_step
 
@@ -64,6 +65,7 @@ def run(args: argparse.Namespace) -> int:
             play(kiosk, args.claim or (line for line in sys.stdin if line.strip()), stop)
             return EXIT_STATUS[console.outcome]
         stack.enter_context(backing_up_nightly(state_of(args), config))
+        stack.enter_context(alerting(state_of(args), config))
         if config.screen.enabled or config.remote_admin:
             from edge.web.api import API
             from edge.web.server import serve_pages

@@ -12,6 +12,7 @@ from edge.bundle.reader import Bundle
 from edge.cli.options import add_door_options, config_of, state_of
 from edge.door.service import until_terminated
 from edge.errors import FacelatchError, StoreError
+from edge.site.alerts.alerter import alerting
 from edge.site.nightly import backing_up_nightly
 from edge.site.sharing.background import keeping_in_step
 from edge.site.site import Site
@@ -42,7 +43,7 @@ def run(args: argparse.Namespace) -> int:
         addresses = [server.listen_locally(), *server.attempt_remote()]  # a running door may have that port
         for address in addresses:
             print(f"admin pages:  {address}/admin\nAPI:          {address}{API}", flush=True)
-        with backing_up_nightly(host.state, config):
+        with backing_up_nightly(host.state, config), alerting(host.state, config):
             _keep_up(host, stop)
     return 0
 

@@ -5,6 +5,7 @@ import json
 import sys
 from pathlib import Path
 
+from edge.access.modes import Mode
 from edge.cli.options import Actions, site_of
 from edge.dates import start_text
 from edge.errors import FacelatchError
@@ -154,5 +155,6 @@ def _status(site: Site) -> str:
 def _line(door: DoorStanding) -> str:
     heard = "never heard" if door.heard is None else f"last heard {start_text(round(door.heard))}"
     parts = [f"{door.name}: {'online' if door.is_online else 'offline'}", heard]
+    parts += [door.mode] if door.mode != Mode.NORMAL else []
     parts.append("has the latest change" if door.has_latest else "lacks the latest change")
     return "; ".join([*parts, *([f"release {door.release}"] if door.release else []), *door.faults])

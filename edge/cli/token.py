@@ -15,7 +15,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--scope",
         action="extend",
         nargs="+",
-        help=f"of {', '.join(Scope)}; default: all but {Scope.UNLOCK} and {Scope.DOORS}",
+        help=f"of {', '.join(Scope)}; default: all but {Scope.UNLOCK}, {Scope.DOORS} and {Scope.ALERTS}",
     )
     actions.add("list", "each token, with its scopes")
     actions.add("revoke", "end a token at once", "name")

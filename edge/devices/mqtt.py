@@ -63,6 +63,9 @@ class HomeAssistant:
         client.connect_async(settings.host, settings.port)
         client.loop_start()
 
+    def is_connected(self) -> bool:
+        return self._client.is_connected()
+
     def report_faults(self, faults: Sequence[str]) -> None:
         self._set(problem=bool(faults))
         self._publish("faults", json.dumps({"faults": faults}))

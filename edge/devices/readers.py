@@ -26,7 +26,7 @@ _SHIFT_KEYS = ("KEY_LEFTSHIFT", "KEY_RIGHTSHIFT")
 _SHIFTED = {"KEY_3": "KEY_NUMERIC_POUND", "KEY_8": "KEY_NUMERIC_STAR"}  # as on a US keyboard
 _SEPARATORS = ("SEMICOLON", "COMMA", "DOT", "MINUS", "SLASH", "SPACE")  # each becomes a space
 _PAUSE_SECONDS = 5  # after which half a number is forgotten
-_STALE_SECONDS = 5
+STALE_SECONDS = 5
 
 
 class Alarm(StrEnum):
@@ -90,7 +90,7 @@ class Inbox:
     def take(self, wait: float = 0) -> Given | None:
         with suppress(queue.Empty):
             given, time = self._given.get(timeout=wait)
-            return given if self._clock() - time <= _STALE_SECONDS else self.take()
+            return given if self._clock() - time <= STALE_SECONDS else self.take()
         return None
 
 

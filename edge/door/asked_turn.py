@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 
+from edge.access.events import PICTURE
 from edge.arrays import Array
 from edge.matching.known_camera import KnownCamera
 from edge.matching.sample import Sample
@@ -10,8 +11,6 @@ from edge.matching.turn_course import Side
 from edge.matching.verifier import Verifier
 from edge.vision.backdrop import Surround
 from edge.vision.hints import Hint
-
-PICTURE = "a picture of a face"
 
 _TURN_SLACK = 0.35  # of the threshold: a turned face scores less than the one that was accepted
 _LOST_SECONDS = 1.5

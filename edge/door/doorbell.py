@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 
 from edge.access.credentials import Ring
 from edge.access.events import Event, Kind
@@ -10,6 +11,7 @@ from edge.door import machine
 from edge.door.liveness import ADD_PASSIVE_MODELS, Turn, turn_for, uses_passive_check
 from edge.door.lookout import Lookout
 from edge.door.loop import Loop
+from edge.door.machine import Failure
 from edge.door.visit import Visit
 from edge.matching.identification import Identification, most_people
 from edge.matching.turn_course import Side
@@ -20,6 +22,7 @@ from edge.vision.hints import Hint
 
 _LOOK_SECONDS = 0.5  # between looks at an idle doorway
 _GONE_SECONDS = 3  # without a face, after which the next one is another visit
+_TRY_AGAIN_SECONDS, _TRY_AGAIN_LINGER = 10, 0.5
 
 
 def why_not_naming(verifier: Verifier) -> str | None:
@@ -49,6 +52,7 @@ class Doorbell:
     def __init__(self, loop: Loop, lookout: Lookout, choose_side: Callable[[], Side]) -> None:
         self._loop, self._lookout, self._choose_side = loop, lookout, choose_side
         self.problem: str | None = None
+        self._trying_until = -math.inf
         self._charged = False  # whether this attempt counts toward that lockout, and so may unlock
         self._looked_at = self._seen_at = -math.inf
         self._since: float | None = None  # a face has stayed; infinity once it has had its attempt
@@ -60,28 +64,37 @@ class Doorbell:
             return None
         self.problem = why_not_naming(verifier) or why_not_unlocking(self._loop.config, verifier)
         after, self._looked_at = self._looked_at, feed.now()
-        if settings.linger_seconds is None:
+        linger = _TRY_AGAIN_LINGER if feed.now() < self._trying_until else settings.linger_seconds
+        if linger is None:
             return None
         if (frame := feed.lately(after)) is None:
             return None
         sample, now = verifier.analyze(frame.pixels), feed.now()
         if sample.hint == Hint.SEVERAL_FACES or (sample.face and sample.hint != Hint.TOO_FAR):
             self._seen_at, self._since = now, now if self._since is None else self._since
-            return Ring("a face that stayed") if now - self._since >= settings.linger_seconds else None
+            return Ring("a face that stayed") if now - self._since >= linger else None
         if self._since != math.inf or now - self._seen_at >= _GONE_SECONDS:
             self._since = None
         return None
 
     def note_visit(self) -> None:
-        """Whoever is there now, by badge or by bell, has to leave before their face rings."""
-        self._since, self._seen_at = math.inf, self._loop.feed.now()
+        """Whoever is there now, by badge or by bell, has to leave before their face rings, or be told to try again."""
+        now = self._loop.feed.now()
+        self._since, self._seen_at = None if now < self._trying_until else math.inf, now
+
+    def expect_another_try(self) -> None:
+        """The screen tells somebody whose turn was missed to start again, which staying there now does."""
+        if self._loop.state.failure == Failure.TURN:
+            self._trying_until = self._loop.feed.now() + _TRY_AGAIN_SECONDS
 
     def begin(self, ring: Ring) -> Visit | None:
         config, connection = self._loop.config, self._loop.connection
         verifier, attempts = connection.refresh(), connection.site.attempts
+        self._trying_until = -math.inf
         self.note_visit()
         if problem := why_not_naming(verifier):
             self._loop.log(Entry(Kind.ATTEMPT, outcome=Event.UNKNOWN, detail=problem))
+            self._loop.send(machine.Told(Failure.ANNOUNCED if self._loop.can_announce() else Failure.NOT_ANNOUNCED))
             return None
         wanted = bool(config.doorbell and config.doorbell.unlock) and not why_not_unlocking(config, verifier)
         self._charged = wanted and not attempts.locked_for(NOBODY_YET, connection.upkeep.uptime)
@@ -103,6 +116,11 @@ class Doorbell:
             and not claim.refusal
             and not connection.site.store.lockouts.locked(claim.person.id)
         ):
+            # From here on a failure is that person's, and locks nobody else out.
+            visit.claim = replace(claim, counted_as=claim.person.id)
+            with connection.site.store.db.transaction():
+                connection.site.store.lockouts.refund(NOBODY_YET.counted_as)
+                connection.site.attempts.charge(visit.claim, connection.upkeep.uptime)
             turn = turn_for(self._loop.config.attempts.liveness, visit.verifier.bundle, can_turn=claim.head_turn)
             visit.spared_the_turn &= turn == Turn.WHEN_UNSURE
             side = None if turn == Turn.NEVER else self._choose_side()
@@ -117,7 +135,7 @@ class Doorbell:
             entry = site.attempts.conclude(
                 visit.claim, visit.entry(Event.RECOGNISED if known else Event.UNKNOWN), visit.measures
             )
-        self._loop.send(machine.Logged())
+        self._loop.send(machine.Logged(is_announced=self._loop.can_announce()))
         self._loop.tell(entry)
 
     def give_way(self, visit: Visit) -> None:

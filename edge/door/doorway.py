@@ -35,7 +35,7 @@ class Doorway:
         """`interlock` gives a reason, while there is one, why the relay may let nobody in. Exits go on."""
         self._pins, self._settings, self._clock, self._interlock = pins, settings, clock, interlock
         self._guard, self._stop = threading.Lock(), threading.Event()
-        self._entry_until = self._exit_until = self._last_unlocked = -float("inf")
+        self._entry_until = self._held_until = self._exit_until = self._last_unlocked = -float("inf")
         self._opened_at = clock()
         self._presses = deque([True] * 3, maxlen=3)  # a button that is down at the start was not pressed
         self.status = DoorStatus(open=pins.door_open())
@@ -51,6 +51,11 @@ class Doorway:
         self._entry_until = until
         self.poll()
 
+    def hold(self, until: float) -> None:
+        """Keeps it unlocked until then, and lets it stand open. Whoever holds it has to say so again and again."""
+        self._held_until = until
+        self.poll()
+
     def poll(self) -> None:
         with self._guard:
             if self._stop.is_set():
@@ -60,20 +65,20 @@ class Doorway:
                 self._pin_fault = None
             except Exception as error:  # whatever the GPIO library raises
                 self._pin_fault = f"the lock's pins failed: {error}"
-                self._entry_until = self._exit_until = -float("inf")
+                self._entry_until = self._held_until = self._exit_until = -float("inf")
                 with suppress(Exception):
                     self._pins.drive(False)
                     self.status = self.status._replace(unlocked=False)
 
     def _update(self, now: float) -> None:
         if self._interlock():
-            self._entry_until = -float("inf")
+            self._entry_until = self._held_until = -float("inf")
         self._presses.append(self._pins.exit_pressed())
         if list(self._presses) == [False, True, True]:  # twice in a row, which a spike on the wire is not
             self._exit_until = now + self._settings.seconds
             self.events.append(Event.EXIT_BUTTON)
         unlocked, is_open, alarm = (
-            now < max(self._entry_until, self._exit_until),
+            now < max(self._entry_until, self._held_until, self._exit_until),
             self._pins.door_open(),
             self.status.alarm,
         )
@@ -81,8 +86,8 @@ class Doorway:
             self._pins.drive(unlocked)
         if unlocked:
             self._last_unlocked = now
-        if not is_open:
-            alarm = None
+        if not is_open or now < self._held_until:
+            alarm, self._opened_at = None, now
         elif not self.status.open:
             self._opened_at = now
             alarm = Event.FORCED_OPEN if now > self._last_unlocked + _LATCH_SECONDS else None

@@ -11,13 +11,14 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from edge.access.credentials import BadgeRead, Cancel, Choice, Credential, Given, Pin, Ring, Typed
+from edge.access.credentials import BadgeRead, Cancel, Choice, Credential, Given, Pin, Ring, Typed, badge_key
 from edge.access.events import Event, Kind
+from edge.access.modes import Mode
 from edge.access.rules import ONLY_THE_HOUR, Refusal
 from edge.bundle.reader import Bundle
 from edge.config import Config
 from edge.devices.feeds import STARTING, Feed, Frame
-from edge.devices.readers import Alarm, Device, Inbox, Reader
+from edge.devices.readers import STALE_SECONDS, Alarm, Device, Inbox, Reader
 from edge.door import machine
 from edge.door.alarms import AlarmLog, with_alarms
 from edge.door.connection import Connection
@@ -27,9 +28,11 @@ from edge.door.exposure import Exposure
 from edge.door.framing import way_to_middle
 from edge.door.guided import Photographer, Sit, Sitter
 from edge.door.handover import Handover
+from edge.door.last_run import LastRun
 from edge.door.liveness import Progress, Turn, missing_models, turn_for
 from edge.door.lookout import Lookout
 from edge.door.machine import SITTINGS, Failure, Phase, State
+from edge.door.mode_keeper import ModeKeeper
 from edge.door.remote import Unlock
 from edge.door.self_enrolment import SelfEnrolment
 from edge.door.visit import Visit
@@ -38,6 +41,7 @@ from edge.matching.identification import Identification
 from edge.matching.policy import Decision, Outcome
 from edge.matching.sample import Sample
 from edge.matching.turn_course import Side
+from edge.site.attempts import Claim
 from edge.store.audit import Entry
 from edge.vision.hints import Hint
 
@@ -84,13 +88,16 @@ class Kiosk:
         self.readers: list[Reader] = []
         self.handover: Handover | None = None  # at a door whose lock a panel holds
         self.choose_side: Callable[[], Side] = partial(secrets.choice, list(Side))
+        self.can_announce: Callable[[], bool] = lambda: False
+        self.last_run = LastRun(connection.state)
         self.state = State()
         self.decision_seconds = 0.0  # that the last capture took, from its frame
         self.stepped_at = -math.inf  # when the loop last came round
         self._admitted: str | None = None  # the id of the person for whom the door last opened
+        self._has_arrived = False  # they were accepted just now, and a panel may still refuse them
         self._exposure, self._alarms = Exposure(feed), AlarmLog(self.log)
         self._photographer = Photographer(self, self._exposure)
-        self._lookout = Lookout(self)
+        self._lookout, self._modes = Lookout(self), ModeKeeper(self)
         self._doorbell = Doorbell(self, self._lookout, lambda: self.choose_side())
         self._self_enrolment = SelfEnrolment(self, self._exposure, self._lookout, lambda: self.choose_side())
         self._visit: Visit | None = None
@@ -102,7 +109,9 @@ class Kiosk:
     @property
     def status(self) -> Status:
         verifier = self.connection.verifier
-        faults = tuple(filter(None, (*(each.problem for each in self._devices), self._doorbell.problem)))
+        faults = tuple(
+            filter(None, (*(each.problem for each in self._devices), self._doorbell.problem, self._modes.problem))
+        )
         frame = None if self.feed.fault() else self.feed.latest
         bundle = verifier.bundle if verifier else None
         return Status(self.state, self._door_status, bundle, frame, faults, self._lookout.progress)
@@ -130,18 +139,23 @@ class Kiosk:
         if (door := self._door_status) != self._door:
             self._door = door
             self.tell(door)
+        self.last_run.note(unlocked=door.unlocked)
         self.stepped_at = self.feed.now()
 
     def _check(self) -> None:
         if self._trouble and self.feed.now() >= self._retry_at:
             self.connection.reopen()
             self._trouble = None
+            self._resume()
         was, verifier = self.state.faults, self.connection.verifier
         missing = missing_models(self.config.attempts.liveness, verifier.bundle) if verifier else None
         self.send(machine.Faults(tuple(filter(None, (self._trouble, self.feed.fault(), self.doorway.fault, missing)))))
         if self._trouble:
             return
         if self.state.phase in (Phase.OUT_OF_SERVICE, Phase.IDLE):
+            self._interrupt()
+        self._modes.follow()
+        if self.state.phase == Phase.IDLE:  # as it is when a lockdown has just begun
             self._interrupt()
         if (causes := self.state.faults) != was and not self.state.starting:
             self.log(
@@ -159,16 +173,28 @@ class Kiosk:
             self.handover.panel.report_tamper(any(each.alarm == Alarm.TAMPER for each in self.readers))
             self.handover.follow()
 
+    def _resume(self) -> None:
+        """Once the store is open, and before the door is in service."""
+        if entry := self.last_run.unclean_stop:
+            self.log(entry)
+            self.last_run.unclean_stop = None
+        self._modes.follow(at_once=True)
+        if self.connection.site.attempts.has_just_asked_for_a_pin:
+            self.send(machine.PinExpected())
+
     def _work(self, wait: float) -> None:
         phase, visit = self.state.phase, self._visit
         if phase != Phase.IDLE and not self.state.faults:
             self._doorbell.note_visit()
         if phase in SITTINGS:
+            self._drop(self.inbox.take())
             self._photographer.take_photo()
         elif phase == Phase.SELF_ENROLLING:
-            if badge := self._self_enrolment.work(self.inbox, wait):
+            if (badge := self._self_enrolment.work(self.inbox, wait)) and self.state.takes_claim:
                 self.send(machine.Guided(None))
                 self._take(badge)
+            else:
+                self._drop(badge)
         elif phase == Phase.ASKING_PANEL:
             time.sleep(min(wait, _PANEL_POLL_SECONDS))
         elif visit is None or phase == Phase.OUT_OF_SERVICE:
@@ -177,19 +203,39 @@ class Kiosk:
             self._await_pin(visit, wait)
         elif phase in (Phase.GRANTING, Phase.DENYING):
             self._conclude(visit)
-        elif isinstance(given := self.inbox.take(), BadgeRead | Typed) and self.state.takes_claim:
+        elif self._takes_the_place_of(visit, given := self.inbox.take()):
             self._take(given)
-        else:  # and whatever was given in the middle of the attempt is dropped
+        else:
+            self._drop(given, visit.claim.credential)
             self._watch(visit)
+
+    def _takes_the_place_of(self, visit: Visit, given: Given | None) -> bool:
+        if isinstance(given, BadgeRead):
+            return self.state.takes_claim or (
+                self.state.takes_badge and not _is_the_badge(given, visit.claim.credential)
+            )
+        return isinstance(given, Typed) and self.state.takes_claim
+
+    def _drop(self, given: Given | None, in_hand: Credential | None = None) -> None:
+        """The screen says so of a badge, unless it is the one `in_hand`, read again."""
+        if isinstance(given, BadgeRead) and not _is_the_badge(given, in_hand):
+            holder = self.connection.site.roster.claimed(given)
+            self.send(machine.BadgeDropped(may_type_a_pin=bool(holder and holder.pin)))
 
     def _attend(self, wait: float) -> None:
         if not self._trouble:
             self._lookout.learn()
+        if self.state.unlocked and self._has_arrived:
+            self._has_arrived = False
+            self.connection.site.modes.note_arrival()
         if self.state.phase in (Phase.OPEN, Phase.LOCKED_OUT):
             time.sleep(wait)  # the next person's claim waits in the inbox
             if self.state.unlocked:
                 self.inbox.drop(self._belongs_to_the_admitted)
+                if self.state.deadline - self.feed.now() > STALE_SECONDS - 1:  # it would not last that long
+                    self._drop(self.inbox.take())
             return
+        self._has_arrived = False
         self._photographer.hand_in()
         is_free = self.state.phase == Phase.IDLE and self.inbox.is_empty
         if not self._trouble and self._self_enrolment.tidy(may_begin=is_free):
@@ -208,7 +254,7 @@ class Kiosk:
     def _take(self, given: Given | None) -> None:
         if isinstance(given, Pin) or (self.state.pin_guard is not None and _is_digits(given)):
             self.send(machine.StrayDigits())
-        elif isinstance(given, BadgeRead | Typed) and self.state.takes_claim:
+        elif isinstance(given, BadgeRead | Typed) and self.state.takes_badge:
             self._interrupt()
             self._claim(given)
         elif isinstance(given, Ring) and self.state.takes_claim and self.config.doorbell:
@@ -234,6 +280,11 @@ class Kiosk:
         is_invited = isinstance(credential, BadgeRead) and self._self_enrolment.is_open_to(claim.person)
         if claim.person and is_invited and claim.refusal == Refusal.NO_FACE:
             self._self_enrolment.begin(claim.person)
+            return
+        if self.state.mode == Mode.LOCKDOWN and not (claim.person and claim.person.lockdown_pass):
+            self.log(claim.entry(Event.REJECT, verifier.bundle.name))
+            self.send(machine.Told(Failure.LOCKDOWN))
+            self._expect_a_pin(claim)
             return
         panel_seconds = self.handover.seconds if self.handover else None
         if claim.by_badge_alone:  # there is nothing to guess, and so nothing to lock out
@@ -265,6 +316,11 @@ class Kiosk:
             )
         )
 
+    def _expect_a_pin(self, claim: Claim) -> None:
+        """Whoever has one types it from habit, even where no prompt has asked for it."""
+        if claim.person and claim.person.pin and isinstance(claim.credential, BadgeRead):
+            self.send(machine.PinExpected())
+
     def _await_pin(self, visit: Visit, wait: float) -> None:
         watching = self.state.claim.face_beside_pin
         match self.inbox.take(0 if watching else wait):  # a badge that is read again is no PIN
@@ -276,8 +332,10 @@ class Kiosk:
                 self.send(machine.PinChecked(passed))
             case Cancel():
                 self.send(machine.Cancelled())
-            case _ if watching:
-                self._watch(visit)
+            case other:
+                self._drop(other, visit.claim.credential)
+                if watching:
+                    self._watch(visit)
 
     def _watch(self, visit: Visit) -> None:
         phase, after = self.state.phase, max(self.state.since, self._frame_time)
@@ -336,7 +394,7 @@ class Kiosk:
         entry = attempts.conclude(visit.claim, visit.entry(outcome), visit.measures)
         self._visit = None
         if entry.outcome == Event.ACCEPT:
-            self._admitted = entry.person_id
+            self._admitted, self._has_arrived = entry.person_id, True
             self._lookout.note_admitted(visit)
             self._self_enrolment.offer(visit.claim.person)
             self.send(machine.Logged())
@@ -346,7 +404,12 @@ class Kiosk:
         else:
             self.send(machine.Checked(False))
             self._failures.append(self.feed.now())
-            self.send(machine.Logged(attempts.locked_for(visit.claim, self.connection.upkeep.uptime)))
+            self.send(machine.Logged(locked_for := attempts.locked_for(visit.claim, self.connection.upkeep.uptime)))
+            if locked_for:
+                self.log(Entry(Kind.DOOR, entry.person, Event.LOCKOUT_BEGAN, person_id=entry.person_id))
+            self._expect_a_pin(visit.claim)
+            if visit.claim.credential is None:
+                self._doorbell.expect_another_try()
         self.tell(entry)
         if self.handover and self.state.phase == Phase.ASKING_PANEL:
             self.handover.begin(visit.claim)
@@ -368,6 +431,7 @@ class Kiosk:
         before, self.state = self.state, machine.step(self.state, event, self.feed.now(), self.config)
         if self.state.unlocked != before.unlocked:
             self.doorway.admit(self.state.deadline if self.state.unlocked else -math.inf)
+        self._modes.hold()
         if self.handover and before.phase == Phase.ASKING_PANEL and self.state.phase != Phase.ASKING_PANEL:
             self.handover.panel.withdraw()
         if self.state != before:
@@ -386,6 +450,10 @@ class Kiosk:
                 if listener not in self._failed_listeners and not isinstance(error, OSError):  # as a closed terminal
                     self._failed_listeners.append(listener)
                     logging.exception("a listener of the door failed, and its further faults are not shown")
+
+
+def _is_the_badge(badge: BadgeRead, credential: Credential | None) -> bool:
+    return credential is not None and badge_key(badge.text) == badge_key(credential.text)
 
 
 def _is_digits(given: Given | None) -> bool:

@@ -1,5 +1,6 @@
 """What the kiosk lends to the jobs that it runs on its thread."""
 
+from collections.abc import Callable
 from typing import Protocol
 
 from edge.config import Config
@@ -16,6 +17,7 @@ class Loop(Protocol):
     feed: Feed
     doorway: Doorway
     state: State
+    can_announce: Callable[[], bool]  # whether anybody would hear of a visit at the doorbell
 
     def send(self, event: Event) -> None:
         """To the state machine."""

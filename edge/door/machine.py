@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
+from edge.access.modes import Mode
 from edge.config import Config
 from edge.devices.feeds import STARTING
 from edge.door.framing import Move
@@ -73,6 +74,8 @@ class Failure(StrEnum):
     PANEL_DENIED = "panel-denied"
     PANEL_SILENT = "panel-silent"
     ANNOUNCED = "announced"  # the doorbell was answered, for a known face and a stranger alike
+    NOT_ANNOUNCED = "not-announced"  # there is no broker to tell
+    LOCKDOWN = "lockdown"
     NO_CARD = "no-card"  # that the panel could be given
 
 
@@ -146,6 +149,7 @@ class Released:
 @dataclass(frozen=True)
 class Logged:
     locked_for: float = 0.0  # seconds, when this failure has locked the claim out
+    is_announced: bool = True  # of a visit at the doorbell
 
 
 @dataclass(frozen=True)
@@ -175,6 +179,30 @@ class Guided:
 
 
 @dataclass(frozen=True)
+class ModeChanged:
+    mode: Mode
+
+
+@dataclass(frozen=True)
+class BadgeDropped:
+    """It was read at a moment when the door could take none."""
+
+    may_type_a_pin: bool
+
+
+@dataclass(frozen=True)
+class PinExpected:
+    """Somebody may be about to type a PIN for which no prompt is shown."""
+
+
+@dataclass(frozen=True)
+class Told:
+    """A message in place of an attempt, which is in the log already."""
+
+    failure: Failure
+
+
+@dataclass(frozen=True)
 class Faults:
     """All that is wrong now, in words; nothing when the door is sound."""
 
@@ -201,6 +229,10 @@ Event = (
     | PanelAnswered
     | Sitting
     | Guided
+    | ModeChanged
+    | BadgeDropped
+    | PinExpected
+    | Told
     | Faults
     | Tick
 )
@@ -222,6 +254,8 @@ class State:
     failure: Failure | None = None
     guided: Guided = Guided(None)
     pin_guard: float | None = None  # until when digits are no claim; it outlasts the visit and any fault
+    mode: Mode = Mode.NORMAL  # which does too
+    badge_dropped_until: float | None = None  # for which the screen says so
 
     @property
     def starting(self) -> bool:
@@ -230,6 +264,16 @@ class State:
     @property
     def unlocked(self) -> bool:
         return self.phase == Phase.OPEN
+
+    @property
+    def is_held_open(self) -> bool:
+        return self.mode == Mode.HELD_OPEN and not self.faults
+
+    @property
+    def takes_badge(self) -> bool:
+        """Somebody else's badge ends an attempt by face, whose visitor may have left. A PIN prompt stays."""
+        by_face = self.phase in (Phase.DELAYED, Phase.LOOKING, Phase.ADVISING, Phase.TURNING) and not self.claim.by_pin
+        return self.takes_claim or by_face
 
     @property
     def takes_claim(self) -> bool:
@@ -249,13 +293,21 @@ class State:
 
 def step(state: State, event: Event, now: float, config: Config) -> State:
     after = _advance(state, event, now, config)
-    return replace(after, pin_guard=_pin_guard(state, after, event, now))
+    dropped = now + MESSAGE_SECONDS if isinstance(event, BadgeDropped) else state.badge_dropped_until
+    return replace(
+        after,
+        pin_guard=_pin_guard(state, after, event, now),
+        mode=event.mode if isinstance(event, ModeChanged) else state.mode,
+        badge_dropped_until=dropped if dropped is not None and now < dropped else None,
+    )
 
 
 def _pin_guard(before: State, after: State, event: Event, now: float) -> float | None:
     """However a visit by PIN ends, unless the right one opens the door, its digits may still be on their way."""
     if event == PinChecked(True) and after.phase == Phase.GRANTING:
         return None
+    if event in (PinExpected(), BadgeDropped(may_type_a_pin=True)):
+        return now + PIN_GUARD_SECONDS
     if isinstance(event, Claimed) and after.claim is event and event.unlocks:
         return now + PIN_GUARD_SECONDS if event.by_pin else None
     granted = Phase.GRANTING, Phase.ASKING_PANEL, Phase.OPEN
@@ -295,6 +347,8 @@ def _advance(state: State, event: Event, now: float, config: Config) -> State:
         if causes := tuple(each for each in event.causes if each != STARTING) or event.causes[:1]:
             return state if causes == state.faults else State(since=now, faults=causes)
         return idle if state.phase == Phase.OUT_OF_SERVICE else state
+    if event == ModeChanged(Mode.LOCKDOWN) and state.mode != Mode.LOCKDOWN and not state.faults:
+        return idle  # whatever was under way, and an open lock, end at once
     if now >= state.deadline:
         match state.phase:
             case Phase.DELAYED if state.claim.by_pin:
@@ -313,13 +367,15 @@ def _advance(state: State, event: Event, now: float, config: Config) -> State:
                 return panel_refusal(Failure.PANEL_SILENT)
         return _advance(idle, event, now, config) if isinstance(event, Claimed) else idle
     match state.phase, event:
-        case _, Claimed() as claim if state.takes_claim:
+        case _, Claimed() as claim if state.takes_badge:
             state = replace(idle, claim=claim)
             if claim.locked_for:
                 return enter(Phase.LOCKED_OUT, MESSAGE_SECONDS)
             if claim.by_badge_alone:
                 return enter(Phase.GRANTING)
             return _advance(enter(Phase.DELAYED, claim.delay), Tick(), now, config)
+        case _, Told(failure) if state.takes_badge:
+            return replace(idle, phase=Phase.DENIED, deadline=now + MESSAGE_SECONDS, failure=failure)
         case Phase.LOOKING, Identified(side, unlock_seconds, panel_seconds) if not state.claim.unlocks:
             claim = Claimed(side=side, unlock_seconds=unlock_seconds, panel_seconds=panel_seconds)
             return replace(state, claim=claim)
@@ -351,14 +407,15 @@ def _advance(state: State, event: Event, now: float, config: Config) -> State:
             return unlock()
         case Phase.ASKING_PANEL, PanelAnswered(failure):
             return panel_refusal(failure) if failure else unlock()
-        case Phase.DENYING, Logged(locked_for):
+        case Phase.DENYING, Logged(locked_for, is_announced):
+            state = state if is_announced else replace(state, failure=Failure.NOT_ANNOUNCED)
             state = replace(state, claim=replace(state.claim, locked_for=locked_for))
             return enter(Phase.LOCKED_OUT if locked_for else Phase.DENIED, MESSAGE_SECONDS)
-        case Phase.IDLE, Released():
+        case Phase.IDLE, Released() if state.mode != Mode.LOCKDOWN:
             return enter(Phase.GRANTING)
         case Phase.IDLE, Sitting(phase, done=False) if phase in SITTINGS:
             return enter(phase, SITTING_SECONDS)
-        case phase, Guided(next_step, seconds, side) as guided if state.takes_claim or phase == Phase.SELF_ENROLLING:
+        case phase, Guided(next_step, seconds, side) as guided if state.takes_badge or phase == Phase.SELF_ENROLLING:
             guiding = replace(
                 idle, phase=Phase.SELF_ENROLLING, deadline=now + seconds, claim=Claimed(side=side), guided=guided
             )

@@ -1,31 +1,25 @@
-"""An unlock that a token asks for from afar."""
+"""An unlock that is asked for from afar: by a token, a command, the admin pages or the site's owner."""
 
 import math
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from enum import StrEnum
 
 from edge.access.events import Event, Kind
+from edge.access.modes import Mode
 from edge.access.token import Token
 from edge.door.loop import Loop
-from edge.door.machine import Logged, Released
+from edge.door.machine import Logged, Phase, Released
 from edge.store.audit import Entry
-
-
-class Answer(StrEnum):
-    UNLOCKED = "unlocked"
-    BUSY = "the door was busy with a visitor"
-    NOT_ALLOWED = "remote unlock is off: set remote_unlock = true under [lock] in kiosk.toml"
-    REVOKED = "the token has been revoked"
-    FAULT = "the door is out of service"
+from edge.store.unlock_request import Answer
 
 
 @dataclass(frozen=True)
 class Unlock:
     """The door takes it up when it is next idle, unless it has been withdrawn by then."""
 
-    token: Token
+    token: Token | None  # which must still be valid then
+    actor: str | None = None  # without one
     answer: Future[Answer] = field(default_factory=Future)
 
     def wait(self, seconds: float) -> Answer:
@@ -40,21 +34,33 @@ class Unlock:
             return
         answer = Answer.FAULT
         try:
-            answer = _release(loop, self.token)
+            answer = _release(loop, self.token, self.token.actor if self.token else self.actor)
         finally:
             if answer != Answer.UNLOCKED:
                 loop.doorway.admit(-math.inf)
             self.answer.set_result(answer)
 
 
-def _release(loop: Loop, token: Token) -> Answer:
+def answer_stored_request(loop: Loop) -> None:
+    """Another process's. One that comes during a visit waits for its end, for as long as it is fresh."""
+    requests = loop.connection.site.store.unlocks
+    if loop.state.phase in (Phase.IDLE, Phase.OUT_OF_SERVICE) and (request := requests.take()):
+        unlock = Unlock(None, request.actor)
+        if not loop.state.faults:
+            unlock.carry_out(loop)
+        requests.answer(request, unlock.answer.result() if unlock.answer.done() else Answer.FAULT)
+
+
+def _release(loop: Loop, token: Token | None, actor: str | None) -> Answer:
     if not loop.config.lock.remote_unlock:
         return Answer.NOT_ALLOWED
-    site, entry = loop.connection.site, Entry(Kind.DOOR, outcome=Event.REMOTE_UNLOCK, actor=token.actor)
+    site, entry = loop.connection.site, Entry(Kind.DOOR, outcome=Event.REMOTE_UNLOCK, actor=actor)
     site.follow_restore()
     with site.store.db.transaction():
-        if not site.tokens.is_valid(token):
+        if token and not site.tokens.is_valid(token):
             return Answer.REVOKED
+        if site.store.rules.locks_down() or loop.state.mode == Mode.LOCKDOWN:
+            return Answer.LOCKDOWN
         site.store.log.append(entry)
     loop.tell(entry)
     loop.send(Released())

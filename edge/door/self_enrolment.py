@@ -11,11 +11,11 @@ from dataclasses import dataclass, field, replace
 from msgspec.structs import replace as with_fields
 
 from edge.access.credentials import PIN_PATTERN, BadgeRead, Cancel, Choice, Given, Pin, Typed
-from edge.access.events import Event, Kind
+from edge.access.events import PICTURE, Event, Kind
 from edge.access.person import Person
 from edge.bundle.reader import Bundle
 from edge.devices.readers import Inbox
-from edge.door.asked_turn import PICTURE, AskedTurn
+from edge.door.asked_turn import AskedTurn
 from edge.door.exposure import Exposure
 from edge.door.framing import way_to_middle
 from edge.door.guided import GuidedCapture
@@ -84,13 +84,13 @@ class SelfEnrolment:
         return self._attempt is not None
 
     def work(self, inbox: Inbox, wait: float) -> BadgeRead | None:
-        """One small piece. Returns a badge that takes the place of the prompt for a code."""
+        """One small piece. Returns any badge that was read meanwhile."""
         attempt, step = self._attempt, self._loop.state.guided.step
         if attempt is None:  # its last message is shown, and the next badge waits
             time.sleep(wait)
             return None
         given = inbox.take(0 if step in (Step.PHOTOS, Step.TURN) else min(wait, 0.05))
-        if step == Step.CODE and isinstance(given, BadgeRead):
+        if isinstance(given, BadgeRead):
             return given
         if isinstance(given, Cancel) and step != Step.CHECKING:
             self._loop.send(Guided(None))

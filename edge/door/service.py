@@ -30,7 +30,7 @@ from edge.door.feedback import give_feedback
 from edge.door.handover import Handover
 from edge.door.kiosk import Kiosk
 from edge.door.machine import Phase
-from edge.errors import DeviceError
+from edge.errors import DeviceError, FacelatchError
 
 
 def drives_relay(config: Config) -> bool:
@@ -72,9 +72,15 @@ def assemble(config: Config, state: Path, bundle: Bundle | None = None, feed: Fe
             has_button = config.doorbell and config.doorbell.mqtt_button
             home = HomeAssistant(config.mqtt, partial(kiosk.inbox.put, Ring("Home Assistant")) if has_button else None)
             kiosk.listeners.append(partial(report, stack.enter_context(closing(home))))
+            kiosk.can_announce = home.is_connected
         if live:
             _attach_devices(kiosk, state, stack)
-        yield kiosk
+        try:
+            yield kiosk
+        except (KeyboardInterrupt, FacelatchError):
+            kiosk.last_run.end()
+            raise
+        kiosk.last_run.end()
 
 
 def _attach_devices(kiosk: Kiosk, state: Path, stack: ExitStack) -> None:

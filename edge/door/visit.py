@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
-from edge.access.events import Event
-from edge.door.asked_turn import PICTURE, AskedTurn
+from edge.access.events import PICTURE, Event
+from edge.door.asked_turn import AskedTurn
 from edge.door.liveness import Turn
 from edge.matching.known_camera import KnownCamera
 from edge.matching.passive import Impression

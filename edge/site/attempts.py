@@ -21,6 +21,8 @@ from edge.store.learnt import Lesson
 from edge.store.pins import pin_matches
 from edge.store.state import Store
 
+_PIN_ASKED, _PIN_HABIT_SECONDS = "PIN asked for", 120
+
 
 @dataclass(frozen=True)
 class Claim:
@@ -90,7 +92,15 @@ class Attempts:
 
     def charge(self, claim: Claim, uptime: float) -> None:
         """Counts the attempt against its claim."""
-        self._store.lockouts.charge(claim.counted_as, uptime, self._rules.lockout_attempts, self._rules.lockout_seconds)
+        store, rules = self._store, self._rules
+        with store.db.transaction():
+            store.lockouts.charge(claim.counted_as, uptime, rules.lockout_attempts, rules.lockout_seconds)
+            store.db.set(_PIN_ASKED, store.db.wall() if claim.by_pin else None)
+
+    @property
+    def has_just_asked_for_a_pin(self) -> bool:
+        """And has not had it, as when the door was stopped during the prompt."""
+        return abs(self._store.db.wall() - (self._store.db.get(_PIN_ASKED) or 0)) < _PIN_HABIT_SECONDS
 
     def locked_for(self, claim: Claim, uptime: float) -> float:
         """In seconds."""
@@ -128,6 +138,10 @@ class Attempts:
                     entry = replace(entry, outcome=Event.REJECT, detail=refusal)
                 if refusal in (None, *ONLY_THE_HOUR):
                     self._store.lockouts.forgive(claim.counted_as)
+                    if claim.credential is None:  # which ends a row of unknown faces at the doorbell
+                        self._store.lockouts.forgive(NOBODY_YET.counted_as)
+            if claim.by_pin:
+                self._store.db.set(_PIN_ASKED, None)
             entry = self._log(entry)
             for each in measures:
                 self._store.health.add(each)

@@ -24,6 +24,7 @@ class Changes(Struct, frozen=True, kw_only=True):
     disabled: bool | UnsetType = UNSET
     badge_only_until: float | UnsetType | None = UNSET  # passed over for somebody who has a face
     head_turn: bool | UnsetType = UNSET
+    lockdown_pass: bool | UnsetType = UNSET
     unlock_seconds: int | UnsetType | None = UNSET
     external_id: str | UnsetType | None = UNSET
     consent: str | UnsetType | None = UNSET  # how it was given
@@ -76,6 +77,8 @@ def differences(before: Person, after: Person, schedules: Mapping[str, Schedule]
         yield Difference(Event.BADGE_ALONE_SET, "none" if until is None else f"until {end_text(until)}")
     if after.disabled != before.disabled:
         yield Difference(Event.DISABLED if after.disabled else Event.ENABLED)
+    if after.lockdown_pass != before.lockdown_pass:
+        yield Difference(Event.LOCKDOWN_PASS_SET, "given" if after.lockdown_pass else "none")
     if after.head_turn != before.head_turn:
         yield Difference(Event.HEAD_TURN_SET, "asked" if after.head_turn else "not asked")
     if after.unlock_seconds != before.unlock_seconds:

@@ -29,6 +29,7 @@ class Listed:
     badge_only_until: float | None
     invited_until: float | None  # while they have a code that works
     review: Review | None
+    lockdown_pass: bool
 
     def state_in_words(self, *, face_alone: bool) -> str:
         """A face without a badge or a number opens no door, unless the site unlocks by a `face_alone`."""
@@ -40,6 +41,8 @@ class Listed:
         needs = [] if self.head_turn else ["no head turn"]
         if self.unlock_seconds:
             needs.append(f"unlock {self.unlock_seconds} s")
+        if self.lockdown_pass:
+            needs.append("lockdown pass")
         if self.badge_only_until is not None:
             needs.append(f"no face until {end_text(self.badge_only_until)}")
         return needs
@@ -65,6 +68,7 @@ def as_json(person: Listed) -> dict[str, object]:
         "revoked": list(person.revoked),
         "badge_only_until": None if person.badge_only_until is None else iso_text(person.badge_only_until),
         "invited_until": None if person.invited_until is None else iso_text(person.invited_until),
+        "lockdown_pass": person.lockdown_pass,
         "review": person.review,
         "revision": person.revision,
     }

@@ -32,7 +32,7 @@ MAX_NOTE = 500
 MAX_REVOKED = 100  # of a person's former badges, the latest are remembered
 LOCKED_OUT = "locked out"
 
-_TAKEN_AS_GIVEN = ("since", "until", "disabled", "head_turn", "unlock_seconds")
+_TAKEN_AS_GIVEN = ("since", "until", "disabled", "head_turn", "lockdown_pass", "unlock_seconds")
 
 
 class Roster:
@@ -78,7 +78,7 @@ class Roster:
             zone, schedules = None, {}
         limit = math.inf if rules.refuse_after_hours is None else 3600 * rules.refuse_after_hours
         is_old = self._store.rules.age_of_roster(self._clock.now().time) >= limit or bool(self._store.guard.successor)
-        return Door(schedules, zone, name or next(iter(names), None), is_old)
+        return Door(schedules, zone, name or next(iter(names), None), is_old, self._store.rules.locks_down(name))
 
     def need_door(self, name: str, also: Iterable[str] = ()) -> str:
         """Its own spelling."""
@@ -123,6 +123,7 @@ class Roster:
             badge_only_until=None if person.has_face else person.badge_only_until,
             invited_until=person.invitation.until if person.invitation and person.is_invited(now.time) else None,
             review=person.review,
+            lockdown_pass=person.lockdown_pass,
         )
 
     def require_free_name(self, name: str, person: str | None = None, external_id: str | None = None) -> None:

@@ -33,7 +33,7 @@ class Schedules:
         if schedule := self.find(name):
             return schedule
         known = ", ".join(repr(each.name) for each in self.all()[:10])
-        remedy = f"there are {known}" if known else "make it with facelatch schedule set"
+        remedy = f"there are {known}" if known else "make it first"
         raise UnknownScheduleError(f"there is no schedule {name[:40]!r}: {remedy}")
 
     def set(
@@ -91,6 +91,8 @@ class Schedules:
             if count := self._store.people.count_by_schedule().get(schedule.id):
                 who = "1 person has" if count == 1 else f"{count} people have"
                 raise TakenError(f"{who} the schedule {schedule.name!r}: give them another first")
+            if any(each.schedule == schedule.id for each in self._store.rules.get().open_hours):
+                raise TakenError(f"the schedule {schedule.name!r} holds a door open: end that first")
             self._table.delete(schedule.id)
             self._store.log.append(Entry(Kind.SCHEDULE, outcome=Event.REMOVED, detail=schedule.name))
 

@@ -27,6 +27,7 @@ from edge.site.enrolment import Enrolment, Request
 from edge.site.installer import Installer
 from edge.site.listing import Listed
 from edge.site.models import Models
+from edge.site.modes import Modes
 from edge.site.preferences import Preferences
 from edge.site.roster import Roster
 from edge.site.schedules import Schedules
@@ -63,6 +64,7 @@ class Site:
         self.clock = Clock(store.db, config.clock_set_file)
         self.roster = Roster(store, self.clock, partial(erase_from_set_asides, self.folder))
         self.schedules = Schedules(store)
+        self.modes = Modes(store, self.roster, self.clock)
         self.tokens = Tokens(store)
         self.administrators = Administrators(store)
         self.preferences = Preferences(store)

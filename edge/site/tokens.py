@@ -12,7 +12,7 @@ from edge.names import clean_name
 from edge.store.audit import Entry
 from edge.store.state import Store
 
-DEFAULT_SCOPES = tuple(each for each in Scope if each not in (Scope.UNLOCK, Scope.DOORS))
+DEFAULT_SCOPES = tuple(each for each in Scope if each not in (Scope.UNLOCK, Scope.DOORS, Scope.ALERTS))
 _PREFIX, _SECRET_BYTES = "facelatch_", 32  # the prefix lets a scanner of leaked secrets know one
 
 

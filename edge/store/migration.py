@@ -13,6 +13,7 @@ from edge.store.keys import NONCE_BYTES, Keys
 from edge.store.lockouts import claim_key
 from edge.store.log_filter import LAST_OF_FORMAT_1
 from edge.store.person_table import ID_BYTES, PersonTable
+from edge.store.roster_guard import RosterGuard
 from edge.store.rules_table import RulesTable
 
 _TABLES = {"meta", "people", "regions", "templates", "log", "lockouts", "bundles", "health"}
@@ -25,7 +26,7 @@ def migrate_from_2(db: Database) -> None:
             for statement in schema.ADDITIONS_OF_3:
                 db.query(statement)
             if db.get("owner"):
-                RulesTable(db).confirm_roster(db.wall())
+                RulesTable(db, RosterGuard(db)).confirm_roster(db.wall())
             db.query("PRAGMA user_version = 3")
 
 

@@ -1,24 +1,24 @@
 """The rules of the whole site, and when a door last knew that its roster was the latest."""
 
-from collections.abc import Callable
-
 import msgspec
 from msgspec.structs import replace
 
 from edge.access.merge import aspects_with, changed
+from edge.access.modes import EVERY_DOOR, OWN_DOOR
 from edge.access.site_rules import SiteRules
 from edge.errors import StoreError
 from edge.store.database import Database
 from edge.store.person_table import new_stamp
+from edge.store.roster_guard import RosterGuard
 
-_NAME = "site rules"
+_NAME, _HERE = "site rules", "locked down here"
 _CONFIRMED, _CONFIRMED_UPTIME = "roster confirmed", "roster confirmed uptime"
 _DECODER = msgspec.json.Decoder(SiteRules)
 
 
 class RulesTable:
-    def __init__(self, db: Database, before_change: Callable[[], None] = lambda: None) -> None:
-        self._db, self._before_change = db, before_change
+    def __init__(self, db: Database, guard: RosterGuard) -> None:
+        self._db, self._guard = db, guard
 
     def get(self) -> SiteRules:
         if (sealed := self._db.get(_NAME)) is None:
@@ -34,8 +34,27 @@ class RulesTable:
         self.write(changed(before, after, new_stamp(), aspects_with(after, values)))
 
     def write(self, rules: SiteRules) -> None:
-        self._before_change()
+        self._guard.note_change()
         self._db.set(_NAME, self._db.keys.seal(msgspec.json.encode(rules), _NAME))
+
+    def key_of(self, door: str | None) -> str:
+        """Under which the rules know the door of that name, or with None this one."""
+        own = next(iter(self._guard.door_names), OWN_DOOR)
+        return OWN_DOOR if door in (None, own) and self._guard.owner is None else door or own
+
+    def locks_down(self, door: str | None = None) -> bool:
+        if door in (None, *self._guard.door_names[:1]) and self.is_locked_down_here:
+            return True
+        doors = self.get().lockdown
+        return bool(doors) and (EVERY_DOOR in doors or self.key_of(door) in doors)
+
+    @property
+    def is_locked_down_here(self) -> bool:
+        """By a follower's own command, which needs no owner."""
+        return bool(self._db.get(_HERE))
+
+    def lock_down_here(self, is_locked_down: bool) -> None:
+        self._db.set(_HERE, is_locked_down)
 
     def confirm_roster(self, now: float) -> None:
         self._db.set(_CONFIRMED, now)

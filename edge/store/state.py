@@ -17,6 +17,7 @@ from edge.store.schedule_table import ScheduleTable
 from edge.store.shared_table import SharedTable
 from edge.store.signed_table import SignedTable
 from edge.store.statistics import Health
+from edge.store.unlock_request import UnlockRequests
 
 
 class Store:
@@ -25,9 +26,10 @@ class Store:
         self.guard = RosterGuard(db)
         self.people = PersonTable(db, self.guard.note_change)
         self.schedules = ScheduleTable(db, self.guard.note_change)
-        self.rules = RulesTable(db, self.guard.note_change)
+        self.rules = RulesTable(db, self.guard)
         self.erasures = Erasures(db)
         self.imports = ImportTable(db)
+        self.unlocks = UnlockRequests(db)
         self.tokens = SignedTable(db, "token", Token)
         self.administrators = AdministratorTable(db)
         self.faces = Faces(db)

@@ -20,7 +20,7 @@ from edge.web.kiosk.prompts import read_language, view_of
 def attempts(office):
     return [
         (e.entry.person, e.entry.outcome, e.entry.detail)
-        for e in reversed(office.store.log.read(Filter(kind="attempt")))
+        for e in sorted(office.store.log.read(Filter(kind="attempt")), key=lambda each: each.id)
     ]
 
 
@@ -46,7 +46,7 @@ def test_recorded_visits_give_the_locks_whole_history(start, office, photo):
     opened = [round(each.since, 1) for each in door.notices if isinstance(each, State) and each.unlocked]
     assert [unlocked for _, unlocked in door.history] == [True, False, True, False]
     assert [time for time, _ in door.history] == pytest.approx([t for at in opened for t in (at, at + 4)], abs=0.11)
-    log = [each.entry for each in reversed(office.store.log.read(Filter(kind="attempt")))]
+    log = [each.entry for each in sorted(office.store.log.read(Filter(kind="attempt")), key=lambda each: each.id)]
     assert [(e.outcome, e.captures, e.hint) for e in log] == [
         ("accept", 1, None),
         ("reject", 3, "picture is fine"),

@@ -1,28 +1,37 @@
+from itertools import product
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from edge import Decision, Outcome
+from edge.access.modes import Mode
 from edge.config import Config
 from edge.devices.feeds import STARTING
 from edge.door.machine import (
+    BadgeDropped,
     Cancelled,
     Checked,
     Claimed,
     Dark,
     Failure,
     Faults,
+    Guided,
     Identified,
     Judged,
     Logged,
+    ModeChanged,
     PanelAnswered,
     Phase,
     PinChecked,
+    PinExpected,
     Released,
     Sitting,
     State,
+    Step,
     StrayDigits,
     Tick,
+    Told,
     Turning,
     step,
 )
@@ -63,6 +72,9 @@ EVENTS = [
     Turning(2.0),
     Sitting(Phase.ENROLLING, done=True),
     Tick(),
+    Claimed(by_badge_alone=True),
+    *(Guided(each, 5) for each in (None, Step.CODE, Step.PHOTOS, Step.ENROLLED)),
+    Told(Failure.LOCKDOWN),
 ]
 FAULTS = [("camera: hung",), ("the disk is full",), ("the lock's pins failed",), ("camera: black", "the disk is full")]
 
@@ -109,7 +121,7 @@ def test_no_run_of_events_opens_without_the_proof_or_for_longer_than_the_pulse(e
             released = (before.phase, event) == (Phase.IDLE, Released())
         if state.unlocked:
             assert now < state.since + CONFIG.lock.seconds
-        if state.unlocked and not before.unlocked and not released:
+        if state.unlocked and not before.unlocked and not released and not state.claim.by_badge_alone:
             by_face = ACCEPT in proofs and (not state.claim.side or Checked(True) in proofs)
             if state.claim.by_pin:
                 assert PinChecked(True) in proofs or (state.claim.face_beside_pin and by_face)
@@ -152,3 +164,35 @@ def test_a_panel_is_asked_only_after_a_logged_accept_and_has_the_last_word():
     assert after(claim, ACCEPT, Logged()).phase == Phase.ASKING_PANEL
     assert after(claim, ACCEPT, Logged(), granted).unlocked
     assert step(after(claim, ACCEPT, Logged()), granted, 99, CONFIG).failure == Failure.PANEL_SILENT
+
+
+ALL_EVENTS = [*EVENTS, BadgeDropped(True), PinExpected(), Faults(()), Faults(("x",)), *map(ModeChanged, Mode)]
+
+
+@pytest.mark.parametrize("mode", Mode)
+def test_no_event_but_its_own_changes_a_mode_and_no_mode_lengthens_an_unlock(mode):
+    for phase, event, now in product(Phase, ALL_EVENTS, (1, 10)):
+        faults = ("x",) * (phase == Phase.OUT_OF_SERVICE)
+        state = step(State(phase, 0, 10, faults=faults, mode=mode), event, now, CONFIG)
+        assert state.mode == (event.mode if isinstance(event, ModeChanged) else mode)
+        assert state.is_held_open == (state.mode == Mode.HELD_OPEN and not state.faults)
+        assert not state.unlocked or (now < state.deadline <= max(10, now + CONFIG.lock.seconds) and not state.faults)
+        if event == ModeChanged(Mode.LOCKDOWN) != ModeChanged(mode):
+            assert state.phase == (Phase.OUT_OF_SERVICE if faults else Phase.IDLE)
+    assert (step(State(Phase.IDLE, faults=(), mode=mode), Released(), 0, CONFIG).phase == Phase.IDLE) == (
+        mode == "lockdown"
+    )
+
+
+@settings(max_examples=300)
+@given(st.lists(st.tuples(st.sampled_from(ALL_EVENTS), st.sampled_from([0, 0, 0, 1, 7])), min_size=20))
+def test_no_run_of_faults_and_modes_leaves_the_lock_open_past_its_time(events):
+    state, now, began = State(Phase.IDLE, faults=()), 0, None
+    for event, seconds in events:
+        now += seconds
+        before, state = state, step(state, event, now, CONFIG)
+        began = now if state.unlocked and not before.unlocked else began
+        assert not state.unlocked or now < began + CONFIG.lock.seconds
+        assert not ((state.unlocked or state.is_held_open) and state.faults)
+        assert not (state.is_held_open and state.mode == Mode.LOCKDOWN)
+        assert not (before.phase == Phase.SELF_ENROLLING and state.unlocked)

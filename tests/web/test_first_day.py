@@ -65,7 +65,7 @@ def gym(facelatch, recommended, series, tmp_path, monkeypatch, free_port, eventu
         for door in ("front", "back"):
             run("office", "site", "invite", door, "--out", f"{door}.invitation")
             run(door, "site", "join", f"{door}.invitation")
-        config = msgspec.convert({"screen": {"port": free_port}, "lock": {"seconds": 1}}, Config)
+        config = msgspec.convert({"screen": {"port": free_port}, "lock": {"seconds": 1, "remote_unlock": True}}, Config)
         camera = StillCamera(load_photo(series.front))
         kiosk = stack.enter_context(assemble(config, Path("front"), feed=LiveFeed(lambda _: camera, config.camera)))
         kiosk.choose_side = lambda: Side.LEFT
@@ -127,7 +127,7 @@ def test_the_office_takes_photos_at_a_door_that_follows(gym, signed_in):
     page.get_by_label("This person agrees").check()
     page.get_by_label("Camera at").select_option("back")
     page.get_by_role("button", name="Take photos at the door").click()
-    expect(page.get_by_role("alert")).to_contain_text("does not answer")
+    expect(page.get_by_role("alert")).to_contain_text("has no camera")
     page.get_by_label("Camera at").select_option("front")
     page.get_by_role("button", name="Take photos at the door").click()
     expect(page.get_by_role("img")).to_have_count(5, timeout=20_000)
@@ -136,3 +136,16 @@ def test_the_office_takes_photos_at_a_door_that_follows(gym, signed_in):
     expect(page.get_by_role("status")).to_contain_text("Ada is enrolled from 5 of 5 photos")
     with Site.open("front") as front:
         assert front.store.db.value("SELECT count(*) FROM photos") == 0
+
+
+def test_the_office_unlocks_a_door_and_sees_its_lockdown_confirmed(gym, signed_in, tab):
+    page, screen = signed_in(gym.desk, "/doors"), tab(gym.screen)
+    page.get_by_role("button", name="Unlock front").click()
+    expect(page.get_by_role("status")).to_have_text("front has unlocked.")
+    page.get_by_role("button", name="Unlock back").click()
+    expect(page.get_by_role("alert")).to_contain_text("It stays locked", timeout=15_000)
+    page.get_by_role("button", name="Lock every door down").click()
+    expect(page.get_by_text("lockdown, confirmed")).to_have_count(2, timeout=15_000)
+    expect(screen.locator("h1")).to_have_text("Closed")
+    page.get_by_role("button", name="End the lockdown of front").click()
+    expect(screen.locator("h1")).to_have_text("Hello", timeout=15_000)

@@ -10,6 +10,7 @@ from websockets.sync.client import connect
 
 from edge import Hint
 from edge.access.credentials import Typed
+from edge.access.modes import Mode
 from edge.door.framing import Move
 from edge.door.machine import Claimed, Failure, Guided, Phase, State, Step
 from edge.matching.turn_course import Side
@@ -202,6 +203,7 @@ def test_every_state_has_its_words_and_its_icon(code):
     states += [State(Phase.ADVISING, hint=hint, move=move) for hint in Hint for move in [None, *Move]]
     states += [State(Phase.IDLE, pin_guard=1), *(State(Phase.DENIED, failure=failure) for failure in Failure)]
     states += [State(Phase.TURNING, far_enough=True), State(Phase.TESTING, captures=3)]
+    states += [State(Phase.IDLE, faults=(), mode=mode) for mode in Mode]
     views = [view_of(state, None, language) for state in states]
     assert {view.key for view in views} | {"offline"} == set(language.prompts) == set(re.findall(r'id="(.+?)"', icons))
     assert read_settings(FOLDER / f"{code}.toml", Language) == language  # nothing falls back on English

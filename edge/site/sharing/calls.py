@@ -18,6 +18,7 @@ from msgspec import Meta, Struct
 
 from edge.site.invitations import MAX_CONSENT_TEXT, Answer
 from edge.site.sharing.membership import Invitation, Ownership
+from edge.store import unlock_request
 from edge.store.keys import KEY_BYTES, Keys
 from edge.vision.hints import Hint
 from edge.vision.photos import load_photo
@@ -79,8 +80,22 @@ class Sitting(Struct, frozen=True, tag=True):
     problem: Annotated[str, Meta(max_length=1000)] | None = None
 
 
-FromDoor = Enrol | Sitting
-FromOwner = Answered | Sit
+class Unlock(Struct, frozen=True, tag=True):
+    """Without a `challenge` it only asks for one."""
+
+    id: str
+    challenge: str | None = None
+    actor: str | None = None
+
+
+class Unlocking(Struct, frozen=True, tag=True):
+    id: str
+    challenge: str | None = None  # which works once, and for a few seconds
+    answer: unlock_request.Answer | None = None
+
+
+FromDoor = Enrol | Sitting | Unlocking
+FromOwner = Answered | Sit | Unlock
 _FROM_DOOR, _FROM_OWNER = msgspec.msgpack.Decoder(FromDoor), msgspec.msgpack.Decoder(FromOwner)
 
 

@@ -12,7 +12,7 @@ from edge.errors import ServerError
 from edge.site.sharing.broker import Broker, connect
 from edge.site.sharing.follower import Follower
 from edge.site.sharing.membership import Membership, Ownership, need_membership
-from edge.site.sharing.office import Sittings, answer_a_door, answer_the_owner
+from edge.site.sharing.office import AnswersToTheOwner, Sittings, answer_a_door
 from edge.site.sharing.owner import Owner
 from edge.site.sharing.reporting import Faults
 from edge.site.sharing.server_address import Server
@@ -66,8 +66,8 @@ async def _keep_exchanging(
         await side.start(woken.set)
         if isinstance(place, Ownership):
             await broker.answer_doors(partial(answer_a_door, site))
-        elif sittings:
-            await broker.answer_the_owner(place.invitation.door, partial(answer_the_owner, site, sittings))
+        else:
+            await broker.answer_the_owner(place.invitation.door, AnswersToTheOwner(site, sittings))
         while not stop.is_set() and not site.was_replaced and _same_place(place, need_membership(site.store)):
             if not broker.is_connected:
                 raise ServerError(f"the server {place.server.url} has gone away")

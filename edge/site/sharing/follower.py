@@ -92,7 +92,9 @@ class Follower:
             if head.resend and head.resend.id != place.resent and head.resend.chain == place.chain:
                 place.sent, place.resent = head.resend.after, head.resend.id
             place.removed, place.is_second = head.removes(self._invitation.door), head.chain not in ("", place.chain)
-            if head.rules:
+            if place.removed or place.is_second:
+                self._site.preferences.take_site_rules(replace(store.rules.get(), open_hours=()))
+            elif head.rules:
                 self._site.preferences.take_site_rules(head.rules)
             if abs(head.time - store.db.wall()) < _CLOCKS_AGREE:
                 self._site.clock.vouch()

@@ -22,7 +22,7 @@ def take_report(store: Store, door_id: str, report: Report, arrival: float) -> N
             door.second_heard = heard
         elif not report.connection or report.number > door.reports.get(report.connection, 0):
             door.reports = with_latest(door.reports, report.connection, report.number)
-            door.heard, door.faults, door.release = heard, report.faults, report.release
+            door.heard, door.faults, door.release, door.mode = heard, report.faults, report.release, report.mode
             door.taken, door.locked_out = report.version if report.run == door.run else 0, report.locked_out
             if report.run in door.knows:
                 door.note_known(report.run, 0)  # the head that it holds must not be forgotten

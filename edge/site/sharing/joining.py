@@ -84,6 +84,7 @@ def remove(store: Store, name: str) -> None:
         if door is None:
             raise FacelatchError(f"there is no other door {name[:40]!r}: facelatch site status lists them")
         door.removed, door.faults = True, ()
+        store.rules.set(open_hours=tuple(each for each in store.rules.get().open_hours if each.door != door.name))
         store.guard.note_change()
         store.log.append(Entry(Kind.SITE, outcome=Event.DOOR_REMOVED, detail=door.name))
 

@@ -42,6 +42,7 @@ class KnownDoor(Struct):
     heard: float | None = None
     faults: tuple[str, ...] = ()
     release: str = ""
+    mode: str = ""
     locked_out: tuple[str, ...] = ()
 
     def is_news(self, head: Head) -> bool:

@@ -1,20 +1,26 @@
-"""Both ends of a call: a door asks its owner about a code, and the owner asks a door for photos."""
+"""Both ends of a call: a door asks its owner about a code, and the owner asks a door for photos or to unlock."""
 
 import asyncio
+import time
 from collections.abc import Callable
 
+from edge.access.events import Event, Kind
 from edge.errors import FacelatchError, ServerError, StoreError
 from edge.site.invitations import Answer, check_code, take_face, take_pin
 from edge.site.sharing import calls, records
-from edge.site.sharing.calls import Answered, Enrol, Sit, Sitting
+from edge.site.sharing.calls import Answered, Enrol, Sit, Sitting, Unlock, Unlocking
 from edge.site.sharing.membership import Following, Membership, following_of, membership_of, ownership_of
 from edge.site.site import Site
+from edge.store import unlock_request
+from edge.store.audit import Entry
 from edge.store.keys import Keys
+from edge.store.person_table import new_id
 
 Sittings = Callable[[Sit], Sitting]
 """Of the running door."""
 
-_QUESTION_SECONDS, _PHOTOS_SECONDS = 4, 20
+_QUESTION_SECONDS, _PHOTOS_SECONDS, _DOOR_SECONDS = 4, 20, 12
+_CHALLENGE_SECONDS = 5
 
 
 def ask_the_office(site: Site, call: Enrol) -> Answer:
@@ -53,21 +59,68 @@ def _answer(site: Site, call: Enrol, door: str | None) -> Answer:
         return Answer.NOT_ENROLLED
 
 
-def ask_a_door(site: Site, name: str, call: Sit) -> Sitting:
+def ask_for_photos(site: Site, door: str, call: Sit) -> Sitting:
+    if isinstance(reply := _ask_a_door(site, door, call), Sitting):
+        return reply
+    return Sitting(call.id, problem=f"{door} does not answer: it is offline, or runs an older release")
+
+
+def unlock(site: Site, door: str | None) -> unlock_request.Answer:
+    """This machine's own door, or another of its site. The door logs an unlock, and this machine a refusal."""
+    store, answers = site.store, unlock_request.Answer
+    name = site.roster.need_door(door) if door else None
+    if name is None or name == store.guard.door_names[0]:
+        answer, name = store.unlocks.ask(store.log.actor), None
+    elif isinstance(ready := _ask_a_door(site, name, Unlock(new_id())), Unlocking):
+        actor = f"{store.log.actor or 'a command'} at {store.guard.door_names[0]}"
+        reply = _ask_a_door(site, name, Unlock(new_id(), ready.challenge, actor))
+        answer = reply.answer if isinstance(reply, Unlocking) and reply.answer else answers.UNKNOWN
+    else:
+        answer = answers.OFFLINE
+    if answer != answers.UNLOCKED:
+        detail = f"{name}: {answer}" if name else answer
+        store.log.append(Entry(Kind.DOOR, outcome=Event.REMOTE_UNLOCK_REFUSED, detail=detail))
+    return answer
+
+
+def _ask_a_door(site: Site, name: str, call: Sit | Unlock) -> calls.FromDoor | None:
     ours = ownership_of(site.store)
     if (door := next((each for each in ours.present if each.name == name), None)) is None:
         raise FacelatchError(f"there is no other door {name[:40]!r}")
-    sealed = _call(ours, door.id, calls.seal_for_door(call, ours, door.id), _PHOTOS_SECONDS)
-    if isinstance(reply := calls.open_from_door(sealed or b"", ours, door.id), Sitting) and reply.id == call.id:
-        return reply
-    return Sitting(call.id, problem=f"{name} does not answer: it is offline, has no camera, or runs an older release")
+    sealed = _call(ours, door.id, calls.seal_for_door(call, ours, door.id), _DOOR_SECONDS)
+    reply = calls.open_from_door(sealed or b"", ours, door.id)
+    return reply if reply and reply.id == call.id else None
 
 
-def answer_the_owner(site: Site, sittings: Sittings, sealed: bytes) -> bytes | None:
-    invitation, key = following_of(site.store).invitation, _key_for_calls(site)
-    if key and isinstance(call := calls.open_from_owner(sealed, invitation), Sit):
-        return calls.seal_for_owner(sittings(call), invitation, key)
-    return None
+class AnswersToTheOwner:
+    """Of a follower, for one connection."""
+
+    def __init__(self, site: Site, sittings: Sittings | None) -> None:
+        self._site, self._sittings = site, sittings
+        self._challenge: tuple[str, float] | None = None  # and when it was given
+
+    def __call__(self, sealed: bytes) -> bytes | None:
+        place, key = following_of(self._site.store), _key_for_calls(self._site)
+        if not key or place.removed or place.is_second:
+            return None
+        match call := calls.open_from_owner(sealed, place.invitation):
+            case Sit():
+                sitting = (
+                    self._sittings(call) if self._sittings else Sitting(call.id, problem="that door has no camera")
+                )
+                return calls.seal_for_owner(sitting, place.invitation, key)
+            case Unlock():
+                return calls.seal_for_owner(self._unlock(call), place.invitation, key)
+        return None
+
+    def _unlock(self, call: Unlock) -> Unlocking:
+        if call.challenge is None:
+            self._challenge = new_id(), time.monotonic()
+            return Unlocking(call.id, self._challenge[0])
+        given, self._challenge = self._challenge, None
+        if given is None or given[0] != call.challenge or time.monotonic() - given[1] > _CHALLENGE_SECONDS:
+            return Unlocking(call.id, answer=unlock_request.Answer.TOO_LATE)
+        return Unlocking(call.id, answer=self._site.store.unlocks.ask(call.actor))
 
 
 def _key_for_calls(site: Site) -> bytes | None:

@@ -4,8 +4,11 @@ from importlib.metadata import version
 from typing import NamedTuple
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
+from edge.access.modes import Mode
 from edge.errors import FollowerError
 from edge.site.clock import Clock
+from edge.site.modes import Modes
+from edge.site.roster import Roster
 from edge.site.sharing.membership import Following, KnownDoor, Ownership, membership_of
 from edge.store.audit import DAY
 from edge.store.state import Store
@@ -22,6 +25,7 @@ class DoorStanding(NamedTuple):
     has_latest: bool  # every change so far, erasures included
     faults: tuple[str, ...]  # and alarms
     release: str | None  # unless it has not said
+    mode: str  # as it last reported
     locked_out: tuple[str, ...] = ()  # people's ids
 
     def as_json(self) -> dict[str, object]:
@@ -31,7 +35,7 @@ class DoorStanding(NamedTuple):
             "latest": self.has_latest,
             "faults": list(self.faults),
             "release": self.release,
-            "mode": "normal",
+            "mode": str(self.mode),
         }
 
 
@@ -67,7 +71,8 @@ def doors_that_lock_out(store: Store, person_id: str) -> list[str]:
 
 
 def _of_a_follower(store: Store, place: Following) -> Standing:
-    age, faults = store.rules.age_of_roster(Clock(store.db, None).now().time), faults_in_following(store)
+    clock = Clock(store.db, None)
+    age, faults = store.rules.age_of_roster(clock.now().time), faults_in_following(store)
     if place.removed:
         faults.append("this door has been removed from its site")
     elif place.is_second:
@@ -77,7 +82,8 @@ def _of_a_follower(store: Store, place: Following) -> Standing:
     faults += [place.problem] if place.problem else []
     is_online = not place.problem and age < _CONFIRMED_SECONDS
     has_latest = is_online and place.version > 0 and not faults
-    itself = DoorStanding(place.name, None, is_online, has_latest, tuple(faults), version("facelatch"))
+    mode = Modes(store, Roster(store, clock), clock).now()
+    itself = DoorStanding(place.name, None, is_online, has_latest, tuple(faults), version("facelatch"), mode)
     return Standing(place.name, place.invitation.owner, place.server.url, faults, [], itself)
 
 
@@ -113,14 +119,21 @@ def _of_a_door(store: Store, ours: Ownership, door: KnownDoor) -> DoorStanding:
     if door.heard is not None and now - door.heard >= _HOUR:
         faults.append(f"it {_cut_off(store, now - door.heard)}")
     if door.heard is not None and not door.release:
-        faults.append(
-            "it runs an older release, which takes no time zone, T_R or cleared lockout from here: upgrade it"
-        )
+        faults.append("it runs an older release, which takes no lockdown, time zone or T_R from here: upgrade it")
     if door.second_heard is not None and now - door.second_heard < DAY:
         faults.append("a second machine has joined with its invitation, and is given nobody: invite that one anew")
     has_latest = ours.published == store.guard.mark and bool(door.told) and door.taken == door.version
     locked_out = door.locked_out if is_online else ()
-    return DoorStanding(door.name, door.heard, is_online, has_latest, tuple(faults), door.release or None, locked_out)
+    return DoorStanding(
+        door.name,
+        door.heard,
+        is_online,
+        has_latest,
+        tuple(faults),
+        door.release or None,
+        door.mode or Mode.NORMAL,
+        locked_out,
+    )
 
 
 def _cut_off(store: Store, seconds: float) -> str:

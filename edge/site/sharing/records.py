@@ -38,6 +38,7 @@ class _Beside(Struct, frozen=True, omit_defaults=True):
 
     history: History | None = None
     badge_only_until: float | None = None
+    lockdown_pass: bool = False
     invitation: Invitation | None = None
     review: Review | None = None
     face: str | None = None  # which the rules lack while it waits for review

@@ -74,6 +74,7 @@ class Reporter:
             has_refused=self.has_refused,
             release=self._release,
             connection=self._connection,
+            mode=self._site.modes.now(),
             locked_out=self._locked_out(),
         )
 

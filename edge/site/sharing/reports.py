@@ -31,6 +31,7 @@ class Report(Struct, frozen=True, tag=True):
     release: _Short = ""  # a door of format 2 says none of these
     connection: _Short = ""  # random; with `number`, it shows a report that the server has played again
     number: _Number = 0
+    mode: _Short = ""
     locked_out: Annotated[tuple[_Short, ...], Meta(max_length=MOST_MISSING)] = ()  # people's ids
 
 

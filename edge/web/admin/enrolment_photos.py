@@ -9,7 +9,7 @@ from edge.door.machine import Phase
 from edge.errors import EnrolmentError
 from edge.matching.sample import Sample
 from edge.site.sharing.calls import Sit, Sitting
-from edge.site.sharing.office import ask_a_door
+from edge.site.sharing.office import ask_for_photos
 from edge.site.site import Site
 from edge.vision.hints import Hint
 from edge.web.admin.call import Call
@@ -54,7 +54,7 @@ def cancel(call: Call, sitting: str) -> None:
     if (elsewhere := session.elsewhere) and elsewhere.sitting.id == sitting:
         session.elsewhere = None
         if not elsewhere.sitting.photos:
-            ask_a_door(call.site, elsewhere.door, Sit(sitting, stop=True))
+            ask_for_photos(call.site, elsewhere.door, Sit(sitting, stop=True))
 
 
 def _here(call: Call, capture: Capture[GuidedCapture]) -> Taken:
@@ -70,7 +70,7 @@ def _here(call: Call, capture: Capture[GuidedCapture]) -> Taken:
 
 
 def _ask(call: Call, door: str, sitting: str) -> Taken:
-    answer = ask_a_door(call.site, door, Sit(sitting))
+    answer = ask_for_photos(call.site, door, Sit(sitting))
     call.session.elsewhere = None if answer.problem else Elsewhere(door, answer)
     if answer.problem:
         raise EnrolmentError(answer.problem)

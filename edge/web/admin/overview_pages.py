@@ -3,6 +3,9 @@
 from starlette.responses import Response
 
 from edge.access.events import ALARMS, Kind
+from edge.access.modes import Mode
+from edge.site.alerts.targets import faults_in_sending
+from edge.site.door_list import list_doors
 from edge.site.faring import who_needs_new_photos
 from edge.site.nightly import last_backup
 from edge.site.reconciling import disputes
@@ -38,6 +41,7 @@ def _now(call: Call) -> dict[str, object]:
         "people": (rollout := Rollout.of(store)).people,
         "rollout": rollout,
         "new_faces": store.people.everyone(limit=_VISITS, only=Group.NEW_FACE) if rollout.new_faces else [],
+        "modes": [each for each in list_doors(call.site) if each.is_told_to_lock_down or each.mode != Mode.NORMAL],
         "visits": visits,
         "alarms": sorted(alarms, key=lambda each: -each.time)[:_VISITS],
         "backup_age": None if backup.time is None else max(now - backup.time, 0),
@@ -55,4 +59,4 @@ def faults(call: Call) -> list[str]:
         found.append(f"the records cannot be written: {call.session.unlogged}")
     if site := standing_of(call.site.store):
         found += site.troubles
-    return found + last_backup(call.site.store).faults
+    return found + last_backup(call.site.store).faults + faults_in_sending(call.site.store)

@@ -5,6 +5,7 @@ from msgspec import UNSET
 from msgspec.structs import replace
 from starlette.responses import Response
 
+from edge.access.administrator import Role
 from edge.access.merge import history_of
 from edge.access.person import MAX_UNLOCK_SECONDS, Person
 from edge.dates import end_text, start_text
@@ -140,6 +141,7 @@ def _changes(call: Call, person: Person) -> Changes:
         badges=[*kept, *filter(None, (call.field("badge"), call.field("assign")))],
         disabled={"disable": True, "enable": False, "keep": person.disabled}.get(call.field("action"), UNSET),
         head_turn=not call.field("no_head_turn"),
+        lockdown_pass=bool(call.field("lockdown_pass")) if call.has_role(Role.ADMIN) else UNSET,
         unlock_seconds=seconds,
         consent=call.field("consent") or None,
         training=bool(call.field("training")),

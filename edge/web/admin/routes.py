@@ -15,6 +15,8 @@ from edge.access.doors import MAX_DOORS
 from edge.errors import FacelatchError, StaleError, StoreError
 from edge.web.admin import (
     administrator_pages,
+    alert_pages,
+    door_pages,
     enrol_pages,
     health_pages,
     import_pages,
@@ -75,6 +77,12 @@ ROUTES = [
     AdminRoute("GET", "/import", Role.DESK, import_pages.form, menu="Import"),
     AdminRoute("POST", "/import", Role.DESK, import_pages.preview_or_apply),
     AdminRoute("GET", "/people.csv", Role.DESK, import_pages.export, offered_on="/import"),
+    AdminRoute("GET", "/doors", Role.ADMIN, door_pages.listing, menu="Doors"),
+    AdminRoute("POST", "/doors", Role.ADMIN, door_pages.act),
+    AdminRoute("GET", "/doors/states", Role.ADMIN, door_pages.follow),
+    AdminRoute("POST", "/open-hours", Role.ADMIN, door_pages.set_open_hours),
+    AdminRoute("GET", "/alerts", Role.ADMIN, alert_pages.listing),
+    AdminRoute("POST", "/alerts", Role.ADMIN, alert_pages.change),
     AdminRoute("GET", "/schedules", Role.ADMIN, schedule_pages.listing, menu="Schedules"),
     AdminRoute("GET", "/schedule", Role.ADMIN, schedule_pages.details),
     AdminRoute("POST", "/schedule", Role.ADMIN, schedule_pages.change),

@@ -10,14 +10,23 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from edge.errors import FacelatchError
-from edge.web.api import API, badges, door, log, people, photos, schedules
+from edge.web.api import API, alerts, badges, door, doors, log, people, photos, schedules
 from edge.web.api.backend import Backend
 from edge.web.api.gate import SCHEME
 from edge.web.api.problems import Problem
 from edge.web.api.shapes import Error
 from edge.web.guard import keep_uploads_in_memory
 
-ROUTERS = people.router, badges.router, photos.router, schedules.router, log.router, door.router
+ROUTERS = (
+    people.router,
+    badges.router,
+    photos.router,
+    schedules.router,
+    log.router,
+    door.router,
+    doors.router,
+    alerts.router,
+)
 
 _ERROR = {"content": {"application/json": {"schema": {"$ref": "#/components/schemas/Error"}}}}
 _ERRORS: dict[int | str, dict[str, Any]] = {

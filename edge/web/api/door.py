@@ -4,21 +4,29 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from edge.access.events import Event, Kind
+from edge.access.modes import Mode
 from edge.access.token import Scope
 from edge.dates import iso_text
 from edge.door.kiosk import Status
 from edge.door.machine import Phase
-from edge.door.remote import Answer, Unlock
+from edge.door.remote import Unlock
+from edge.site.alerts.targets import faults_in_sending
 from edge.site.nightly import last_backup
 from edge.site.sharing.overview import standing_of
 from edge.store.audit import Entry
+from edge.store.unlock_request import Answer
 from edge.web.api.gate import Call, GatedRoute, needs
 from edge.web.api.problems import Problem, unauthorised
 
 router = APIRouter(tags=["door"], route_class=GatedRoute)
 
 WAIT_SECONDS = 5  # for a visit to end, before an unlock is given up
-_REFUSALS = {Answer.BUSY: (409, "busy"), Answer.NOT_ALLOWED: (403, "unlock_off"), Answer.FAULT: (503, "unavailable")}
+REFUSALS = {
+    Answer.BUSY: (409, "busy"),
+    Answer.NOT_ALLOWED: (403, "unlock_off"),
+    Answer.LOCKDOWN: (409, "lockdown"),
+    Answer.FAULT: (503, "unavailable"),
+}
 
 
 class Door(BaseModel):
@@ -26,6 +34,7 @@ class Door(BaseModel):
     unlocked: bool
     open: bool
     alarm: str | None
+    mode: Mode
 
 
 class SiteDoor(BaseModel):
@@ -57,9 +66,9 @@ def read_health(call: Call) -> Health:
     host = call.backend.host
     with call.records() as site:
         trusted, now, installed = site.clock.now().trusted, site.store.db.wall(), site.store.bundles.names()[0]
-        standing, backup = standing_of(site.store), last_backup(site.store)
+        standing, backup, unsent = standing_of(site.store), last_backup(site.store), faults_in_sending(site.store)
     status = host.kiosk.status if host.kiosk else None
-    faults = [*host.faults, *(standing.troubles if standing else ()), *backup.faults]
+    faults = [*host.faults, *(standing.troubles if standing else ()), *backup.faults, *unsent]
     return Health(
         ok=trusted and not faults and not (status and status.door.alarm),
         faults=faults,
@@ -98,8 +107,8 @@ def _ask_the_door(call: Call) -> None:
 
 
 def _refusal(answer: Answer) -> Problem:
-    return unauthorised(answer) if answer == Answer.REVOKED else Problem(*_REFUSALS[answer], answer)
+    return unauthorised(answer) if answer == Answer.REVOKED else Problem(*REFUSALS[answer], answer)
 
 
 def _shown(status: Status) -> Door:
-    return Door(phase=status.state.phase, **status.door._asdict())
+    return Door(phase=status.state.phase, mode=status.state.mode, **status.door._asdict())

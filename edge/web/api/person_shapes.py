@@ -56,6 +56,7 @@ class Person(BaseModel):
     badge_only_until: str | None = Field(description="Until then their badge, when it is read, needs no face.")
     invited_until: str | None = Field(description="Until then they can enrol themselves with their code.")
     review: str | None = Field(description="new or waiting, for a face that they enrolled and nobody has looked at.")
+    lockdown_pass: bool = Field(description="They come in during a lockdown.")
     revision: int
 
 
@@ -77,6 +78,7 @@ class PersonChanges(Given, json_schema_extra=_without_defaults):
     badge_only_until: Time | None = Field(None, description=f"{TIME} It is passed over for somebody with a face.")
     disabled: bool = False
     head_turn: bool = True
+    lockdown_pass: bool = False
     unlock_seconds: Seconds | None = None
     external_id: Name | None = Field(None, description="The membership system's own key.")
     consent: Note | None = Field(None, description="How they agreed that the door keeps their face.")

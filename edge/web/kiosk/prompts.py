@@ -6,6 +6,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from edge.access.modes import Mode
 from edge.bundle.manifest import Record
 from edge.door.guided import PHOTOS
 from edge.door.machine import SITTINGS, Phase, State, Step
@@ -56,13 +57,17 @@ def view_of(state: State, before: View | None, language: Language) -> View:
     if phase == Phase.LOCKED_OUT:
         line = line.format(_duration(state.claim.locked_for, language))
     elif phase in _IN_VIEW and state.takes_claim:
-        line = ""  # at the doorbell the keypad stays, and leaves room for the headline alone
+        line = line if state.hint else ""  # at the doorbell the keypad stays, and tries are not counted
+    elif key == Phase.DENIED and state.hint not in (None, Hint.PICTURE_FINE) and not state.claim.by_pin:
+        line = language.prompts[_key_of(replace(state, phase=Phase.ADVISING))][1]  # why the last capture would not do
     elif phase in _IN_VIEW and phase not in (Phase.TURNING, Phase.TESTING):
         word, total = ("photo", PHOTOS) if phase == Phase.ENROLLING else ("try", MAX_CAPTURES)
         count = language.words[word].format(min(state.captures + 1, total), total)
+    if state.badge_dropped_until is not None and not state.faults:
+        line = language.words["badge-dropped"]
     # Once lit, the face stays lit until the attempt ends, or the next frame would be dark again.
     light = phase in _IN_VIEW and (state.dark or state.hint == Hint.TOO_DARK or bool(before and before.light))
-    keypad = state.takes_secret or (state.takes_claim and state.pin_guard is None)
+    keypad = state.takes_secret or (state.takes_claim and state.pin_guard is None and key != "held-open")
     deadline = state.deadline if state.takes_secret and phase != Phase.TURNING else None
     reach, choice = state.reach if phase == Phase.TURNING else None, state.guided.step == Step.CONSENT
     return View(key, headline, line, count, keypad, light, state.takes_secret, deadline, reach, choice)
@@ -81,6 +86,8 @@ def _key_of(state: State) -> str:
         return state.hint.replace(" ", "-")
     if state.phase == Phase.DENIED and state.failure:
         return str(state.failure)
+    if state.phase == Phase.IDLE and state.mode != Mode.NORMAL:
+        return "held-open" if state.is_held_open else "lockdown"
     if state.phase == Phase.IDLE and state.pin_guard is not None:
         return "badge-only"
     return str(state.phase)

@@ -12,7 +12,7 @@ function write(element, text) {
 
 function type(text) {
   typed = text;
-  write(part("typed"), shown.secret ? "•".repeat(text.length) : text);
+  write(part("typed"), "•".repeat(text.length)); // what is typed as a number may be a PIN, from habit
   part("typed").classList.toggle("long", text.length > (shown.secret ? ROOMY_PIN_DIGITS : ROOMY_DIGITS));
   clearTimeout(forget);
   if (text && !shown.secret) forget = setTimeout(type, FORGET_MS, "");

@@ -6,10 +6,11 @@ import pytest
 from edge.site.changes import Changes
 from edge.site.invitations import Answer, invite
 from edge.site.sharing import calls
+from edge.site.sharing import office as office_calls
 from edge.site.sharing.background import keeping_in_step
 from edge.site.sharing.calls import Enrol, Photo
 from edge.site.sharing.membership import following_of, ownership_of
-from edge.site.sharing.office import ask_the_office
+from edge.site.sharing.office import AnswersToTheOwner, ask_the_office
 from edge.site.sharing.records import SharedPerson, record_of
 
 
@@ -72,3 +73,26 @@ def test_a_face_that_waits_reaches_no_door_and_an_older_release_sees_none(
     owner("people", "review", "ed", "keep")
     eventually(lambda: front("site", "sync") and front.states["ed"] == "active")
     assert front.site.verify("ed", photo(9, 1)).outcome == "accept"
+
+
+def test_an_unlock_needs_the_door_s_own_fresh_challenge_and_works_once(owner, front, monkeypatch):
+    ours, door, asked = ownership_of(owner.site.store), following_of(front.site.store).invitation.door, []
+    monkeypatch.setattr(front.site.store.unlocks, "ask", lambda actor: asked.append(actor) or "unlocked")
+    answers = AnswersToTheOwner(front.site, None)
+
+    def say(sealed):
+        return calls.open_from_door(answers(sealed), ours, door)
+
+    def order():
+        challenge = say(calls.seal_for_door(calls.Unlock("1"), ours, door)).challenge
+        return calls.seal_for_door(calls.Unlock("2", challenge, "Eve"), ours, door)
+
+    first = order()
+    assert [say(first).answer == "unlocked" for _ in range(2)] == [True, False]
+    order()
+    assert "too late" in say(first).answer
+    late = order()
+    monkeypatch.setattr(office_calls, "_CHALLENGE_SECONDS", 0)
+    assert "too late" in say(late).answer and asked == ["Eve"]
+    result = owner.attempt("door", "unlock", "front")
+    assert result.status == 1 and "offline" in result.out

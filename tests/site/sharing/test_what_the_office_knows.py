@@ -170,3 +170,41 @@ def test_a_silent_door_is_offline_and_the_status_fails(owner, front, tmp_path):
     assert (result := owner.attempt("site", "status")).status == 1 and "back: offline" in result.out
     shift(owner, 200)
     assert standing_of(owner.site.store).troubles == ["front is offline", "back is offline"]
+
+
+def test_a_lockdown_and_open_hours_reach_their_doors_alone_and_are_confirmed(owner, front, add_door, sync):
+    back = add_door("back")
+    owner("schedule", "set", "shop", "daily 00:00-24:00")
+    owner("door", "hold-open", "shop", "front", "back")
+    assert "back: lockdown, not yet confirmed" in owner("door", "lockdown", "Back")
+    sync(owner, front, back, owner)
+    modes = [each["mode"] for each in json.loads(owner("site", "status", "--json"))]
+    assert modes == ["held open", "lockdown"] and "back: lockdown, confirmed" in owner("door", "list")
+    assert [each.states["ada"] for each in (owner, front, back)] == ["active", "active", "lockdown"]
+    assert "'office'" in back.attempt("door", "release").err
+    owner("door", "lockdown")
+    owner("door", "release", "front")
+    late = add_door("late")
+    sync(front, back)
+    assert [each.site.modes.now() for each in (owner, front, back, late)] == [
+        "lockdown",
+        "held open",
+        "lockdown",
+        "lockdown",
+    ]
+    owner("site", "remove", "front")
+    sync(owner, front)
+    assert front.site.modes.now() == "normal"
+
+
+def test_a_door_locks_itself_down_without_its_owner_and_no_snapshot_ends_a_lockdown(owner, front, sync):
+    front("door", "lockdown")
+    sync(front, owner)
+    assert front.states["ada"] == "lockdown" and "begun at the door" in owner("door", "list")
+    front("door", "release")
+    put_back = owner.snapshot()
+    owner("door", "lockdown", "front")
+    sync(owner, front)
+    put_back()
+    sync(owner, front)
+    assert front.site.modes.now() == "lockdown"

@@ -5,6 +5,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from edge.access.administrator import Role
+from edge.site.alerts.targets import add_target
 from edge.site.changes import Changes
 from edge.site.sharing import joining
 from edge.site.sharing.server_address import Server
@@ -44,10 +45,23 @@ def paths(office, tmp_path):
     office.roster.add("ed", Changes(badges=["7"], badge_only_until=2e9))
     office.store.log.append(Entry("door", outcome="forced open"))
     office.administrators.add(LONG_NAME, Role.DESK, "another long password")
+    office.modes.lock_down(["front"])
+    add_target(office.store, "json://127.0.0.1:1/secret")
     office.tokens.add("membership system")
     of_ada = [f"/person?id={person.id}", f"/enrol?id={person.id}", "/person?id=gone"]
     others = ["/people", "/enrol", "/import", "/schedules", "/schedule?name=members", "/log", "/health", "/reliability"]
-    return ["", *of_ada, *others, "/rollout", "/pictures", "/tokens", "/administrators", "/sign-in"]
+    return [
+        "",
+        *of_ada,
+        *others,
+        "/rollout",
+        "/doors",
+        "/alerts",
+        "/pictures",
+        "/tokens",
+        "/administrators",
+        "/sign-in",
+    ]
 
 
 def violations(page):

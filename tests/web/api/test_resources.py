@@ -6,6 +6,7 @@ from edge import load_photo
 from edge.site.changes import Changes
 from edge.site.sharing import joining
 from edge.site.sharing.server_address import Server
+from edge.site.tokens import DEFAULT_SCOPES
 from edge.store.log_filter import Filter
 from edge.vision.photos import decode_photo
 
@@ -203,3 +204,16 @@ def test_health_counts_a_site_s_silent_doors_and_has_the_last_backup(api, office
     health = api.get("/health").json()
     assert (health["ok"], health["faults"]) == (False, ["front is offline"]) and health["last_backup"]
     assert [(each["name"], each["online"]) for each in health["doors"]] == [("front", False)]
+
+
+def test_modes_and_alerts_need_scopes_of_their_own(api, office, bearer, refusal):
+    office.schedules.set("shop", "daily 00:00-24:00")
+    usual = bearer("usual", DEFAULT_SCOPES)
+    for path, body in (("/doors/lockdown", {"doors": None}), ("/alerts", {"url": "json://127.0.0.1:1/secret"})):
+        assert refusal(api.post(path, json=body, headers=usual)) == (403, "scope")
+    assert refusal(api.post("/doors/release", json={})) == (422, "invalid")
+    answers = [api.put("/doors/open-hours", json={"doors": None, "schedule": "shop"})]
+    answers += [api.post(f"/doors/{action}", json={"doors": None}) for action in ("lockdown", "release")]
+    assert [each.json()["doors"][0]["mode"] for each in answers] == ["held open", "lockdown", "held open"]
+    assert api.post("/alerts", json={"url": "json://127.0.0.1:1/secret"}).json()["service"] == "JSON"
+    assert "secret" not in api.get("/alerts").text and api.delete("/alerts/1").status_code == 204

@@ -1,0 +1,1 @@
+"""Tells people what is wrong, by mail, push, chat or webhook."""

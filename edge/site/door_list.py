@@ -1,0 +1,60 @@
+"""Every door that this machine owns: what it has been told, and what it does."""
+
+from typing import NamedTuple
+
+from edge.access.modes import Mode
+from edge.site.sharing.overview import DoorStanding, standing_of
+from edge.site.site import Site
+
+
+class ListedDoor(NamedTuple):
+    name: str  # empty for a door by itself
+    mode: str  # another door's as it last reported
+    is_told_to_lock_down: bool
+    open_hours: str | None  # the name of a schedule
+    after_first: bool
+    standing: DoorStanding | None  # of another door
+
+    @property
+    def state(self) -> str:
+        """In words, which say whether it has confirmed."""
+        standing, is_locked_down = self.standing, self.mode == Mode.LOCKDOWN
+        if standing is None:
+            return str(self.mode)
+        if self.is_told_to_lock_down and standing.heard is not None and standing.release is None:
+            return "too old to obey the lockdown: upgrade it"
+        if self.is_told_to_lock_down:
+            return "lockdown, confirmed" if is_locked_down else "lockdown, not yet confirmed"
+        if is_locked_down:
+            return (
+                "lockdown, begun at the door: end it there"
+                if standing.has_latest
+                else "lockdown, until it hears of its end"
+            )
+        return str(self.mode) if standing.is_online else "not known"
+
+    @property
+    def is_awaited(self) -> bool:
+        """It is online, and has yet to take the latest change."""
+        return self.standing is not None and self.standing.is_online and not self.standing.has_latest
+
+    @property
+    def hours(self) -> str:
+        if self.open_hours is None:
+            return ""
+        return f"{self.open_hours}, once somebody has come in" if self.after_first else self.open_hours
+
+
+def list_doors(site: Site) -> list[ListedDoor]:
+    """This machine's own is the first."""
+    store, standing = site.store, standing_of(site.store)
+
+    def listed(name: str, mode: str, other: DoorStanding | None) -> ListedDoor:
+        hours = site.modes.open_hours(name or None)
+        schedule = hours and (found.name if (found := store.schedules.get(hours.schedule)) else "a damaged schedule")
+        return ListedDoor(
+            name, mode, store.rules.locks_down(name or None), schedule or None, bool(hours and hours.after_first), other
+        )
+
+    own = listed(standing.name if standing else "", site.modes.now(), None)
+    return [own, *(listed(each.name, each.mode, each) for each in (standing.doors if standing else ()))]
