@@ -41,6 +41,12 @@ def _fill(site: Site) -> str:
             site.store.log.append(
                 Entry(Kind.ATTEMPT, person.name, Event(outcome), None, 7.0, 1.0, 1, person_id=person.id)
             )
+            if number % 100 == 1:
+                site.store.log.append(Entry(Kind.DOOR, person.name, Event.PANEL_DENIED, person_id=person.id))
+            if number % 10 == 0:
+                site.store.log.append(
+                    Entry(Kind.PERSON, person.name, Event.RENAMED, person_id=person.id, actor="token crm")
+                )
             if number % 100 == 0:
                 site.store.health.add({"seconds": 0.01, "hint too dark": 1})
     return people[0].id
@@ -52,6 +58,15 @@ def _paths(person: str) -> list[str]:
     filters = (
         *(f"person={each}" for each in (person, *searches)),
         "outcome=reject",
+        "outcome=let in",
+        "outcome=turned away",
+        f"outcome=turned away&until={long_ago}",
+        f"person={person}&outcome=turned away",
+        "person=muller&outcome=let in",
+        "actor=crm",
+        "actor=crm&outcome=let in",
+        "actor=crm&person=nobody",
+        "door=gone&outcome=let in",
         "outcome=forced open",
         "outcome=accept&kind=verify",
         "person=a&outcome=locked out",

@@ -118,6 +118,9 @@ class Event(_Words):
     # Settings, administrators and the log itself
     T_R_SET = "T_R set"
     PASSWORD_SET = "password set"
+    REFUSED = "refused"
+    READ = "read"
+    EXPORTED = "exported"
     ROLE_SET = "role set"
     SIGNED_IN = "signed in"
     WRONG_PASSWORD = "wrong password"
@@ -149,6 +152,14 @@ class Event(_Words):
 
 
 VISITS = (Event.ACCEPT, Event.REJECT, Event.LOCKED_OUT, Event.RECOGNISED, Event.UNKNOWN)
+PANEL_ANSWERS = (
+    Event.PANEL_GRANTED,
+    Event.PANEL_DENIED,
+    Event.PANEL_DID_NOT_ANSWER,
+    Event.CARD_NOT_SENT,
+    Event.CARD_NOT_DELIVERED,
+)
+PASSED_TO_THE_PANEL = "passed to the panel"  # in the detail of an accept that one of those follows
 ALARMS = (Event.FORCED_OPEN, Event.HELD_OPEN, Event.READER_TAMPER, Event.READER_OFFLINE, Event.PANEL_OFFLINE)
 PICTURE = "a picture of a face"
 """The detail of a visit at which one was shown."""

@@ -28,6 +28,7 @@ class Token(Struct, frozen=True, forbid_unknown_fields=True):
     name: str
     scopes: tuple[Scope, ...]
     created: float
+    last_used: float | None = None  # to the minute
 
     @property
     def actor(self) -> str:

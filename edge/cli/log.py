@@ -9,13 +9,15 @@ from pathlib import Path
 
 from edge.access.events import Kind
 from edge.cli.options import Actions, site_of
-from edge.dates import day_end, day_start, zone_text
+from edge.dates import zone_text
 from edge.files import write_atomically
 from edge.names import clean_name
-from edge.site.site import Site
-from edge.store.audit import Checked, Logged
+from edge.site.log_search import Search
+from edge.store.audit import Checked
 from edge.store.log_export import as_csv
-from edge.store.log_filter import Filter, door_filter
+from edge.store.log_results import Result
+from edge.store.log_words import Worded, in_words
+from edge.store.state import Store
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -30,10 +32,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
         each.add_argument(
             "--kind", choices=[*map(str, Kind)], type=str.lower, help="attempt is a visit, and verify a mere check"
         )
-        each.add_argument("--outcome")
-        each.add_argument("--door", help="in a site of several; default: all")
+        each.add_argument(
+            "--outcome", type=clean_name, help=f"'{Result.LET_IN}', '{Result.TURNED_AWAY}', or any that the log stores"
+        )
+        each.add_argument("--actor", type=clean_name, help="the name of a token or an administrator")
+        each.add_argument("--door", type=clean_name, help="in a site of several; default: all")
         each.add_argument("--since", metavar="TIME", help=f"a day, or 2027-03-31 18:00, in local time ({zone_text()})")
-        each.add_argument("--until", metavar="TIME", help="a day counts whole")
+        each.add_argument("--until", metavar="TIME", help="a day or a minute counts whole")
 
 
 def _count(text: str) -> int:
@@ -45,21 +50,28 @@ def _count(text: str) -> int:
 def run(args: argparse.Namespace) -> int:
     with site_of(args) as site:
         log = site.store.log
-        if getattr(args, "person", None) and not site.store.people.meant_by(args.person):
-            print(f"nobody who is enrolled matches {args.person!r}", file=sys.stderr)
         if args.action == "verify":
             print(describe_check(log.verify()))
         elif args.action == "mark-breaks":
             print("\n".join(f"marked: {each}" for each in log.mark_breaks()) or "the log has no break to mark")
-        elif args.action == "show":
-            for each in reversed(log.read(_filter(site, args), limit=args.last)):
-                print(_line(each))
-        elif args.out:
-            lines = (each.encode() for each in as_csv(log.matching(_filter(site, args))))
-            write_private(args.out, chain([codecs.BOM_UTF8], lines))
         else:
-            sys.stdout.writelines(as_csv(log.matching(_filter(site, args))))
+            _read(site.store, args)
     return 0
+
+
+def _read(store: Store, args: argparse.Namespace) -> None:
+    search = Search(args.person, args.kind, args.outcome, args.door, args.actor, args.since, args.until)
+    where, log = search.as_filter(store), store.log
+    if args.person and not store.people.meant_by(args.person) and not log.read(where, limit=1):
+        print(f"nobody who is enrolled matches {args.person!r}, and no unknown badge does", file=sys.stderr)
+    if args.action == "show":
+        for each in in_words(store.db, reversed(log.read(where, limit=args.last))):
+            print(_line(each))
+    elif args.out:
+        lines = (each.encode() for each in as_csv(store.db, log.matching(where)))
+        write_private(args.out, chain([codecs.BOM_UTF8], lines))
+    else:
+        sys.stdout.writelines(as_csv(store.db, log.matching(where)))
 
 
 def describe_check(checked: Checked) -> str:
@@ -78,36 +90,14 @@ def write_private(path: Path, content: Iterable[bytes]) -> None:
         write_atomically(path.resolve(), content, 0o600)
 
 
-def _filter(site: Site, args: argparse.Namespace) -> Filter:
-    since, until = day_start(args.since) if args.since else None, day_end(args.until) if args.until else None
-    return Filter(
-        args.person,
-        args.kind,
-        args.outcome,
-        since,
-        until,
-        args.door and door_filter(site.store.guard.door_names, args.door),
-    )
-
-
-def _line(logged: Logged) -> str:
-    entry = logged.entry
+def _line(worded: Worded) -> str:
+    """The stored outcome stands before a result that differs from it, for programs that look for it."""
+    entry = worded.logged.entry
     figures = (
         f"score {entry.score:.2f}, R {entry.reliability:.2f}"
         if isinstance(entry.score, float) and isinstance(entry.reliability, float)
         else None
     )
-    badge, actor = entry.badge and f"badge {entry.badge}", entry.actor and f"by {entry.actor}"
-    cells = (
-        logged.when,
-        entry.door and f"at {entry.door}",
-        entry.kind,
-        entry.person,
-        entry.outcome,
-        entry.hint,
-        figures,
-        entry.detail,
-        badge,
-        actor,
-    )
-    return "  ".join(str(cell) for cell in cells if cell)
+    result = entry.outcome if worded.result == entry.outcome else f"{entry.outcome}: {worded.result}"
+    cells = worded.logged.when, entry.door and f"at {entry.door}", entry.kind, worded.who, result, figures
+    return "  ".join(str(cell) for cell in (*cells, *worded.notes) if cell)

@@ -1,8 +1,9 @@
 """facelatch token"""
 
 import argparse
+from datetime import datetime
 
-from edge.access.token import Scope
+from edge.access.token import Scope, Token
 from edge.cli.options import Actions, site_of
 from edge.dates import day_of
 from edge.errors import FacelatchError
@@ -17,7 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         help=f"of {', '.join(Scope)}; default: all but {Scope.UNLOCK}, {Scope.DOORS} and {Scope.ALERTS}",
     )
-    actions.add("list", "each token, with its scopes")
+    actions.add("list", "each token, with its last use and its scopes")
     actions.add("revoke", "end a token at once", "name")
 
 
@@ -32,11 +33,17 @@ def run(args: argparse.Namespace) -> int:
             site.tokens.revoke(args.name)
             print(f"revoked {args.name}")
         else:
-            lines = [
-                f"{each.name} (made {day_of(each.created)}): {' '.join(each.scopes)}" for each in site.tokens.all()
-            ]
-            print("\n".join(lines) or "there are no tokens")
+            print("\n".join(map(_line, site.tokens.all())) or "there are no tokens")
     return 0
+
+
+def _line(token: Token) -> str:
+    used = (
+        "never used"
+        if token.last_used is None
+        else f"last used {datetime.fromtimestamp(token.last_used):%Y-%m-%d %H:%M}"
+    )
+    return f"{token.name} (made {day_of(token.created)}, {used}): {' '.join(token.scopes)}"
 
 
 def _read_scopes(given: list[str]) -> tuple[Scope, ...]:

@@ -37,7 +37,7 @@ def export_person(site: Site, who: str) -> bytes:
         archive.writestr("README.txt", _CONTENTS)
         archive.writestr("person.json", msgspec.json.format(msgspec.json.encode(record)))
         entries = store.log.numbered(store.log.ids_about(person))
-        archive.writestr("log.csv", "".join(as_csv(entries)).encode("utf-8-sig"))
+        archive.writestr("log.csv", "".join(as_csv(store.db, entries)).encode("utf-8-sig"))
         for number, region in enumerate(store.faces.regions(person.id), 1):
             archive.writestr(f"photos/{number}.png", cv2.imencode(".png", region.pixels)[1].tobytes())
         for model, template in store.faces.templates_of(person.id).items():

@@ -202,7 +202,7 @@ def _keep_tokens(here: Store | None, new: Store) -> list[str]:
     new.tokens.clear()
     for token in valid:
         new.tokens.put(token.id, token)
-    return [f"the token {each.name}: no restore brings one back" for each in backed_up if each not in valid]
+    return [f"the token {each.name}: no restore brings one back" for each in backed_up if not new.tokens.get(each.id)]
 
 
 def _keep_administrators(here: Store | None, new: Store) -> list[str]:

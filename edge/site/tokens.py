@@ -3,16 +3,20 @@
 import hashlib
 import os
 from collections.abc import Collection
+from contextlib import suppress
+
+from msgspec.structs import replace
 
 from edge.access.events import Event, Kind
 from edge.access.person import name_key
 from edge.access.token import Scope, Token
-from edge.errors import FacelatchError, TakenError
+from edge.errors import FacelatchError, StoreError, TakenError
 from edge.names import clean_name
 from edge.store.audit import Entry
 from edge.store.state import Store
 
 DEFAULT_SCOPES = tuple(each for each in Scope if each not in (Scope.UNLOCK, Scope.DOORS, Scope.ALERTS))
+_USE_SECONDS = 60
 _PREFIX, _SECRET_BYTES = "facelatch_", 32  # the prefix lets a scanner of leaked secrets know one
 
 
@@ -43,6 +47,15 @@ class Tokens:
 
     def authenticate(self, secret: str) -> Token | None:
         return self._table.get(_id_of(secret))
+
+    def note_use(self, token: Token) -> None:
+        """Once a minute at most. Records that cannot be written hold up no read."""
+        now = self._store.db.wall()
+        if token.last_used is not None and abs(now - token.last_used) < _USE_SECONDS:
+            return
+        with suppress(StoreError), self._store.db.transaction():
+            if self.is_valid(token):
+                self._table.put(token.id, replace(token, last_used=now))
 
     def is_valid(self, token: Token) -> bool:
         """Whether it has not been revoked since it was found."""

@@ -36,7 +36,7 @@ class Entry:
     detail: str | None = None
     person_id: str | None = None
     badge: str | None = None  # one that was given, taken away, or read and refused
-    actor: str | None = None  # the token that asked for it
+    actor: str | None = None  # the token or the administrator that asked for it
     door: str | None = None  # another door of the site, in whose own log it has the id `door_entry`
     door_entry: int | None = None
 
@@ -119,7 +119,7 @@ class Log:
             raise StoreError("the log has been altered: entries are missing from its start or its end")
         marks = [
             f"{each.entry.detail}, marked on {each.when[:10]}"
-            for each in self.matching(Filter(kind=Kind.LOG, door=HERE))
+            for each in self.matching(Filter(kind=Kind.LOG, outcome=Event.BREAK_MARKED, door=HERE))
         ]
         return Checked(head.id - floor.id, head.mac.hex(), marks)
 

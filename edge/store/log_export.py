@@ -5,19 +5,22 @@ from itertools import islice
 
 from edge.sheets import csv_lines
 from edge.store.audit import FIELDS, Logged
+from edge.store.database import Database
+from edge.store.log_words import Worded, in_words
 
 _ROWS_A_PART = 2000
 _LOCAL = len("2027-03-31 18:00:00")
 
 
-def as_csv(entries: Iterable[Logged]) -> Iterator[str]:
-    yield csv_lines([["id", "time", *FIELDS, "zone"]], "\r\n")
-    rows = map(_row, entries)
+def as_csv(db: Database, entries: Iterable[Logged]) -> Iterator[str]:
+    yield csv_lines([["id", "time", *FIELDS, "zone", "result"]], "\r\n")
+    rows = map(_row, in_words(db, entries))
     while part := csv_lines(islice(rows, _ROWS_A_PART), "\r\n"):
         yield part
 
 
-def _row(logged: Logged) -> list[object]:
+def _row(worded: Worded) -> list[object]:
     """A spreadsheet takes a time with an offset for text, so the offset has a column of its own."""
+    logged = worded.logged
     local, offset = logged.when[:_LOCAL], logged.when[_LOCAL:]
-    return [logged.id, local, *(getattr(logged.entry, name) for name in FIELDS), f"UTC{offset}"]
+    return [logged.id, local, *(getattr(logged.entry, name) for name in FIELDS), f"UTC{offset}", worded.result]

@@ -42,6 +42,11 @@ LOG_ADDITIONS = (
     "CREATE INDEX log_by_unknown_badge ON log (id) WHERE badge NOT NULL AND person IS NULL",
     "CREATE TABLE log_amendments (id INTEGER PRIMARY KEY, mac BLOB NOT NULL)",
 )
+# The entries of visits that were accepted, and of a panel's answers. A query repeats this to use their index.
+GRANTS = (
+    "kind != 'verify' AND outcome IN "
+    "('accept', 'panel granted', 'panel denied', 'panel did not answer', 'card not sent', 'card not delivered')"
+)
 # What format 3 adds. The log is read in the order of its times, since other doors' entries may come late.
 ADDITIONS_OF_3 = (
     "CREATE TABLE learnt (lesson TEXT NOT NULL, person TEXT REFERENCES people ON DELETE CASCADE, sealed BLOB NOT NULL)",
@@ -59,6 +64,8 @@ ADDITIONS_OF_3 = (
     *(f"DROP INDEX IF EXISTS log_by_{name}" for name in ("kind", "outcome", "door", "kind_and_outcome")),
     *(f"CREATE INDEX log_by_{column} ON log ({column}, time)" for column in ("kind", "outcome", "door")),
     "CREATE INDEX log_by_kind_and_outcome ON log (kind, outcome, time)",
+    f"CREATE INDEX log_by_grant ON log (door) WHERE {GRANTS}",
+    "CREATE INDEX log_by_actor ON log (actor, time, id, kind, outcome, door) WHERE actor NOT NULL",
 )
 RECORDS = (
     "CREATE TABLE meta (name TEXT PRIMARY KEY, value) WITHOUT ROWID",

@@ -1,5 +1,6 @@
 """Renders the pages. Every value is escaped."""
 
+from datetime import datetime
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -12,6 +13,7 @@ from edge.access.events import Event, Kind
 from edge.access.hours import DAYS, hours_text
 from edge.access.rules import ONLY_THE_HOUR, Refusal
 from edge.dates import day_of, end_text, start_text
+from edge.store.log_results import Result
 
 _FOLDER = Path(__file__).parent
 _LOADER = FileSystemLoader([_FOLDER / "templates", _FOLDER / "static"])
@@ -31,6 +33,10 @@ def _count_of(count: int, one: str, several: str) -> str:
     return f"{count:,} {one if count == 1 else several}"
 
 
+def _minute(moment: float) -> str:
+    return f"{datetime.fromtimestamp(moment):%Y-%m-%d %H:%M}"
+
+
 def _ago(seconds: float) -> str:
     hours = int(seconds // 3600)
     if hours == 0:
@@ -41,6 +47,7 @@ def _ago(seconds: float) -> str:
 _TEMPLATES.filters.update(
     ago=_ago,
     day=day_of,
+    minute=_minute,
     start=start_text,
     end=end_text,
     hours=hours_text,
@@ -49,7 +56,7 @@ _TEMPLATES.filters.update(
     sentence=sentence,
 )
 _TEMPLATES.globals.update(
-    DAYS=DAYS, Role=Role, Kind=Kind, Event=Event, calm=("active", Refusal.OTHER_DOOR, *ONLY_THE_HOUR)
+    DAYS=DAYS, Role=Role, Result=Result, Kind=Kind, Event=Event, calm=("active", Refusal.OTHER_DOOR, *ONLY_THE_HOUR)
 )
 
 

@@ -20,11 +20,14 @@ from edge.errors import FacelatchError
 from edge.web.admin.routes import admin_routes
 from edge.web.api import API
 from edge.web.api.backend import Backend
+from edge.web.connections import MAX_CONNECTIONS, YieldingProtocol
 from edge.web.guard import LOOPBACK_NAMES, Guard
 from edge.web.host import Host
 from edge.web.kiosk.screen import LiveScreen
 from edge.web.listening import LOOPBACK, check_certificate, open_port
 from edge.web.pages import static_files
+
+_SPARE_CONNECTIONS = 16  # beyond these, while none is waiting for its client, the answer is 503
 
 
 class Server:
@@ -102,6 +105,7 @@ def _listen(
 ) -> Iterator[int]:
     config = uvicorn.Config(
         app,
+        http=YieldingProtocol,
         ws="websockets-sansio",
         ws_max_size=1024,
         ws_per_message_deflate=False,
@@ -111,7 +115,7 @@ def _listen(
         access_log=False,
         proxy_headers=False,
         headers=[("server", "facelatch")],
-        limit_concurrency=64,
+        limit_concurrency=MAX_CONNECTIONS + _SPARE_CONNECTIONS,
         timeout_graceful_shutdown=1,
         ssl_certfile=certificate,
         ssl_keyfile=key,

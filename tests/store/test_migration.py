@@ -75,7 +75,8 @@ def test_all_that_was_stored_opens_whole(old, facelatch, photo, tmp_path, throug
         assert site.store.faces.same_face_as(site.roster.need("twin").id) == site.roster.need("Ada").id
         assert len(site.store.faces.regions(site.roster.need("Ada").id)) == 2
         verifier = site.models.verifier()
-        assert verifier.bundle.manifest.format == 1 and site.administrators.authenticate("", "2468101214")
+        assert verifier.bundle.manifest.format == 1
+        assert bool(site.administrators.authenticate("", "2468101214")) == (through == "store")
         assert site.attempts.pin_matches(site.attempts.claim(verifier, BadgeRead("AF")), "2468101214")
         assert not site.store.log.verify().breaks
 

@@ -99,7 +99,9 @@ def test_any_entry_verifies_and_stays_text_in_a_spreadsheet(office, text, score)
     office.store.log.append(Entry("attempt", "=1+1", score=score, detail=text))
     office.store.log.verify()
     newest = next(
-        csv.DictReader(io.StringIO("".join(as_csv(office.store.log.matching(Filter(kind="attempt")))), newline=""))
+        csv.DictReader(
+            io.StringIO("".join(as_csv(office.store.db, office.store.log.matching(Filter(kind="attempt")))), newline="")
+        )
     )
     assert newest["person"] == "'=1+1" and newest["detail"] in (text, f"'{text}")
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from starlette.datastructures import FormData, UploadFile
@@ -17,6 +18,7 @@ from edge.door.kiosk import Kiosk, Status
 from edge.door.machine import Phase
 from edge.errors import EnrolmentError, FacelatchError
 from edge.site.site import Site
+from edge.store.log_words import in_words
 from edge.web.admin.answers import go_to, refusal
 from edge.web.admin.sessions import Session, Sessions
 from edge.web.host import Host
@@ -110,7 +112,13 @@ class Call:
     @property
     def _for_all(self) -> dict[str, Any]:
         """What every template is given."""
-        return {"zone": zone_text(), "me": self.administrator, "has_role": self.has_role, "menu": self.menu}
+        return {
+            "zone": zone_text(),
+            "me": self.administrator,
+            "has_role": self.has_role,
+            "menu": self.menu,
+            "in_words": partial(in_words, self.site.store.db),
+        }
 
     def done(self, address: str, notice: str) -> Response:
         self.session.notice = notice

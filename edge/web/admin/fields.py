@@ -16,12 +16,16 @@ DayAndTime = tuple[str, str]
 _AT = "schedule at "  # and a door's name: that of its field
 
 
-def moment(call: Call, name: str, read: Callable[[str], float]) -> float | None:
+def moment_text(call: Call, name: str) -> str | None:
     """Of a day's field and the time's beside it."""
     day, time = call.field(name), call.field(f"{name}_time")
     if time and not day:
         raise FacelatchError(f"the time {time[:20]} needs a day")
-    return read(f"{day} {time}") if day else None
+    return f"{day} {time}" if day else None
+
+
+def moment(call: Call, name: str, read: Callable[[str], float]) -> float | None:
+    return read(text) if (text := moment_text(call, name)) else None
 
 
 def group(call: Call) -> Group | None:

@@ -6,51 +6,50 @@ from urllib.parse import urlencode
 
 from starlette.responses import Response
 
-from edge.access.events import ALARMS, VISITS, Event, Kind
-from edge.dates import day_end, day_start
+from edge.access.events import Event, Kind
+from edge.site.log_search import Search, actors_in, doors_in
 from edge.site.sharing.overview import standing_of
 from edge.store.log_export import as_csv
-from edge.store.log_filter import Filter, door_filter
+from edge.store.log_filter import Filter
+from edge.store.log_results import Result
 from edge.web.admin import fields
 from edge.web.admin.answers import download
 from edge.web.admin.call import Call, site_of
 
 _PAGE = 100
-_FILTERS = ("person", "door", "kind", "outcome", "since", "since_time", "until", "until_time")
-_KIND_WORDS = {Kind.ATTEMPT: "visit", Kind.VERIFY: "check away from the door"}
-_AT_THE_DOOR = {Event.ACCEPT: "let in", Event.REJECT: "turned away"}
-_OUTCOMES = (
-    *(each for each in VISITS if each not in _AT_THE_DOOR),
-    *(Event.PANEL_DENIED, Event.EXIT_BUTTON, Event.REMOTE_UNLOCK),
-    *ALARMS,
-    Event.OUT_OF_SERVICE,
-)
+_AS_TYPED = ("person", "kind", "outcome", "door", "actor")
+_FILTERS = (*_AS_TYPED, "since", "since_time", "until", "until_time")
 
 
 def _filter(call: Call) -> Filter:
-    """A check by command or API is an accept too, and opened no door. It is found by its kind."""
-    person, kind, outcome = (call.field(name) or None for name in ("person", "kind", "outcome"))
-    kind = kind or (Kind.ATTEMPT if outcome in _AT_THE_DOOR else None)
-    since, until = fields.moment(call, "since", day_start), fields.moment(call, "until", day_end)
-    door = door_filter(call.site.store.guard.door_names, call.field("door")) if call.field("door") else None
-    return Filter(person, kind, outcome, since, until, door)
+    period = {name: fields.moment_text(call, name) for name in ("since", "until")}
+    return Search(**{name: call.field(name) for name in _AS_TYPED}, **period).as_filter(call.site.store)
 
 
 def entries(call: Call) -> Response:
-    people, who = call.site.store.people, call.field("person")
-    found = call.site.store.log.read(_filter(call), call.number("before"), _PAGE + 1)
+    store, who = call.site.store, call.field("person")
+    found = store.log.read(_filter(call), call.number("before"), _PAGE + 1)
+    doors = doors_in(store)
     return call.page(
         "log.html",
         entries=found[:_PAGE],
         more=len(found) > _PAGE,
         query=urlencode({name: call.field(name) for name in _FILTERS if call.field(name)}),
-        person=person.name if (person := people.get(who)) else who,
-        nobody=bool(who) and not found and not people.meant_by(who),
-        site=standing_of(call.site.store),
-        doors=[("", "any"), *((each, each) for each in call.site.store.guard.door_names)],
-        kinds=[("", "any"), *((kind, _KIND_WORDS.get(kind, kind)) for kind in Kind)],
-        outcomes=[("", "any"), *_AT_THE_DOOR.items(), *((each, each) for each in _OUTCOMES)],
+        person=person.name if (person := store.people.get(who)) else who,
+        nobody=bool(who) and not found and not store.people.meant_by(who),
+        site=standing_of(store),
+        here=next(iter(store.guard.door_names), "here"),
+        several=bool(set(doors) - set(store.guard.door_names[:1])),
+        doors=_choices(call, "door", doors),
+        actors=_choices(call, "actor", actors_in(store)),
+        kinds=_choices(call, "kind", list(Kind)),
+        outcomes=_choices(call, "outcome", [*Result, *sorted(Event, key=str.lower)]),
     )
+
+
+def _choices(call: Call, name: str, known: list[str]) -> list[tuple[str, str]]:
+    """Whatever the address asks for is among them, so that the form shows the filter that is in force."""
+    return [("", "any"), *((each, each) for each in dict.fromkeys([*known, call.field(name)]) if each)]
 
 
 def export(call: Call) -> Response:
@@ -59,6 +58,6 @@ def export(call: Call) -> Response:
     def lines() -> Iterator[bytes]:
         with site_of(call.host) as site:  # the call's own is closed by the time that this runs
             yield codecs.BOM_UTF8  # or a spreadsheet takes another encoding
-            yield from map(str.encode, as_csv(site.store.log.matching(where)))
+            yield from map(str.encode, as_csv(site.store.db, site.store.log.matching(where)))
 
     return download(lines(), "door-log.csv", "text/csv")

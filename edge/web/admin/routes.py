@@ -12,7 +12,10 @@ from starlette.routing import Route
 
 from edge.access.administrator import Role
 from edge.access.doors import MAX_DOORS
+from edge.access.events import Event, Kind
 from edge.errors import FacelatchError, StaleError, StoreError
+from edge.site.traces import Traces
+from edge.store.audit import Entry
 from edge.web.admin import (
     administrator_pages,
     alert_pages,
@@ -37,6 +40,7 @@ from edge.web.guard import keep_uploads_in_memory
 from edge.web.host import Host
 
 KIOSK_AGENT = "facelatch-kiosk"
+_EXPORT_TRACE_SECONDS = 10
 _MAX_FIELDS = 50 + 2 * MAX_DOORS
 
 Handler = Callable[[Call], Response]
@@ -106,6 +110,7 @@ ROUTES = [
 def admin_routes(host: Host) -> list[Route]:
     sessions = Sessions()
     sign_in = SignIn(host, sessions, {each.address: f"/admin{each.offered_on}" for each in ROUTES if each.offered_on})
+    exports = Traces(_EXPORT_TRACE_SECONDS)
     keep_uploads_in_memory()
 
     def handle(route: AdminRoute, request: Request, form: FormData, session: Session) -> Response:
@@ -116,7 +121,12 @@ def admin_routes(host: Host) -> list[Route]:
             if session.unlogged:
                 session.unlogged = site.administrators.log_sign_in(session.administrator, session.client)
             site.store.log.actor = session.administrator.actor
-            return _answer(route, Call(request, form, session, sessions, host, site, _menu(session.administrator.role)))
+            call = Call(request, form, session, sessions, host, site, _menu(session.administrator.role))
+            response = _answer(route, call)
+            if route.path.endswith(".csv") and response.status_code == 200:
+                file, actor = route.path.removeprefix("/"), session.administrator.actor
+                exports.leave(site.store.log, Entry(Kind.ADMIN, outcome=Event.EXPORTED, detail=file, actor=actor))
+            return response
 
     def protected(route: AdminRoute) -> Route:
         async def endpoint(request: Request) -> Response:

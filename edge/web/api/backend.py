@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from edge.access.token import Token
 from edge.errors import StoreError
 from edge.site.site import Site
+from edge.site.traces import Traces
 from edge.web.api import limits
 from edge.web.api.problems import unauthorised
 from edge.web.host import Host
@@ -59,6 +60,8 @@ class Backend:
         self.faces = SharedSite(host)  # loads the models, and is apart so that photos hold up no other request
         self.requests = limits.Rate("requests with this token", limits.TOKEN_BURST, limits.TOKEN_PER_SECOND)
         self.bad_tokens = limits.Rate("bad tokens", limits.BAD_TOKEN_BURST, limits.BAD_TOKEN_PER_SECOND)
+        self.reads = Traces(limits.READ_TRACE_SECONDS)
+        self.refusals = Traces(limits.REFUSAL_TRACE_SECONDS)
         self.bodies = limits.Allowance("uploads", limits.MAX_HELD_BYTES)
         self.streams = limits.Allowance("streams", limits.MAX_STREAMS)
 

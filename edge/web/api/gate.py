@@ -14,8 +14,10 @@ from fastapi.routing import APIRoute
 from starlette.concurrency import run_in_threadpool
 from starlette.types import Message
 
+from edge.access.events import Event, Kind
 from edge.access.token import Scope, Token
 from edge.site.site import Site
+from edge.store.audit import Entry
 from edge.web.api.backend import Backend
 from edge.web.api.limits import MAX_JSON_BYTES, MAX_JSON_DEPTH, STALL_SECONDS
 from edge.web.api.problems import Problem, unauthorised
@@ -35,6 +37,12 @@ class Caller:
 
     def faces(self) -> AbstractContextManager[Site]:
         return self.backend.faces.turn_of(self.token)
+
+    def note_read(self, site: Site, what: str) -> None:
+        """Of many people's data at once."""
+        self.backend.reads.leave(
+            site.store.log, Entry(Kind.TOKEN, outcome=Event.READ, detail=what, actor=self.token.actor)
+        )
 
 
 async def _caller(request: Request) -> Caller:
@@ -60,7 +68,7 @@ class GatedRoute(APIRoute):
 
         async def gated(request: Request) -> Response:
             backend: Backend = request.app.state.backend
-            token = await run_in_threadpool(_admit, backend, request.headers.get("authorization", ""), scope)
+            token = await run_in_threadpool(_admit, backend, request, scope)
             request.state.caller = Caller(token, backend)
             if media_type is None:
                 return await handle(request)
@@ -70,20 +78,28 @@ class GatedRoute(APIRoute):
         return gated
 
 
-def _admit(backend: Backend, authorization: str, scope: Scope) -> Token:
+def _admit(backend: Backend, request: Request, scope: Scope) -> Token:
     """Bad tokens have an allowance of their own, so that no number of them keeps a good one out."""
-    kind, _, secret = authorization.partition(" ")
+    kind, _, secret = request.headers.get("authorization", "").partition(" ")
     if kind.lower() != "bearer":
         backend.bad_tokens.spend()
         raise unauthorised("send the header Authorization: Bearer TOKEN; facelatch token add makes one")
     with backend.records.turn() as site:
-        token = site.tokens.authenticate(secret.strip())
-    if token is None:
-        backend.bad_tokens.spend()
-        raise unauthorised("the token is unknown, or has been revoked")
-    backend.requests.spend(token.id)
-    if scope not in token.scopes:
-        raise Problem(403, "scope", f"this needs the scope {scope}, which the token {token.name!r} lacks")
+
+        def note_refusal(cause: str, actor: str | None = None) -> None:
+            client = request.client.host if request.client else "an unknown address"
+            entry = Entry(Kind.TOKEN, outcome=Event.REFUSED, actor=actor)
+            backend.refusals.leave(site.store.log, entry, f"{cause}; from {client}")
+
+        if (token := site.tokens.authenticate(secret.strip())) is None:
+            note_refusal("unknown or revoked")
+            backend.bad_tokens.spend()
+            raise unauthorised("the token is unknown, or has been revoked")
+        site.tokens.note_use(token)
+        backend.requests.spend(token.id)
+        if scope not in token.scopes:
+            note_refusal(f"it lacks the scope {scope}", token.actor)
+            raise Problem(403, "scope", f"this needs the scope {scope}, which the token {token.name!r} lacks")
     return token
 
 

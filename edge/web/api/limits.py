@@ -13,6 +13,7 @@ MAX_PAGE = 1000
 MAX_STREAMS = 16  # of the 64 connections that an address takes
 MAX_HELD_BYTES = 128 * 2**20  # of all the requests that are under way
 STALL_SECONDS = 30  # that a body may pause
+READ_TRACE_SECONDS, REFUSAL_TRACE_SECONDS = 3600, 600  # between the log's entries of the same
 TOKEN_BURST, TOKEN_PER_SECOND = 50_000, 100
 BAD_TOKEN_BURST, BAD_TOKEN_PER_SECOND = 10_000, 10
 

@@ -14,10 +14,10 @@ from starlette.concurrency import run_in_threadpool
 
 from edge.access.events import Event, Kind
 from edge.access.token import Scope
-from edge.dates import day_end, day_start
 from edge.errors import StoreError
-from edge.store.audit import Logged
-from edge.store.log_filter import Filter
+from edge.site.log_search import Search
+from edge.store.log_results import Result
+from edge.store.log_words import Worded, in_words
 from edge.web.api.gate import Call, Caller, GatedRoute, needs
 from edge.web.api.problems import Problem
 from edge.web.api.shapes import MAX_NUMBER, TIME, Limit, Name, Time
@@ -27,6 +27,7 @@ router = APIRouter(prefix="/log", tags=["log"], route_class=GatedRoute)
 _POLL_SECONDS = 0.25  # other processes write to the log too, so nothing here can be told of an entry
 _KEEP_ALIVE_SECONDS = 15
 _BATCH = 500
+_RESULTS = " or ".join(f"`{each}`" for each in Result)
 
 
 class LogEntry(BaseModel):
@@ -36,9 +37,12 @@ class LogEntry(BaseModel):
     person: str | None = None
     person_id: str | None = None
     outcome: str | None = None
+    result: str | None = Field(
+        default=None, description=f"Of a visit, {_RESULTS}, where that is known; else `outcome`."
+    )
     detail: str | None = None
     badge: str | None = None
-    actor: str | None = Field(default=None, description="The token that asked for it.")
+    actor: str | None = Field(default=None, description="The token or the administrator that asked for it.")
     door: str | None = Field(default=None, description="Another door of the site.")
     door_entry: int | None = Field(default=None, description="Its id in that door's own log.")
     hint: str | None = None
@@ -72,19 +76,23 @@ def read_log(
     call: Call,
     person: Annotated[Name | None, Query(description="A name, a badge or an id, or part of one.")] = None,
     kind: Name | None = None,
-    outcome: Name | None = None,
+    outcome: Annotated[Name | None, Query(description=f"An `outcome`, or {_RESULTS}.")] = None,
+    door: Annotated[Name | None, Query(description="Its name in the site.")] = None,
+    actor: Annotated[Name | None, Query(description="The name of a token or an administrator.")] = None,
     since: Annotated[Time | None, Query(description=TIME)] = None,
-    until: Annotated[Time | None, Query(description=f"{TIME} A day alone is included.")] = None,
+    until: Annotated[Time | None, Query(description=f"{TIME} A day or a minute is included.")] = None,
     before: Annotated[
         int | None, Query(ge=1, le=MAX_NUMBER, description="Only what happened before this entry.")
     ] = None,
     limit: Limit = 100,
 ) -> LogPage:
     """The newest first."""
-    where = Filter(person, kind, outcome, day_start(since) if since else None, day_end(until) if until else None)
     with call.records() as site:
+        where = Search(person, kind, outcome, door, actor, since, until).as_filter(site.store)
         found = site.store.log.read(where, before, limit + 1)
-    return LogPage(entries=list(map(_shown, found[:limit])), next=found[limit - 1].id if len(found) > limit else None)
+        entries = list(map(_shown, in_words(site.store.db, found[:limit])))
+        call.note_read(site, "the log")
+    return LogPage(entries=entries, next=found[limit - 1].id if len(found) > limit else None)
 
 
 async def _hold_a_stream(call: Call) -> AsyncIterator[None]:
@@ -105,7 +113,9 @@ def stream_log(
     follow: Annotated[bool, Query(description="With false, it ends once it has caught up.")] = True,
 ) -> StreamingResponse:
     """Server-sent events from now on, the oldest first. Each has an entry's id, and a LogEntry as its data."""
-    _, newest = _entries_after(call, MAX_NUMBER)
+    with call.records() as site:
+        call.note_read(site, "the log")
+        newest = site.store.log.newest
     last = newest if last_event_id is None else min(last_event_id, newest)
     return StreamingResponse(_events(call, last, follow), media_type=_EVENT_STREAM)
 
@@ -126,20 +136,22 @@ async def _events(call: Caller, last: int, follow: bool) -> AsyncIterator[str]:
             last = reached
 
 
-def _entries_after(call: Caller, last: int) -> tuple[list[Logged], int]:
+def _entries_after(call: Caller, last: int) -> tuple[list[Worded], int]:
     """A batch, the oldest first, and the id that it reaches. A restore can make that lower than the last."""
     with call.records() as site:
         entries = site.store.log.after(last, _BATCH)
-        return entries, entries[-1].id if entries else min(last, site.store.log.newest)
+        reached = entries[-1].id if entries else min(last, site.store.log.newest)
+        return list(in_words(site.store.db, entries)), reached
 
 
-def _event(logged: Logged) -> str:
-    return f"id: {logged.id}\ndata: {_shown(logged).model_dump_json()}\n\n"
+def _event(worded: Worded) -> str:
+    return f"id: {worded.logged.id}\ndata: {_shown(worded).model_dump_json()}\n\n"
 
 
-def _shown(logged: Logged) -> LogEntry:
+def _shown(worded: Worded) -> LogEntry:
+    logged = worded.logged
     when = logged.when.replace(" ", "T")
     try:
-        return LogEntry(id=logged.id, time=when, **asdict(logged.entry))
+        return LogEntry(id=logged.id, time=when, result=worded.result, **asdict(logged.entry))
     except ValidationError:  # one altered row must not hide the others
         return LogEntry(id=logged.id, time=when, kind=Kind.LOG, outcome=Event.DAMAGED_ENTRY)

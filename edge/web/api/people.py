@@ -48,6 +48,7 @@ def list_people(
     """In the order of their names."""
     with call.records() as site:
         found = site.roster.listed(q, limit + 1, offset, only)
+        call.note_read(site, "the roster")
     people = [Person.model_validate(as_json(each)) for each in found[:limit]]
     return People(people=people, next=offset + limit if len(found) > limit else None)
 

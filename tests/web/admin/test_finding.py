@@ -1,6 +1,7 @@
 """In real Chromium."""
 
 import csv
+import re
 import shutil
 import subprocess
 import time
@@ -103,7 +104,7 @@ def test_the_log_is_filtered_by_time_of_day_and_exported_as_the_form_stands(desk
     expect(page.locator("tbody tr")).to_contain_text(["at 14:00"])
     expect(page.locator("tbody tr")).to_have_count(1)
     shown = cli("log", "show", "--since", "2020-05-05 13:30", "--until", "2020-05-05 14:30", "--kind", "attempt").out
-    assert shown == "2020-05-05 14:00:00+05:30  attempt  accept  at 14:00\n"
+    assert shown == "2020-05-05 14:00:00+05:30  attempt  (erased)  accept: let in  at 14:00\n"
 
 
 def test_a_spreadsheet_reads_the_times_as_times(afternoon, cli, tmp_path):
@@ -123,3 +124,19 @@ def test_health_counts_by_the_local_hour_in_a_half_hour_zone(desk, signed_in, of
         office.store.health.add({"seconds": 0.01})
     page = signed_in(desk, "/health")
     assert page.locator("table").last.locator("td").all_inner_texts()[:2] == ["09:00", "2"]
+
+
+def test_the_pages_show_a_panel_s_denial_an_erased_person_and_a_removed_door(desk, signed_in, office):
+    for name, answer in (("ada", "panel denied"), ("bo", "panel granted")):
+        for kind, outcome in (("attempt", "accept"), ("door", answer)):
+            office.store.log.append(Entry(kind, name, outcome, person_id=office.roster.need(name).id, door="Old gate"))
+    office.erase("bo")
+    page = signed_in(desk)
+    visits = [re.compile(r"\(erased\).*let in", re.DOTALL), re.compile("ada.*turned away.*panel denied", re.DOTALL)]
+    expect(page.locator("tbody tr")).to_have_text(visits)
+    page.get_by_role("link", name="All visits").click()
+    page.get_by_role("combobox", name="Door", exact=True).select_option("Old gate")
+    for words, visit in zip(("let in", "turned away"), visits, strict=True):
+        page.get_by_label("Outcome").select_option(words)
+        page.get_by_role("button", name="Filter").click()
+        expect(page.locator("tbody tr")).to_have_text([visit])

@@ -154,3 +154,11 @@ def test_every_file_names_the_page_that_offers_it(desk, client_of, office):
     answers = {each: client.get(each.address, params={"id": person.id}) for each in ROUTES if each.method == "GET"}
     files = {route for route, answer in answers.items() if "content-disposition" in answer.headers}
     assert files == {each for each in ROUTES if each.offered_on}
+
+
+def test_an_export_is_logged_with_who_made_it(desk, client_of, office):
+    dana = client_of(desk, "Dana")
+    for path in ("log.csv", "log.csv", "people.csv", "codes.csv"):  # there are no codes
+        dana.get(f"/admin/{path}")
+    exports = office.store.log.read(Filter(outcome="exported", actor="administrator Dana"))
+    assert [each.entry.detail for each in exports] == ["people.csv", "log.csv"] and not office.store.log.verify().breaks

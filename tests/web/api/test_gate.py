@@ -39,14 +39,15 @@ def test_every_route_refuses_no_token_a_bad_one_and_each_too_narrow_scope(api, o
     }
     needed = {name: scope for scope, names in SCOPES.items() for name in names}
     assert routes.keys() == needed.keys()
-    log = office.store.log.verify()
+    before = office.store.log.newest
     for name, route in routes.items():
         for headers in ({}, *({"authorization": each} for each in ("Bearer", "Bearer guess", "Basic YTpi", revoked))):
             answer = api.request(*route, headers=headers)
             assert (*refusal(answer), answer.headers["www-authenticate"]) == (401, "unauthorised", "Bearer"), name
         for headers in (all_but[needed[name]], *(alone[scope] for scope in Scope if scope != needed[name])):
             assert refusal(api.request(*route, headers=headers)) == (403, "scope"), name
-    assert office.store.log.verify() == log
+    logged = [each.entry for each in office.store.log.after(before, 1000)]
+    assert {each.outcome for each in logged} == {"refused"} and len(logged) == len({each.actor for each in logged})
     for name, route in routes.items():
         answer = api.request(*route, headers=alone[needed[name]])
         assert answer.is_success or refusal(answer)[1] not in ("unauthorised", "scope"), name

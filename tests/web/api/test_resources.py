@@ -165,12 +165,12 @@ def test_a_person_s_data_is_exported_and_erased(api, office):
 
 
 def test_the_log_is_paged_and_filtered(api, office):
-    ids, query = [], {"limit": 3}
+    ids, query, entries = [], {"limit": 3}, office.store.log.verify().entries
     while query.get("before", 1):
         page = api.get("/log", params=query).json()
         ids += [each["id"] for each in page["entries"]]
         query["before"] = page["next"]
-    assert ids == list(range(office.store.log.verify().entries, 0, -1))
+    assert ids == list(range(entries, 0, -1))
     (entry,) = api.get("/log", params={"person": "bo", "outcome": "badge added"}).json()["entries"]
     assert entry["badge"] == "1002"
     assert api.get("/log", params={"until": "2001-01-01"}).json() == {"entries": [], "next": None}

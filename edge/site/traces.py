@@ -1,0 +1,35 @@
+"""Logs what changes nothing, such as reads and refusals, at a rate that cannot fill the log."""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from edge.errors import StoreError
+from edge.store.audit import Entry, Log
+
+
+@dataclass
+class _Last:
+    time: float
+    passed_over: int = 0  # since then
+
+
+class Traces:
+    def __init__(self, seconds: float, clock: Callable[[], float] = time.monotonic) -> None:
+        """Of entries that are the same, it logs at most one in that many `seconds`."""
+        self._seconds, self._clock, self._guard = seconds, clock, threading.Lock()
+        self._last: dict[Entry, _Last] = {}
+
+    def leave(self, log: Log, entry: Entry, circumstance: str | None = None) -> None:
+        """Only `circumstance` may hold what a caller chooses. A log that cannot be written holds up no read."""
+        with self._guard:
+            now, last = self._clock(), self._last.get(entry)
+            if last and now - last.time < self._seconds:
+                last.passed_over += 1
+                return
+            self._last[entry] = _Last(now)
+        more = f"{last.passed_over} more since the last such entry" if last and last.passed_over else None
+        with suppress(StoreError):
+            log.append(replace(entry, detail="; ".join(filter(None, (entry.detail, circumstance, more)))))
