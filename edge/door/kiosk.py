@@ -12,7 +12,7 @@ from functools import partial
 from typing import Any
 
 from edge.access.credentials import BadgeRead, Cancel, Choice, Credential, Given, Pin, Ring, Typed, badge_key
-from edge.access.events import Event, Kind
+from edge.access.events import PASSED_TO_THE_PANEL, Event, Kind
 from edge.access.modes import Mode
 from edge.access.rules import ONLY_THE_HOUR, Refusal
 from edge.bundle.reader import Bundle
@@ -390,6 +390,8 @@ class Kiosk:
             self._doorbell.announce(visit)
             self._visit = None
             return
+        if outcome == Event.ACCEPT and self.handover:
+            _add_detail(visit, PASSED_TO_THE_PANEL)
         attempts = self.connection.site.attempts
         entry = attempts.conclude(visit.claim, visit.entry(outcome), visit.measures)
         self._visit = None

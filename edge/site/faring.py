@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from edge.access.events import Event, Kind
+from edge.access.events import PASSED_TO_THE_PANEL, Event, Kind
 from edge.store.audit import Logged
 from edge.store.log_filter import Filter
 from edge.store.state import Store
@@ -56,4 +56,4 @@ def _since_enrolment(store: Store, person: str, visits: Sequence[Logged]) -> Far
 def _was_unsure_of_the_face(visit: Logged) -> bool:
     """Not where the rules, the head turn or the checks against pictures were the cause, which leave a detail."""
     entry = visit.entry
-    return entry.detail is None and (entry.outcome == Event.REJECT or (entry.captures or 0) > 1)
+    return entry.detail in (None, PASSED_TO_THE_PANEL) and (entry.outcome == Event.REJECT or (entry.captures or 0) > 1)

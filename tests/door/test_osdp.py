@@ -21,6 +21,7 @@ from edge.door.doorway import DoorStatus
 from edge.door.handover import card_for
 from edge.door.machine import Failure, Phase
 from edge.store.log_filter import Filter
+from edge.store.log_words import in_words
 
 KEY, OTHER_KEY = bytes(range(100, 116)), bytes(range(1, 17))
 ENFORCED = [LibFlag.EnforceSecure]
@@ -225,6 +226,9 @@ def test_the_panels_answers_are_shown_and_logged(wire, panel_door, office, photo
         ("eve", "card not sent"),
         ("bo", "panel granted"),
     ]
+    visits = list(in_words(office.store.db, office.store.log.read(Filter(kind="attempt"))))
+    assert [each.result for each in visits] == ["let in", "turned away", "accept", "turned away"]
+    assert all("passed to the panel" in each.logged.entry.detail for each in visits)
 
 
 @pytest.mark.parametrize("cause", ["deadline", "fault"])
