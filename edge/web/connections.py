@@ -11,9 +11,10 @@ MAX_CONNECTIONS = 64  # that an address keeps while any of them is waiting for i
 class _Waiting(IntEnum):
     """What a client has yet to do. The first loses least if its connection is closed."""
 
-    TO_ASK = 0
-    TO_SEND_THE_BODY = 1
-    TO_READ_THE_ANSWER = 2
+    TO_CLOSE = 0
+    TO_ASK = 1
+    TO_SEND_THE_BODY = 2
+    TO_READ_THE_ANSWER = 3
 
 
 class YieldingProtocol(H11Protocol):
@@ -42,6 +43,8 @@ class YieldingProtocol(H11Protocol):
     @property
     def _waiting(self) -> _Waiting | None:
         """None while it is the server's turn."""
+        if self.transport.is_closing():  # TLS waits half a minute for the client to close too
+            return _Waiting.TO_CLOSE
         if self.transport.get_write_buffer_size():
             return _Waiting.TO_READ_THE_ANSWER
         if self.cycle is None or self.cycle.response_complete:

@@ -1,12 +1,17 @@
 """Clients of the test's own server that hang, before or in the middle of a request."""
 
 import socket
-from contextlib import ExitStack
+import ssl
+from contextlib import ExitStack, closing
 
 import httpx2
+import msgspec
 import pytest
 
+from edge.config import RemoteSettings
 from edge.web.connections import MAX_CONNECTIONS
+from edge.web.host import Host
+from edge.web.server import Server
 
 FORM = "Host: 127.0.0.1\r\nContent-Type: application/x-www-form-urlencoded\r\nContent-Length: 99\r\n\r\npass"
 
@@ -25,3 +30,17 @@ def test_connections_that_hang_keep_nobody_out_and_end_no_stream(desk, office, c
         office.disable("ada")
         assert any("disabled" in line for line in stream.iter_lines())
     assert not [each for each in caplog.records if each.exc_info]
+
+
+def test_silent_connections_keep_nobody_from_the_tls_address(office, certificate):
+    files = {"certificate": str(certificate.crt), "key": str(certificate.key)}
+    remote = msgspec.convert({"address": "127.0.0.1", "port": 0, "names": ["localhost"], **files}, RemoteSettings)
+    tls = ssl.create_default_context(cafile=certificate.crt)
+    with closing(Server(Host(office.folder.path, office.config))) as server, ExitStack() as stack:
+        client = stack.enter_context(
+            httpx2.Client(base_url=server.listen_remotely(remote), verify=tls, trust_env=False)
+        )
+        for _ in range(2 * MAX_CONNECTIONS):
+            silent = socket.create_connection(("127.0.0.1", client.base_url.port))
+            stack.enter_context(tls.wrap_socket(silent, server_hostname="localhost"))
+        assert client.get("/admin/sign-in").status_code == 200
