@@ -135,7 +135,7 @@ def test_new_photos_do_not_bring_back_somebody_who_was_erased_meanwhile(site, si
 
 def test_a_form_outlives_its_sign_in(form, site, office, orl):
     choose(form, orl, (9, 1))
-    office.preferences.sign_everybody_out()
+    office.administrators.sign_everybody_out()
     press(form, "Enrol from these photos")
     expect(form.get_by_role("dialog")).to_contain_text("Your sign-in has expired")
     for password in ("a guess", site.password):
