@@ -114,10 +114,10 @@ def _spellings(badge: str) -> list[str]:
 
 
 def _ways_to_the_outcome(outcome: str | None) -> list[list[_Test]]:
-    visit, has_the_result = _Test("{}kind = ?", Kind.ATTEMPT), _Test(f"{RESULT} = ?", outcome)
+    visit = _Test("{}kind = ?", Kind.ATTEMPT)
     if outcome == Result.LET_IN:
-        return [[visit, _Test("{}outcome = ?", Event.ACCEPT), has_the_result]]
+        return [[visit, _Test("{}outcome = ?", Event.ACCEPT), _Test(f"{RESULT} = ?", outcome)]]
     if outcome == Result.TURNED_AWAY:
-        by_a_panel = _Test(f"{{}}id IN ({BEFORE_REFUSALS}) AND {RESULT} = ?", outcome, leads=True)
-        return [[visit, _Test("{}outcome = ?", Event.REJECT)], [by_a_panel]]
+        by_a_panel = _Test(f"{{}}id IN ({BEFORE_REFUSALS}) AND +outcome = ?", Event.ACCEPT, leads=True)
+        return [[visit, _Test("{}outcome = ?", Event.REJECT)], [visit, by_a_panel]]
     return [[_Test("{}outcome = ?", outcome)]]

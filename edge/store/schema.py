@@ -62,8 +62,10 @@ ADDITIONS_OF_3 = (
     """INSERT INTO imported
         SELECT id, CASE WHEN external_id NOT NULL OR instr(record, '"photos_digest":') THEN 1 END, '{}' FROM people""",
     *(f"DROP INDEX IF EXISTS log_by_{name}" for name in ("kind", "outcome", "door", "kind_and_outcome")),
-    *(f"CREATE INDEX log_by_{column} ON log ({column}, time)" for column in ("kind", "outcome", "door")),
-    "CREATE INDEX log_by_kind_and_outcome ON log (kind, outcome, time)",
+    "CREATE INDEX log_by_door ON log (door, time)",
+    # What follows `id` in an index lets a search pass over other entries without reading them.
+    *(f"CREATE INDEX log_by_{column} ON log ({column}, time, id, door)" for column in ("kind", "outcome")),
+    "CREATE INDEX log_by_kind_and_outcome ON log (kind, outcome, time, id, door)",
     f"CREATE INDEX log_by_grant ON log (door) WHERE {GRANTS}",
     "CREATE INDEX log_by_actor ON log (actor, time, id, kind, outcome, door) WHERE actor NOT NULL",
 )

@@ -7,7 +7,7 @@ from edge.store.log_filter import Filter
 def test_a_token_is_shown_once_kept_as_a_hash_and_revoked_by_name(cli, office):
     secret = cli("token", "add", "crm").out.split()[-1]
     narrow = cli("token", "add", "desk", "--scope", "unlock,health", "--scope", "log").out.split()[-1]
-    assert set(Scope) - set(office.tokens.authenticate(secret).scopes) == {Scope.UNLOCK, Scope.DOORS}
+    assert set(Scope) - set(office.tokens.authenticate(secret).scopes) == {Scope.UNLOCK, Scope.DOORS, Scope.ALERTS}
     assert office.tokens.authenticate(narrow).scopes == (Scope.LOG, Scope.HEALTH, Scope.UNLOCK)
     assert secret[-16:].encode() not in office.folder.database.read_bytes()
     assert cli("token", "list").out.endswith(": log health unlock\n")

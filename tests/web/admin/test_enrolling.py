@@ -142,7 +142,7 @@ def test_a_form_outlives_its_sign_in(form, site, office, orl):
         form.get_by_role("dialog").get_by_label("Password").fill(password)
         form.keyboard.press("Enter")
         if password != site.password:
-            expect(form.get_by_role("alert")).to_have_text("Wrong password.")
+            expect(form.get_by_role("alert")).to_have_text("Wrong password, or wrong name.")
     expect(form.get_by_role("status")).to_have_text("Ed is enrolled from 1 of 1 photos.")
 
 
