@@ -346,7 +346,8 @@ def _advance(state: State, event: Event, now: float, config: Config) -> State:
     if isinstance(event, Faults):
         if causes := tuple(each for each in event.causes if each != STARTING) or event.causes[:1]:
             return state if causes == state.faults else State(since=now, faults=causes)
-        return idle if state.phase == Phase.OUT_OF_SERVICE else state
+        if state.phase == Phase.OUT_OF_SERVICE:
+            return idle
     if event == ModeChanged(Mode.LOCKDOWN) and state.mode != Mode.LOCKDOWN and not state.faults:
         return idle  # whatever was under way, and an open lock, end at once
     if now >= state.deadline:

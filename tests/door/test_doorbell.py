@@ -10,13 +10,14 @@ from edge.config import Config
 from edge.devices.bell_button import BellButton
 from edge.devices.readers import Inbox
 from edge.door import doorbell
-from edge.door.machine import Phase, State
+from edge.door.machine import Claimed, Failure, Phase, State
 from edge.matching.known_camera import Findings, KnownCamera
 from edge.matching.live_faces import LiveFaces
 from edge.matching.passive import Impression
 from edge.site.changes import Changes
 from edge.store.log_filter import Filter
 from edge.vision.backdrop import Surround
+from edge.vision.hints import Hint
 from edge.web.kiosk.prompts import read_language, view_of
 
 ADA, STRANGER = (5, 1), (30, 1)
@@ -56,12 +57,19 @@ def attempts(office):
     return [(each.entry.outcome, each.entry.person) for each in office.store.log.read(Filter(kind="attempt"))]
 
 
-def test_by_default_it_says_who_has_come_and_opens_nothing(start, ring):
+def endings(rig):
+    ends = [each for each in rig.notices if isinstance(each, State) and each.phase == Phase.DENIED]
+    return [view_of(each, None, read_language("en")).headline for each in ends]
+
+
+@pytest.mark.parametrize(("has_broker", "words"), [(True, "Thank you"), (False, "Nobody could be told")])
+def test_by_default_it_says_who_has_come_and_opens_nothing(start, ring, has_broker, words):
     rig = start(doorbell=BELL)
+    if has_broker:
+        rig.kiosk.can_announce = lambda: True
     assert ring(rig, ADA) == (Phase.DENIED, "recognised", "ada")
     assert ring(rig, STRANGER) == ring(rig) == (Phase.DENIED, "unknown", None)
-    ends = [each for each in rig.notices if isinstance(each, State) and each.phase == Phase.DENIED]
-    assert [view_of(each, None, read_language("en")).headline for each in ends] == ["Thank you"] * 3
+    assert endings(rig) == [words] * 3
     assert rig.history == []
 
 
@@ -115,6 +123,31 @@ def test_the_head_turn_is_asked_for_as_after_a_badge(start, office, ring, live):
     assert ring(rig, ADA) == (Phase.OPEN, "accept", "ada")
 
 
+def test_a_member_s_missed_turns_lock_out_nobody_else(start, office, ring, live):
+    rig = start(doorbell=BELL | {"unlock": True}, attempts={"liveness": True, "lockout_attempts": 2})
+    office.roster.update("bo", Changes(head_turn=False))
+    assert [ring(rig, ADA)[1] for _ in range(3)] == ["reject", "reject", "recognised"]
+    assert ring(rig, (12, 1)) == (Phase.OPEN, "accept", "bo")
+
+
+def test_who_stays_after_a_missed_turn_starts_again(start, photo, live):
+    rig = start(doorbell=BELL | {"unlock": True}, attempts={"liveness": True})
+    rig.scene = itertools.repeat(photo(*ADA))
+    rig.kiosk.inbox.put(Ring("the doorbell"))
+    rig.until(Phase.DENIED)
+    assert rig.kiosk.state.failure == Failure.TURN
+    rig.until(Phase.TURNING)
+
+
+def test_a_hint_at_the_doorbell_keeps_its_advice():
+    at_the_bell, by_badge = (
+        State(Phase.ADVISING, claim=Claimed(unlocks=unlocks), hint=Hint.TOO_DARK, faults=())
+        for unlocks in (False, True)
+    )
+    language = read_language("en")
+    assert view_of(at_the_bell, None, language).line == view_of(by_badge, None, language).line != ""
+
+
 def test_strangers_lock_the_face_alone_out_across_a_restart_and_badges_go_on(start, ring, photo, live):
     settings = {"doorbell": BELL | {"unlock": True}, "attempts": HANDS_FREE}
     rig = start(**settings)
@@ -137,7 +170,7 @@ def test_a_bundle_without_the_passive_check_never_unlocks_by_face_alone(start, r
 def test_past_the_calibration_s_size_nobody_is_named_and_badges_go_on(start, ring, photo, monkeypatch, cli, tmp_path):
     monkeypatch.setattr(doorbell, "most_people", lambda calibration: 3)
     rig = start(doorbell=BELL)
-    assert ring(rig, ADA) == (Phase.IDLE, "unknown", None)
+    assert ring(rig, ADA) == (Phase.DENIED, "unknown", None) and endings(rig) == ["Nobody could be told"]
     assert "4 faces are enrolled" in rig.kiosk.status.reader_faults[0]
     assert rig.visit("1001", photo(*ADA)) == Phase.OPEN
     (tmp_path / "kiosk.toml").write_text("doorbell.linger_seconds = 2")

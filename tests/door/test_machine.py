@@ -1,3 +1,4 @@
+import math
 from itertools import product
 
 import pytest
@@ -173,7 +174,7 @@ ALL_EVENTS = [*EVENTS, BadgeDropped(True), PinExpected(), Faults(()), Faults(("x
 def test_no_event_but_its_own_changes_a_mode_and_no_mode_lengthens_an_unlock(mode):
     for phase, event, now in product(Phase, ALL_EVENTS, (1, 10)):
         faults = ("x",) * (phase == Phase.OUT_OF_SERVICE)
-        state = step(State(phase, 0, 10, faults=faults, mode=mode), event, now, CONFIG)
+        state = step(State(phase, 0, math.inf if faults else 10, faults=faults, mode=mode), event, now, CONFIG)
         assert state.mode == (event.mode if isinstance(event, ModeChanged) else mode)
         assert state.is_held_open == (state.mode == Mode.HELD_OPEN and not state.faults)
         assert not state.unlocked or (now < state.deadline <= max(10, now + CONFIG.lock.seconds) and not state.faults)

@@ -49,7 +49,7 @@ def test_a_door_is_open_in_its_hours_says_so_and_raises_no_alarm(open_door, offi
     assert not at(open_door, MONDAY + 9 * HOUR) and open_door.kiosk.doorway.status.alarm is None
     open_door.wait(31)
     assert [at(open_door, MONDAY + days * 24 * HOUR) for days in (1, 2)] == [False, True]
-    assert door_events(office)[1:4] == ["opened for its hours", "locked after its hours", "held open"]
+    assert door_events(office)[:4] == ["opened for its hours", "in service", "locked after its hours", "held open"]
     assert "holds a door open" in cli("schedule", "remove", "shop").err
     cli("door", "hold-open", "none")
     assert not at(open_door, MONDAY + 48 * HOUR)
@@ -109,7 +109,7 @@ def test_a_lockdown_lets_in_only_its_passes_outlives_a_restart_and_counts_no_fai
         assert (door.kiosk.state.phase, door.kiosk.state.failure) == (Phase.DENIED, Failure.LOCKDOWN)
     door.until(Phase.IDLE)
     assert [door.visit("1002", photo(face, 1)) for face in (9, 12)] == [Phase.DENIED, Phase.OPEN]
-    door.pins.exit = True
+    door.pins.pressed = True
     door.wait(0.5)
     assert door.kiosk.doorway.status.unlocked
     cli("door", "release")

@@ -183,9 +183,9 @@ def test_a_lockdown_and_open_hours_reach_their_doors_alone_and_are_confirmed(own
     assert [each.states["ada"] for each in (owner, front, back)] == ["active", "active", "lockdown"]
     assert "'office'" in back.attempt("door", "release").err
     owner("door", "lockdown")
-    owner("door", "release", "front")
     late = add_door("late")
-    sync(front, back)
+    owner("door", "release", "front")
+    sync(owner, front, back, late)
     assert [each.site.modes.now() for each in (owner, front, back, late)] == [
         "lockdown",
         "held open",

@@ -20,10 +20,12 @@ SCOPES = {
     "schedules:read": {"list_schedules", "read_schedule"},
     "schedules:write": {"set_schedule", "remove_schedule"},
     "log": {"read_log", "stream_log"},
-    "health": {"read_health"},
+    "health": {"read_health", "read_doors"},
     "verify": {"verify"},
     "export": {"export_data"},
-    "unlock": {"unlock"},
+    "unlock": {"unlock", "unlock_a_door"},
+    "doors": {"lock_down", "release", "set_open_hours"},
+    "alerts": {"list_alerts", "add_alert", "remove_alert"},
 }
 
 

@@ -46,7 +46,13 @@ def last_entry(office):
 def test_a_door_opens_from_afar_and_not_late_after_it_was_busy(open_site, connect, office, eventually, monkeypatch):
     with open_site(lock=ALLOWED) as site, connect(site.url) as api:
         assert api.post("/door/unlock").json() == {"seconds": 1}
-        assert api.get("/health").json()["door"] == {"phase": "open", "unlocked": True, "open": False, "alarm": None}
+        assert api.get("/health").json()["door"] == {
+            "phase": "open",
+            "unlocked": True,
+            "open": False,
+            "alarm": None,
+            "mode": "normal",
+        }
         assert last_entry(office) == ("remote unlock", "token desk")
         monkeypatch.setattr(door, "WAIT_SECONDS", 0.01)
         assert api.post("/door/unlock").json()["error"] == "busy"
