@@ -16,8 +16,11 @@ import psutil
 
 from benchmarks.door import populate
 from benchmarks.nats_server import NatsServer
+from edge.access.events import Event, Kind
+from edge.access.modes import Mode
 from edge.bundle.reader import Bundle
 from edge.config import Config
+from edge.site.door_list import list_doors
 from edge.site.sharing import joining
 from edge.site.sharing.overview import standing_of
 from edge.site.sharing.server_address import Server
@@ -77,13 +80,37 @@ def _spread(owner: Site, doors: list[Site], process: psutil.Popen, people: Itera
             seconds[name].append(time.monotonic() - began)
             wait(partial(all_have_the_latest, owner))
     cost = (sum(process.cpu_times()[:2]) - used) / _CHANGES
-    times = ", ".join(
-        f"{name} {statistics.median(each):.2f} s (at most {max(each):.2f})" for name, each in seconds.items()
-    )
+    times = ", ".join(f"{name} {_summary(each)}" for name, each in seconds.items())
     memory = process.memory_info().rss / 2**20
     print(
         f"{len(doors)} doors: {times}; the owner spends {1000 * cost:.0f} ms a change, in {memory:.0f} MB", flush=True
     )
+
+
+def _lock_down(owner: Site, doors: list[Site]) -> None:
+    """From before it is written until every door's loop has logged that it obeys, and until the owner knows so."""
+    obeyed, confirmed = [], []
+    for _ in range(_CHANGES):
+        logged, began = [door.store.log.newest for door in doors], time.monotonic()
+        owner.modes.lock_down()
+        for door, newest in zip(doors, logged, strict=True):
+            wait(partial(_has_logged, door, Event.LOCKDOWN, newest))
+        obeyed.append(time.monotonic() - began)
+        wait(lambda: all(each.mode == Mode.LOCKDOWN for each in list_doors(owner)))
+        confirmed.append(time.monotonic() - began)
+        owner.modes.release()
+        for door, newest in zip(doors, logged, strict=True):
+            wait(partial(_has_logged, door, Event.LOCKDOWN_ENDED, newest))
+        wait(lambda: all(each.mode == Mode.NORMAL for each in list_doors(owner)))
+    print(f"  a lockdown is obeyed after {_summary(obeyed)}, and confirmed after {_summary(confirmed)}", flush=True)
+
+
+def _has_logged(door: Site, event: Event, after: int) -> bool:
+    return any((each.entry.kind, each.entry.outcome) == (Kind.DOOR, event) for each in door.store.log.after(after, 100))
+
+
+def _summary(seconds: list[float]) -> str:
+    return f"{statistics.median(seconds):.2f} s (at most {max(seconds):.2f})"
 
 
 def main() -> None:
@@ -117,6 +144,7 @@ def main() -> None:
                     print(f"a new door takes them: {taken}", flush=True)
                 stack.enter_context(running("run", "--source", args.photo.parent, "--state", door.folder.path))
             _spread(owner, doors, process, people)
+            _lock_down(owner, doors)
 
 
 if __name__ == "__main__":
