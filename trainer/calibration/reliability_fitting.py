@@ -19,6 +19,7 @@ from trainer.progress import note
 COMPONENTS = 12
 _TRIALS_A_COMPONENT = 25
 _STARTS = 4  # of EM, whose best is kept
+_VARIANCE_FLOOR = 0.01  # of a measure's own; chosen on dev, where a lower one makes the fit depend on the seed
 _MAX_GENUINE = 5000
 _MOST_OF_A_KIND = 10_000
 _LOOSENESS = 300  # of the logistic weights; with almost no errors to learn from, they would grow without end
@@ -39,7 +40,9 @@ def fit_mixtures(measures: Array, correct: Array, genuine: Array, seed: int) -> 
         components = int(np.clip(len(x) // _TRIALS_A_COMPONENT, 1, COMPONENTS))
         if components < COMPONENTS:
             note(f"{len(x)} {name} decisions support {components} of the reliability mixture's {COMPONENTS} components")
-        mixture = GaussianMixture(components, covariance_type="diag", reg_covar=1e-3, n_init=_STARTS, random_state=seed)
+        mixture = GaussianMixture(
+            components, covariance_type="diag", reg_covar=_VARIANCE_FLOOR, n_init=_STARTS, random_state=seed
+        )
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             pack |= mixture_pack(name, mixture.fit(x))
     return pack
