@@ -2,6 +2,8 @@
 
 from enum import StrEnum
 
+from edge.store.schema import has
+
 
 class Group(StrEnum):
     WITH_A_FACE = "face"
@@ -15,25 +17,20 @@ class Group(StrEnum):
     EXPIRED = "expired"
 
     def condition(self, now: float) -> str:
-        """In SQL, on a person's record. A record leaves out what has its default."""
-        face, pin = _has("face"), _has("pin")
+        """In SQL, on a person's record."""
+        face, pin = has("face"), has("pin")
         return {
             Group.WITH_A_FACE: face,
             Group.NO_FACE: f"NOT {face}",
-            Group.NO_BADGE: f"NOT {_has('badges')}",
-            Group.BADGE_ALONE: f"{_number('badge_only_until')} > {now:f}",
-            Group.INVITED: f"{_number('invitation', '.until')} > {now:f}",
-            Group.NEW_FACE: _has("review"),
+            Group.NO_BADGE: f"NOT {has('badges')}",
+            Group.BADGE_ALONE: _compared("badge_only_until", f"> {now:f}"),
+            Group.INVITED: _compared("invitation", f"> {now:f}", ".until"),
+            Group.NEW_FACE: has("review"),
             Group.PIN_ALONE: f"{pin} AND NOT {face}",
-            Group.DISABLED: _has("disabled"),
-            Group.EXPIRED: f"{_number('until')} <= {now:f}",
+            Group.DISABLED: has("disabled"),
+            Group.EXPIRED: _compared("until", f"<= {now:f}"),
         }[self]
 
 
-def _has(field: str) -> str:
-    """Within a text of the record a quotation mark is escaped, so no name can look like a field."""
-    return f"""instr(record, ',"{field}":')"""
-
-
-def _number(field: str, inside: str = "") -> str:
-    return f"iif({_has(field)} AND json_valid(record), json_extract(record, '$.{field}{inside}'), NULL)"
+def _compared(field: str, comparison: str, inside: str = "") -> str:
+    return f"{has(field)} AND iif(json_valid(record), json_extract(record, '$.{field}{inside}'), NULL) {comparison}"

@@ -13,6 +13,7 @@ from edge.access.person import Person, name_key
 from edge.names import MAX_NAME, plain_words, sort_key
 from edge.store.database import Database
 from edge.store.groups import Group
+from edge.store.schema import has
 
 ID_BYTES = 8
 _SELECT = "SELECT id, name, record, mac FROM people"
@@ -53,7 +54,7 @@ class PersonTable:
 
     def without_turn_or_pin(self) -> list[Person]:
         """Those whose face is their only proof, and who cannot turn their head."""
-        found = self._select("""WHERE instr(record, '"head_turn":false') ORDER BY sort_key""")
+        found = self._select(f"WHERE {has('head_turn')} ORDER BY sort_key")
         return [each for each in found if each.face and not (each.head_turn or each.pin or each.disabled)]
 
     def count_by_schedule(self) -> dict[str, int]:
@@ -90,7 +91,7 @@ class PersonTable:
 
     def disputed(self) -> list[Person]:
         """Those about whom two histories disagreed, until an administrator has looked."""
-        return self._select("""WHERE instr(record, '"disputed":') ORDER BY sort_key""")
+        return self._select(f"WHERE {has('disputed')} ORDER BY sort_key")
 
     def put(self, person: Person, restated: Iterable[str] = ()) -> Person:
         """Stores it as the next revision. Call it inside a transaction."""

@@ -2,6 +2,15 @@
 
 FORMAT = 3
 
+
+def has(field: str) -> str:
+    """In SQL, whether a person's record has that field, which it leaves out if it has its default.
+
+    Within a text of the record a quotation mark is escaped, so no name can look like a field.
+    """
+    return f"""instr(record, '"{field}":')"""
+
+
 # `record` is the signed Person. The other columns, `badges` and `revoked` only find it.
 # `erased` holds nothing but ids.
 PEOPLE = (
@@ -51,6 +60,10 @@ GRANTS = (
 ADDITIONS_OF_3 = (
     "CREATE TABLE learnt (lesson TEXT NOT NULL, person TEXT REFERENCES people ON DELETE CASCADE, sealed BLOB NOT NULL)",
     "CREATE INDEX learnt_by_person ON learnt (person, lesson)",
+    *(  # what the overview counts each time it refreshes
+        f"CREATE INDEX people_with_{field} ON people (sort_key, id) WHERE {has(field)}"
+        for field in ("face", "pin", "badge_only_until", "invitation", "review", "head_turn", "disputed")
+    ),
     "CREATE INDEX shared_unread ON shared (basis) WHERE basis = 'unread'",
     "CREATE TABLE administrators (id TEXT PRIMARY KEY, record TEXT NOT NULL, mac BLOB NOT NULL)",
     "CREATE TABLE erased_marks (mark BLOB PRIMARY KEY) WITHOUT ROWID",

@@ -105,7 +105,7 @@ def test_from_an_export_without_photos_to_a_member_who_enrols_at_one_door_and_co
     for words in ("Welcome", "Type your code"):
         expect(headline).to_have_text(words)
     for key in (*code, "Enter"):
-        screen.locator(f"[value='{key}']").click()
+        screen.locator(f"button[value='{key}']").click()
     screen.get_by_role("button", name="Yes").click()
     expect(headline).to_have_text("Turn your head left", timeout=20_000)
     for gym.camera.picture in turn:
