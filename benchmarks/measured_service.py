@@ -18,6 +18,7 @@ from edge.devices.live_feed import LiveFeed
 from edge.door.kiosk import Kiosk, Notice
 from edge.door.memory import keep_one_small_heap
 from edge.door.service import assemble, until_terminated
+from edge.site.alerts.alerter import alerting
 from edge.site.sharing.background import keeping_in_step
 from edge.web.server import serve_pages
 
@@ -36,6 +37,7 @@ def main() -> None:
     with (
         assemble(config, state, None, feed) as kiosk,
         keeping_in_step(state, config),
+        alerting(state, config),
         serve_pages(kiosk) as urls,
         until_terminated() as stop,
     ):
