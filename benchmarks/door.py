@@ -12,10 +12,11 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import cv2
 import httpx2
 import numpy as np
 import psutil
-from websockets.sync.client import connect
+from websockets.sync.client import ClientConnection, connect
 from websockets.typing import Origin
 
 from benchmarks.rounds import filling, interleaved
@@ -118,6 +119,26 @@ def _use_pages_and_api(url: str, photo: Path, state: Path) -> None:
             web.post(f"{API}/people/visitor/verify", files=files, headers=bearer).raise_for_status()
 
 
+def _screen(url: str) -> ClientConnection:
+    return connect(url.replace("http", "ws") + "/live", origin=Origin(url), proxy=None, max_queue=None)
+
+
+def _load(process: psutil.Popen, seconds: float) -> float:
+    """As a share of one core."""
+    before = sum(process.cpu_times()[:2])
+    time.sleep(seconds)
+    return float(sum(process.cpu_times()[:2]) - before) / seconds
+
+
+def _load_of_an_empty_doorway(state: Path) -> float:
+    """A texture stands for it. The door has not seen it before."""
+    texture = np.random.default_rng(0).integers(40, 200, (60, 80, 3), np.uint8)
+    cv2.imwrite(picture := state.with_name("doorway.png"), cv2.resize(texture, (640, 480)))
+    with running(picture, state) as (process, url), _screen(url):
+        time.sleep(1.5)
+        return _load(process, 20)
+
+
 def live(photo: Path, state: Path) -> None:
     """The kiosk prints each decision's time, and the moment at which it was made."""
     times = Times()
@@ -132,36 +153,33 @@ def live(photo: Path, state: Path) -> None:
             times.setdefault(name, []).append(milliseconds)
             return moment
 
-        def load(seconds: float) -> float:
-            before = sum(process.cpu_times()[:2])
-            time.sleep(seconds)
-            return float(sum(process.cpu_times()[:2]) - before) / seconds
-
         _use_pages_and_api(url, photo, state)
         for _ in range(4):
             for _ in range(8):
                 claim()
                 decided("decision, no screen")
             time.sleep(0.5)  # or the screen's first message is the last visit's welcome
-            with connect(url.replace("http", "ws") + "/live", origin=Origin(url), proxy=None, max_queue=None) as screen:
+            with _screen(url) as screen:
                 for _ in range(8):
                     claim()
                     next(message for message in screen if isinstance(message, str) and '"open"' in message)
                     arrived = time.monotonic()
                     moment = decided("decision, with the preview")
                     times.setdefault("decision to the screen's socket", []).append(1000 * (arrived - moment))
-        with connect(url.replace("http", "ws") + "/live", origin=Origin(url), proxy=None, max_queue=None):
+        with _screen(url):
             time.sleep(1.5)
-            idle, at_rest = load(10), process.memory_info().rss / 2**20
+            waiting, at_rest = _load(process, 10), process.memory_info().rss / 2**20
             print("1 turn", file=process.stdin, flush=True)
             time.sleep(0.5)
-            busy = load(4)
+            busy = _load(process, 4)
         turning = process.memory_info().rss / 2**20
     print(times.table())
     print(
         f"resident, after its pages and API were used: {at_rest:.0f} MB at rest, and {turning:.0f} MB in a head turn "
         f"(target: at most {_MOST_MEGABYTES})"
     )
+    idle = _load_of_an_empty_doorway(state)
+    print(f"somebody who stands there without a claim, with a screen: {waiting:.1%} of a core")
     print(f"an empty doorway, with a screen: {idle:.1%} of a core (target: at most {_MOST_IDLE:.0%})")
     print(f"following a head, with a screen: {busy:.1%} of a core", flush=True)
 

@@ -15,6 +15,7 @@ from tempfile import TemporaryDirectory
 import psutil
 
 from benchmarks.door import populate
+from benchmarks.door import running as running_door
 from benchmarks.nats_server import NatsServer
 from edge.access.events import Event, Kind
 from edge.access.modes import Mode
@@ -117,6 +118,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("bundle", type=Path)
     parser.add_argument("photo", type=Path)
+    parser.add_argument("--doors", type=int, nargs="+", default=[1, 3, 20], help="default: %(default)s")
     args = parser.parse_args()
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(TemporaryDirectory()))
@@ -130,7 +132,7 @@ def main() -> None:
         print(f"the owner publishes {_PEOPLE} people and the bundle: {_sync(owner.folder.path)}", flush=True)
         process = stack.enter_context(running("serve", "--port", "0", "--state", owner.folder.path))
         doors: list[Site] = []
-        for count in (1, 3, 20):
+        for count in args.doors:
             while len(doors) < count:
                 joining.invite(
                     owner.store, name := f"door {len(doors)}", server, invitation := scratch / f"{name}.json"
@@ -142,7 +144,7 @@ def main() -> None:
                 assert door.store.people.count() == owner.store.people.count()
                 if len(doors) == 1:
                     print(f"a new door takes them: {taken}", flush=True)
-                stack.enter_context(running("run", "--source", args.photo.parent, "--state", door.folder.path))
+                stack.enter_context(running_door(args.photo, door.folder.path))
             _spread(owner, doors, process, people)
             _lock_down(owner, doors)
 
