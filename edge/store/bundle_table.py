@@ -40,9 +40,6 @@ class BundleTable:
     def size(self, name: str) -> int:
         return self._db.value("SELECT length(content) FROM bundles WHERE name = ?", name) or 0
 
-    def part(self, name: str, start: int, size: int) -> bytes:
-        return self._db.value("SELECT substr(content, ?, ?) FROM bundles WHERE name = ?", start + 1, size, name) or b""
-
     def model(self, name: str) -> str:
         return (
             Bundle.read().model if name == STARTER else self._db.value("SELECT model FROM bundles WHERE name = ?", name)

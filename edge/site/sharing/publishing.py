@@ -3,6 +3,7 @@
 import hashlib
 import time
 from collections.abc import Callable, Sequence
+from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -105,12 +106,12 @@ class Publisher:
         before, now = self._sent.get(subject, ""), self._wanted[subject]
         return not subject.startswith(records.BUNDLE) and before[:OF_THE_RULES] != now[:OF_THE_RULES]
 
-    def _record_of(self, subject: str) -> Record | None:
+    def _record_of(self, subject: str, content_of_bundle: Callable[[str], bytes]) -> Record | None:
         """None for a damaged one, which bars at the other doors whom it bars here."""
         store = self._store
         match self._others.get(subject):
             case BundlePart(name, start):
-                return BundlePart(name, start, store.bundles.part(name, start, records.PART_BYTES))
+                return BundlePart(name, start, content_of_bundle(name)[start : start + records.PART_BYTES])
             case Erased() as erased:
                 return erased
         if schedule := store.schedules.get(subject):
@@ -122,11 +123,12 @@ class Publisher:
     async def _send_records(self, subjects: Sequence[str], has_time: Callable[[], bool]) -> bool:
         """Each batch that has arrived is kept."""
         store, ours = self._store, ownership_of(self._store)
+        content_of_bundle = cache(store.bundles.content)  # SQLite would read all of it for each part
         for batch in paced(subjects):
             values, rows = {}, {}
             with store.db.transaction("DEFERRED"):
                 for subject in batch:
-                    if record := self._record_of(subject):
+                    if record := self._record_of(subject, content_of_bundle):
                         ticket = records.ticket_of(plain := records.plain_of(record, ours.secret))
                         values[records.record_key(address := records.address_of(ticket))] = records.seal_record(plain)
                         published = self._published(subject, record, ticket, ours.version + 1)

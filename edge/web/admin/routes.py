@@ -85,7 +85,7 @@ ROUTES = [
     AdminRoute("POST", "/doors", Role.ADMIN, door_pages.act),
     AdminRoute("GET", "/doors/states", Role.ADMIN, door_pages.follow),
     AdminRoute("POST", "/open-hours", Role.ADMIN, door_pages.set_open_hours),
-    AdminRoute("GET", "/alerts", Role.ADMIN, alert_pages.listing),
+    AdminRoute("GET", "/alerts", Role.ADMIN, alert_pages.listing, menu="Alerts"),
     AdminRoute("POST", "/alerts", Role.ADMIN, alert_pages.change),
     AdminRoute("GET", "/schedules", Role.ADMIN, schedule_pages.listing, menu="Schedules"),
     AdminRoute("GET", "/schedule", Role.ADMIN, schedule_pages.details),

@@ -1,6 +1,7 @@
 import csv
 import json
 import shutil
+import socket
 
 import pytest
 
@@ -15,6 +16,12 @@ def test_the_demo_shows_the_three_outcomes(demo):
     assert "looser 1.4%" in intro[1]
     assert genuine[-1].split()[0] == "accept" and impostor[-1].split()[0] == "reject"
     assert poor[1].split()[0] == "recapture:" and poor[-1].split()[0] == "accept"
+
+
+def test_the_demo_s_kiosk_names_a_busy_port(facelatch, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as busy:
+        result = facelatch("demo", "--kiosk", "--out", tmp_path, "--port", port := busy.getsockname()[1])
+    assert result.status == 2 and str(port) in result.err
 
 
 def test_the_manifest_records_the_promise_and_the_recapture_rate(demo):
