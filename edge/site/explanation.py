@@ -28,7 +28,7 @@ def explain(store: Store, roster: Roster, who: str, at: float | None = None, doo
         return Explanation(None, Refusal.UNKNOWN, f"refused: {who!r} is nobody's name, id or badge")
     door = roster.door(person, door and roster.need_door(door)).name
     refusal: str | None = roster.refusal(person, credential, at, door)
-    is_here = door in (None, *store.guard.door_names[:1])
+    is_here = door in (None, store.guard.own_name)
     is_locked_out = store.lockouts.locked(person.id) if is_here else door in doors_that_lock_out(store, person.id)
     if refusal is None and at is None and is_locked_out:
         refusal = LOCKED_OUT

@@ -26,6 +26,11 @@ class RosterGuard:
         """Of the site's doors, this one's first. A door by itself has none."""
         return list(json.loads(self._db.get(NAMES) or "[]"))
 
+    @property
+    def own_name(self) -> str | None:
+        """Of this door in its site."""
+        return next(iter(self.door_names), None)
+
     def set_place(self, door_names: Sequence[str], owner: str | None) -> None:
         self._db.set(NAMES, json.dumps(door_names))
         self._db.set("owner", owner)

@@ -39,11 +39,11 @@ class RulesTable:
 
     def key_of(self, door: str | None) -> str:
         """Under which the rules know the door of that name, or with None this one."""
-        own = next(iter(self._guard.door_names), OWN_DOOR)
+        own = self._guard.own_name or OWN_DOOR
         return OWN_DOOR if door in (None, own) and self._guard.owner is None else door or own
 
     def locks_down(self, door: str | None = None) -> bool:
-        if door in (None, *self._guard.door_names[:1]) and self.is_locked_down_here:
+        if door in (None, self._guard.own_name) and self.is_locked_down_here:
             return True
         doors = self.get().lockdown
         return bool(doors) and (EVERY_DOOR in doors or self.key_of(door) in doors)

@@ -38,13 +38,14 @@ class Alerter:
                     self._deliver(target)
 
     def _notice(self) -> None:
-        store, own_name = self._store, next(iter(self._store.guard.door_names), "")
+        store, own_name = self._store, self._store.guard.own_name
         with changing(store) as book:
-            entries = store.log.after(max(book.read_up_to, self._read_up_to), _BATCH)
+            read_before = max(book.read_up_to, self._read_up_to)
+            entries = store.log.after(read_before, _BATCH)
             alerts = [alert for each in entries for alert in alerts_of_entry(book, each, own_name)]
             if self._clock() - self._started >= _SETTLING_SECONDS:
                 alerts += alerts_of_silence(book, self._site)
-            read_up_to = entries[-1].id if entries else max(book.read_up_to, self._read_up_to)
+            read_up_to = entries[-1].id if entries else read_before
             if alerts or read_up_to - book.read_up_to >= _BATCH:
                 book.read_up_to = read_up_to
             queue(book, alerts)

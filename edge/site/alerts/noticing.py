@@ -32,7 +32,7 @@ _FAULTS = (
 _LOCKDOWNS = {Event.LOCKDOWN: "A lockdown has begun", Event.LOCKDOWN_ENDED: "The lockdown has ended"}
 
 
-def alerts_of_entry(book: Book, logged: Logged, own_name: str) -> Iterator[Alert]:
+def alerts_of_entry(book: Book, logged: Logged, own_name: str | None) -> Iterator[Alert]:
     """A fault's cause is left to the log: it may hold a camera's address."""
     entry, time = logged.entry, logged.time
     door = f"The door {name}" if (name := entry.door or own_name) else "The door"

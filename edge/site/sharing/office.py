@@ -26,7 +26,7 @@ _CHALLENGE_SECONDS = 5
 def ask_the_office(site: Site, call: Enrol) -> Answer:
     """Which is this machine, unless it follows another."""
     if not isinstance(place := membership_of(site.store), Following):
-        return _answer(site, call, next(iter(site.store.guard.door_names), None))
+        return _answer(site, call, site.store.guard.own_name)
     if not (key := _key_for_calls(site)):
         return Answer.OFFICE_AWAY
     seconds = _PHOTOS_SECONDS if call.photos or call.pin else _QUESTION_SECONDS
@@ -69,10 +69,10 @@ def unlock(site: Site, door: str | None) -> unlock_request.Answer:
     """This machine's own door, or another of its site. The door logs an unlock, and this machine a refusal."""
     store, answers = site.store, unlock_request.Answer
     name = site.roster.need_door(door) if door else None
-    if name is None or name == store.guard.door_names[0]:
+    if name is None or name == store.guard.own_name:
         answer, name = store.unlocks.ask(store.log.actor), None
     elif isinstance(ready := _ask_a_door(site, name, Unlock(new_id())), Unlocking):
-        actor = f"{store.log.actor or 'a command'} at {store.guard.door_names[0]}"
+        actor = f"{store.log.actor or 'a command'} at {store.guard.own_name}"
         reply = _ask_a_door(site, name, Unlock(new_id(), ready.challenge, actor))
         answer = reply.answer if isinstance(reply, Unlocking) and reply.answer else answers.UNKNOWN
     else:

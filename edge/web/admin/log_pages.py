@@ -38,7 +38,7 @@ def entries(call: Call) -> Response:
         person=person.name if (person := store.people.get(who)) else who,
         nobody=bool(who) and not found and not store.people.meant_by(who),
         site=standing_of(store),
-        here=next(iter(store.guard.door_names), "here"),
+        here=store.guard.own_name or "here",
         several=bool(set(doors) - set(store.guard.door_names[:1])),
         doors=_choices(call, "door", doors),
         actors=_choices(call, "actor", actors_in(store)),
