@@ -13,7 +13,7 @@ from edge.dates import zone_text
 from edge.files import write_atomically
 from edge.names import clean_name
 from edge.site.log_search import Search
-from edge.store.audit import Checked
+from edge.store.audit import ChainCheck
 from edge.store.log_export import as_csv
 from edge.store.log_results import Result
 from edge.store.log_words import Worded, in_words
@@ -74,7 +74,7 @@ def _read(store: Store, args: argparse.Namespace) -> None:
         sys.stdout.writelines(as_csv(store.db, log.matching(where)))
 
 
-def describe_check(checked: Checked) -> str:
+def describe_check(checked: ChainCheck) -> str:
     if checked.breaks:
         rest = f"Of {checked.entries} entries the rest hold; the newest one's hash is {checked.head}"
         return f"{'; '.join(checked.breaks)}. {rest}"

@@ -33,7 +33,7 @@ class Known(NamedTuple):
     threshold: float  # the person's own
 
 
-class Claim(NamedTuple):
+class ClaimScores(NamedTuple):
     """One capture against one person: the first fields of its Evidence."""
 
     tnorm_score: float
@@ -128,7 +128,7 @@ class GalleryMatcher:
         raw, cohort, _ = self._against_cohort(sample, templates, not_cohort)
         return self._scoring.tnorm_scores(raw, cohort).ravel()
 
-    def claim(self, sample: Sample, person: str, known: Known) -> Claim:
+    def claim(self, sample: Sample, person: str, known: Known) -> ClaimScores:
         face = self._face_of(person)
         raws, cohort, by_expert = self._against_cohort(sample, known.templates, (person, face))
         raw = self._lifted(raws, cohort, known.lifts)
@@ -136,7 +136,7 @@ class GalleryMatcher:
         accepted = scores[0, 0] >= self._decision_model.threshold
         if accepted and (rival := self._best_rival(sample, person, face, raw[0, 0])) > raw[0, 0]:
             scores = self._scoring.tnorm_scores(raw, cohort, rival=rival)
-        return Claim(scores[0, 0], cohort.shape[1], by_expert[0])
+        return ClaimScores(scores[0, 0], cohort.shape[1], by_expert[0])
 
     def _lifted(self, raws: Array, cohort: Array, lifts: Array) -> Array:
         """(1, 1): the raw score against the enrolment, or as far toward a higher one as that capture may lift it."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from edge.access.events import PASSED_TO_THE_PANEL, Event, Kind
-from edge.store.audit import Logged
+from edge.store.audit import LogRow
 from edge.store.log_filter import Filter
 from edge.store.state import Store
 
@@ -14,7 +14,7 @@ _LEAST_VISITS, _TROUBLED = 3, 0.5
 
 
 class Faring(NamedTuple):
-    visits: Sequence[Logged]  # in which their face was scored since it was enrolled, the latest first
+    visits: Sequence[LogRow]  # in which their face was scored since it was enrolled, the latest first
 
     @property
     def asked_again(self) -> int:
@@ -47,13 +47,13 @@ def who_needs_new_photos(store: Store) -> list[tuple[str, str]]:
     return [(person.id, person.name) for who in found if (person := store.people.get(who)) and person.face]
 
 
-def _since_enrolment(store: Store, person: str, visits: Sequence[Logged]) -> Faring:
+def _since_enrolment(store: Store, person: str, visits: Sequence[LogRow]) -> Faring:
     enrolments = store.log.read(Filter(person=person, kind=Kind.PERSON, outcome=Event.ENROLLED), limit=1)
     since = enrolments[0].id if enrolments else 0
     return Faring([each for each in visits if each.id > since and each.entry.score is not None][:_VISITS])
 
 
-def _was_unsure_of_the_face(visit: Logged) -> bool:
+def _was_unsure_of_the_face(visit: LogRow) -> bool:
     """Not where the rules, the head turn or the checks against pictures were the cause, which leave a detail."""
     entry = visit.entry
     return entry.detail in (None, PASSED_TO_THE_PANEL) and (entry.outcome == Event.REJECT or (entry.captures or 0) > 1)

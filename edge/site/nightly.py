@@ -13,7 +13,7 @@ from edge.config import Config
 from edge.errors import FacelatchError, StoreError
 from edge.site.backup import back_up
 from edge.site.site import Site
-from edge.store.audit import Entry, Logged
+from edge.store.audit import Entry, LogRow
 from edge.store.keys import Keys
 from edge.store.log_filter import HERE, Filter
 from edge.store.state import Store
@@ -87,7 +87,7 @@ def nightly_backups(site: Site) -> list[Path]:
 
 
 def last_backup(store: Store) -> LastBackup:
-    def latest(event: Event) -> Logged | None:
+    def latest(event: Event) -> LogRow | None:
         return next(iter(store.log.read(Filter(kind=Kind.SETTING, outcome=event, door=HERE), limit=1)), None)
 
     made, failed = latest(Event.BACKED_UP), latest(Event.BACKUP_FAILED)

@@ -10,7 +10,7 @@ from edge.access.events import Event, Kind
 from edge.access.person import Person
 from edge.bundle.signing import check_signature
 from edge.errors import BundleError, StoreError
-from edge.store.audit import DAY, Entry, Logged
+from edge.store.audit import DAY, Entry, LogRow
 from edge.store.bundle_table import STARTER
 from edge.store.log_filter import Filter
 from edge.store.state import Store
@@ -33,7 +33,7 @@ def contradictions(store: Store, trusted_key: Path) -> Iterator[str]:
     yield from _of_bundles(store, trusted_key, whole)
 
 
-def _last_written_first(store: Store, kind: Kind) -> list[Logged]:
+def _last_written_first(store: Store, kind: Kind) -> list[LogRow]:
     return sorted(store.log.matching(Filter(kind=kind)), key=lambda each: -each.id)
 
 

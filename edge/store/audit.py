@@ -46,7 +46,7 @@ class Entry:
         )
 
 
-class Logged(NamedTuple):
+class LogRow(NamedTuple):
     id: int
     time: float
     entry: Entry
@@ -59,7 +59,7 @@ class Logged(NamedTuple):
             return str(self.time)
 
 
-class Checked(NamedTuple):
+class ChainCheck(NamedTuple):
     entries: int
     head: str  # the newest one's hash
     breaks: list[str]  # that have been marked
@@ -107,7 +107,7 @@ class Log:
             if intact:
                 self._db.set("log", self._anchor(floor, _Link(head.id + 1, mac)))
 
-    def verify(self) -> Checked:
+    def verify(self) -> ChainCheck:
         """Or a StoreError that names the first break which has not been marked."""
         with self._db.transaction():
             floor, head = self._ends()
@@ -121,7 +121,7 @@ class Log:
             f"{each.entry.detail}, marked on {each.when[:10]}"
             for each in self.matching(Filter(kind=Kind.LOG, outcome=Event.BREAK_MARKED, door=HERE))
         ]
-        return Checked(head.id - floor.id, head.mac.hex(), marks)
+        return ChainCheck(head.id - floor.id, head.mac.hex(), marks)
 
     def mark_breaks(self) -> list[str]:
         """Records where the log is broken, as it is found, so that it can be verified and pruned from now on."""
@@ -235,24 +235,24 @@ class Log:
                 yield link, row, proof
                 previous = link
 
-    def read(self, where: Filter, before: int | None = None, limit: int = _PAGE) -> list[Logged]:
+    def read(self, where: Filter, before: int | None = None, limit: int = _PAGE) -> list[LogRow]:
         """The latest first, by their times. A further page begins `before` the last entry of this one."""
         return self.numbered(newest_ids(self._db, where, before, min(limit, ENDLESS)))
 
-    def numbered(self, ids: Sequence[int]) -> list[Logged]:
+    def numbered(self, ids: Sequence[int]) -> list[LogRow]:
         """In that order."""
         query = f"SELECT {_COLUMNS} FROM (SELECT key, value FROM json_each(?)) JOIN log ON id = value ORDER BY key"
         return [
-            Logged(number, time, Entry(Kind(kind), person, None if outcome is None else Event(outcome), *rest))
+            LogRow(number, time, Entry(Kind(kind), person, None if outcome is None else Event(outcome), *rest))
             for number, time, _, kind, person, outcome, *rest, _ in self._db.query(query, json.dumps([*ids]))
         ]
 
-    def after(self, number: int, limit: int) -> list[Logged]:
+    def after(self, number: int, limit: int) -> list[LogRow]:
         """The oldest first."""
         ids = self._db.query("SELECT id FROM log WHERE id > ? ORDER BY id LIMIT ?", number, limit)
         return self.numbered([each for (each,) in ids])
 
-    def last_unknown_badge(self) -> Logged | None:
+    def last_unknown_badge(self) -> LogRow | None:
         """Of those that a reader gave, and that nobody has been given since."""
         query = (
             "SELECT id, badge FROM log INDEXED BY log_by_unknown_badge "
@@ -262,7 +262,7 @@ class Log:
         free = (number for number, badge in self._db.query(query) if people.holder(badge) is None)
         return next(iter(self.numbered(list(islice(free, 1)))), None)
 
-    def matching(self, where: Filter) -> Iterator[Logged]:
+    def matching(self, where: Filter) -> Iterator[LogRow]:
         """All of them, the newest first."""
         before = None
         while page := self.read(where, before):

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from edge.sheets import csv_lines
-from edge.store.audit import FIELDS, Logged
+from edge.store.audit import FIELDS, LogRow
 from edge.store.database import Database
 from edge.store.log_words import Worded, in_words
 
@@ -12,7 +12,7 @@ _ROWS_A_PART = 2000
 _LOCAL = len("2027-03-31 18:00:00")
 
 
-def as_csv(db: Database, entries: Iterable[Logged]) -> Iterator[str]:
+def as_csv(db: Database, entries: Iterable[LogRow]) -> Iterator[str]:
     yield csv_lines([["id", "time", *FIELDS, "zone", "result"]], "\r\n")
     rows = map(_row, in_words(db, entries))
     while part := csv_lines(islice(rows, _ROWS_A_PART), "\r\n"):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from edge.access.events import PANEL_ANSWERS, Event, Kind
 from edge.access.rules import Refusal
-from edge.store.audit import Logged
+from edge.store.audit import LogRow
 from edge.store.database import Database
 from edge.store.log_results import results_of
 
@@ -16,7 +16,7 @@ _OF_NOBODY = (Event.UNKNOWN, Event.INTERRUPTED)  # at the doorbell
 
 
 class Worded(NamedTuple):
-    logged: Logged
+    logged: LogRow
     result: str | None
     panel_answer: str | None
 
@@ -37,7 +37,7 @@ class Worded(NamedTuple):
         return [str(each) for each in (entry.detail, self.panel_answer, entry.hint, badge, actor) if each]
 
 
-def in_words(db: Database, entries: Iterable[Logged]) -> Iterator[Worded]:
+def in_words(db: Database, entries: Iterable[LogRow]) -> Iterator[Worded]:
     remaining = iter(entries)
     while part := list(islice(remaining, _AT_A_TIME)):
         results = results_of(db, (each.id for each in part))

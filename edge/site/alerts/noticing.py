@@ -8,7 +8,7 @@ from edge.site.alerts.book import Alert, Book
 from edge.site.nightly import last_backup
 from edge.site.sharing.overview import standing_of
 from edge.site.site import Site
-from edge.store.audit import DAY, Logged
+from edge.store.audit import DAY, LogRow
 from edge.store.log_filter import Filter
 from edge.vision.backdrop import Surround
 
@@ -32,7 +32,7 @@ _FAULTS = (
 _LOCKDOWNS = {Event.LOCKDOWN: "A lockdown has begun", Event.LOCKDOWN_ENDED: "The lockdown has ended"}
 
 
-def alerts_of_entry(book: Book, logged: Logged, own_name: str | None) -> Iterator[Alert]:
+def alerts_of_entry(book: Book, logged: LogRow, own_name: str | None) -> Iterator[Alert]:
     """A fault's cause is left to the log: it may hold a camera's address."""
     entry, time = logged.entry, logged.time
     door = f"The door {name}" if (name := entry.door or own_name) else "The door"

@@ -6,7 +6,7 @@ from edge.access.events import Event, Kind
 from edge.site.sharing.membership import KnownDoor, changing, ownership_of, with_latest
 from edge.site.sharing.records import Resend
 from edge.site.sharing.reports import Report
-from edge.store.audit import DAY, Entry, Logged
+from edge.store.audit import DAY, Entry, LogRow
 from edge.store.person_table import new_id
 from edge.store.state import Store
 
@@ -50,7 +50,7 @@ def _take_entries(store: Store, door: KnownDoor, report: Report) -> None:
     door.received = with_latest(door.received, report.chain, received)
 
 
-def _as_ours(store: Store, door: KnownDoor, logged: Logged) -> Entry:
+def _as_ours(store: Store, door: KnownDoor, logged: LogRow) -> Entry:
     """A badge that the door did not know may be that of somebody who has been erased since."""
     entry = replace(logged.entry, door=door.name, door_entry=logged.id)
     if entry.person_id and store.people.was_erased(entry.person_id):

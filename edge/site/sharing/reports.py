@@ -6,7 +6,7 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Struct, field
 
-from edge.store.audit import Logged
+from edge.store.audit import LogRow
 from edge.store.keys import Keys
 
 ENTRIES_A_REPORT = 250
@@ -21,7 +21,7 @@ class Report(Struct, frozen=True, tag=True):
     chain: _Short  # new each time that a door joins
     after: _Number  # the entry that comes before `entries`
     floor: _Number  # up to this one, the door has nothing to send
-    entries: tuple[Logged, ...]
+    entries: tuple[LogRow, ...]
     run: _Short = field(name="era")  # of the last head that it has taken in whole
     version: _Number
     resent: _Short  # the last request that it has followed
