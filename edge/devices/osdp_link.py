@@ -5,7 +5,7 @@ import termios
 import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -20,6 +20,8 @@ from edge.errors import DeviceError
 QUIET = osdp.LogLevel.Emergency  # libosdp's lower levels dump packets, and repeat a fault many times a second
 ENFORCED = (osdp.LibFlag.EnforceSecure,)  # without it, a wrong key falls back to plain text
 TEND_SECONDS = 0.02
+RESTART_SECONDS = 5  # without a secure channel; libosdp by itself gives up after ten, and then waits for minutes
+_RECEIVED_BYTES = 2048
 _OFFLINE_SECONDS = 3  # without a secure channel, before that is an alarm
 _REOPEN_SECONDS = _WRITE_SECONDS = 1
 
@@ -28,7 +30,10 @@ class SerialPort(osdp.Channel):
     """libosdp calls it from C, where an error would be lost. So it keeps the error for `check`."""
 
     def __init__(self, settings: BusSettings) -> None:
-        self._settings, self.packets_sent = settings, 0
+        self._settings = settings
+        self.packets_sent = 0
+        self.on_write: Callable[[bytes, bytes], None] | None = None  # is given the last bytes read, and the packet
+        self._received = b""
         self._failure: Exception | None = None
         try:
             self._port = serial.Serial(
@@ -42,13 +47,18 @@ class SerialPort(osdp.Channel):
 
     def read(self, max_bytes: int) -> bytes:
         with self._keeping_errors():
-            return bytes(self._port.read(max_bytes))
+            data = bytes(self._port.read(max_bytes))
+            self._received = (self._received + data)[-_RECEIVED_BYTES:]
+            return data
         return b""
 
     def write(self, buf: bytes) -> int:
         self.packets_sent += 1
         with self._keeping_errors():
-            return int(self._port.write(buf))
+            written = int(self._port.write(buf))
+            if self.on_write:
+                self.on_write(self._received, bytes(buf))
+            return written
         return 0
 
     def flush(self) -> None:
@@ -66,7 +76,7 @@ class SerialPort(osdp.Channel):
     def _keeping_errors(self) -> Iterator[None]:
         try:
             yield
-        except (OSError, termios.error) as error:
+        except (OSError, termios.error, DeviceError) as error:
             self._failure = error
 
 

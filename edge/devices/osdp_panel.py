@@ -4,6 +4,7 @@ import math
 import threading
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import osdp
@@ -12,8 +13,9 @@ from osdp import Capability, LEDColor, commands, events
 from edge.access.card_formats import FORMATS
 from edge.access.credentials import Bits
 from edge.config import PanelSettings
-from edge.devices.osdp_keys import store_key
+from edge.devices.osdp_keys import read_key, store_key
 from edge.devices.osdp_link import ENFORCED, QUIET, Link, SerialPort, running
+from edge.devices.osdp_refused_lights import RefusedLights
 from edge.devices.panel import PanelAnswer
 from edge.devices.readers import Alarm
 from edge.errors import DeviceError
@@ -21,6 +23,7 @@ from edge.errors import DeviceError
 _CAPABILITIES = osdp.PDCapabilities(
     [(Capability.CardDataFormat, 1, 0), (Capability.LEDControl, 4, 1), (Capability.AudibleControl, 2, 1)]
 )
+_ANSWERS = {LEDColor.Green: PanelAnswer.GRANTED, LEDColor.Red: PanelAnswer.DENIED}
 
 
 def card_reader(
@@ -85,7 +88,15 @@ class OsdpPanel(Link):
     def _session(self, port: SerialPort, key: bytes) -> None:
         reader = card_reader(port.peer(key, ENFORCED), self._key_file, self._heard)
         reader.set_event_completion_handler(self._sent)
-        self._reader, reported = reader, False
+        refused = RefusedLights(self._settings.address, partial(read_key, self._key_file))
+
+        def hear_refused(received: bytes, reply: bytes) -> None:
+            for light in refused.follow(received, reply):
+                self._heard(light)
+
+        port.on_write = hear_refused
+        self._reader = reader
+        reported = False
         try:
             with running(reader):
                 while self._goes_on(port, secure=reader.is_sc_active()):
@@ -122,13 +133,20 @@ class OsdpPanel(Link):
             if self._delivered and self.answer is None and (answer := self._meaning(command)):
                 self.answer = answer
             if command.permanent:
-                self._resting_colour = command.permanent.on_color
+                self._resting_colour = _colour_shown(command.permanent)
         return None
 
     def _meaning(self, light: commands.LED) -> PanelAnswer | None:
         """Panels repeat the resting colour, which is red as a rule. So only a change to green is an answer there."""
         if light.temporary and light.temporary.control_code == osdp.TemporaryLEDControlCode.Set:
-            return {LEDColor.Green: PanelAnswer.GRANTED, LEDColor.Red: PanelAnswer.DENIED}.get(light.temporary.on_color)
-        if light.permanent and light.permanent.on_color == LEDColor.Green and self._resting_colour != LEDColor.Green:
+            return _ANSWERS.get(_colour_shown(light.temporary))
+        if light.permanent and _colour_shown(light.permanent) == LEDColor.Green != self._resting_colour:
             return PanelAnswer.GRANTED
         return None
+
+
+def _colour_shown(half: commands.TemporaryLEDParams | commands.PermanentLEDParams) -> LEDColor:
+    """The off colour counts only where the on colour is dark, or has no time."""
+    if half.on_count and half.on_color != LEDColor.Black:
+        return half.on_color
+    return half.off_color if half.off_count else LEDColor.Black

@@ -11,11 +11,10 @@ from edge.access.card_formats import FORMATS, decode
 from edge.access.credentials import BadgeRead, Bits, Typed
 from edge.access.notation import spelt
 from edge.config import OsdpReaderSettings, Radix
-from edge.devices.osdp_link import ENFORCED, QUIET, Link, SerialPort, running
+from edge.devices.osdp_link import ENFORCED, QUIET, RESTART_SECONDS, Link, SerialPort, running
 from edge.devices.readers import Alarm, Feedback, Inbox, KeyLine
 
 _KEYS = {0x0D: "POUND", ord("#"): "POUND", 0x7F: "STAR", ord("*"): "STAR"} | {ord(each): each for each in "0123456789"}
-_RESTART_SECONDS = 5  # without a secure channel; libosdp by itself waits minutes before it tries again
 _BACKLOG_POLLS = 3  # that a reader must answer empty once connected; it may have kept cards while it was offline
 _TAMPER_SECONDS = 2  # that the alarm lasts at least, so that the door's loop cannot miss it
 _LIGHT_TENTHS = 300  # after which the reader ends a colour by itself, should the door have died
@@ -79,7 +78,7 @@ class OsdpReader(Link):
                     pass
                 if not ready():  # and no command takes the place of a poll
                     shown = None
-                    if time.monotonic() - max(began, self._secure_at) > _RESTART_SECONDS:
+                    if time.monotonic() - max(began, self._secure_at) > RESTART_SECONDS:
                         return
                 elif shown != self._feedback:
                     if shown is None:  # a reader tells of tamper unasked only when it changes

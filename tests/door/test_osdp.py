@@ -15,8 +15,11 @@ from edge.access.card_formats import encode
 from edge.access.credentials import BadgeRead, Typed
 from edge.access.person import Person
 from edge.bundle.reader import STARTER
+from edge.config import OsdpReaderSettings
 from edge.devices.osdp_keys import key_file, read_key, store_key
 from edge.devices.osdp_link import QUIET, running
+from edge.devices.osdp_pairing import pair_reader
+from edge.devices.osdp_refused_lights import RefusedLights
 from edge.door.doorway import DoorStatus
 from edge.door.handover import card_for
 from edge.door.machine import Failure, Phase
@@ -229,6 +232,78 @@ def test_the_panels_answers_are_shown_and_logged(wire, panel_door, office, photo
     visits = list(in_words(office.store.db, office.store.log.read(Filter(kind="attempt"))))
     assert [each.result for each in visits] == ["let in", "turned away", "accept", "turned away"]
     assert all("passed to the panel" in each.logged.entry.detail for each in visits)
+
+
+def without_times(colour):
+    """The standard forbids it, and so libosdp's class does."""
+    half = commands.PermanentLEDParams(on_color=colour, on_count=1)
+    object.__setattr__(half, "on_count", 0)
+    return half
+
+
+def test_a_light_is_read_by_the_colour_that_it_shows(wire, panel_door, photo):
+    def timed(permanent=None, **half):
+        return commands.LED(temporary=commands.TemporaryLEDParams(timer_count=10, **half), permanent=permanent)
+
+    green, red = LEDColor.Green, LEDColor.Red
+    door = panel_door({"answer_seconds": 3})
+    panel = wire.panel()
+    connected(door)
+    for panel.light, expected in (
+        (timed(without_times(red), on_color=green, on_count=1), Phase.OPEN),
+        (timed(without_times(red), on_color=red, on_count=1), Failure.PANEL_DENIED),
+        (timed(off_color=green, on_count=1, off_count=1), Phase.OPEN),
+        (timed(on_color=red, off_color=green, off_count=1), Phase.OPEN),
+        (timed(on_color=green, off_color=red, off_count=1), Failure.PANEL_DENIED),
+        (timed(on_color=red, off_color=green, on_count=1, off_count=1), Failure.PANEL_DENIED),
+        (commands.LED(permanent=without_times(green)), Phase.OPEN),
+    ):
+        door.until(Phase.IDLE)
+        door.show("ada", photo(5, 1))
+        assert verdict(door, panel) == expected
+
+
+def test_a_refused_light_counts_only_once_and_with_its_own_mac(wire, panel_door, monkeypatch):
+    exchanges, follow = [], RefusedLights.follow
+
+    def recording(self, received, reply):
+        exchanges.append((received, reply, lights := follow(self, received, reply)))
+        return lights
+
+    monkeypatch.setattr(RefusedLights, "follow", recording)
+    door = panel_door()
+    panel = wire.panel()
+    connected(door)
+    eventually(lambda: panel.submit_command(0, commands.LED(permanent=without_times(LEDColor.Green))))
+    eventually(lambda: any(lights for _, _, lights in exchanges))
+    *before, (received, reply, _) = exchanges[: 1 + [bool(each[2]) for each in exchanges].index(True)]
+
+    def heard(*commands_received, key=KEY):
+        tap = RefusedLights(0, lambda: key)
+        for each in before:
+            follow(tap, *each[:2])
+        return [len(follow(tap, each, reply)) for each in commands_received]
+
+    altered = received[:-8] + bytes([received[-8] ^ 1]) + received[-7:]
+    assert heard(received, received) == [1, 0]
+    assert heard(altered) == heard(received, key=OTHER_KEY) == [0]
+
+
+def test_a_reader_that_is_powered_on_late_is_paired(wire, office, monkeypatch):
+    monkeypatch.setattr("edge.devices.osdp_pairing.RESTART_SECONDS", 1.5)
+    controllers, create = [], osdp.ControlPanel
+
+    def giving_up_at_first(*arguments):
+        controllers.append(create(*arguments))
+        if len(controllers) == 1:
+            controllers[0].disable_pd(0)  # as libosdp does by itself after ten seconds without an answer
+        return controllers[-1]
+
+    monkeypatch.setattr(osdp, "ControlPanel", giving_up_at_first)
+    reader = wire.reader(None, [LibFlag.InstallMode])
+    pair_reader(OsdpReaderSettings(wire.port), office.folder.path, 15)
+    given = [each.data for each in reader.obeyed if isinstance(each, commands.Keyset)]
+    assert given[-1:] == [read_key(key_file(office.folder.path, "reader"))] and len(controllers) > 2
 
 
 @pytest.mark.parametrize("cause", ["deadline", "fault"])
