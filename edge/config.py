@@ -142,9 +142,18 @@ class MqttSettings(Record, frozen=True):
     host: Annotated[str, Meta(min_length=1)]
     username: str
     password_file: str
-    port: Annotated[int, Meta(ge=1, le=65535)] = 8883
+    port: Annotated[int, Meta(ge=1, le=65535)] | None = None
     ca_file: str | None = None
     name: Annotated[str, Meta(pattern=r"^[a-z0-9_]{1,40}\Z")] = "door"
+    tls: bool = True
+
+    def __post_init__(self) -> None:
+        if self.ca_file and not self.tls:
+            raise ValueError("ca_file has no use with tls = false: remove one of the two")
+
+    @property
+    def port_in_use(self) -> int:
+        return self.port or (8883 if self.tls else 1883)
 
 
 class ScreenSettings(Record, frozen=True):

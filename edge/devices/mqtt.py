@@ -13,6 +13,7 @@ from paho.mqtt.reasoncodes import ReasonCode
 
 from edge.access.events import ALARMS, VISITS, Event
 from edge.config import MqttSettings
+from edge.devices.mqtt_troubles import Trouble, refusal, silence, unreachable
 from edge.errors import DeviceError
 
 _BIRTH = "homeassistant/status"
@@ -32,16 +33,22 @@ _SENSORS = (
 def make_client(settings: MqttSettings, client_id: str = "") -> Client:
     """Without an id the broker gives one, so that a check never displaces the running door."""
     client = Client(CallbackAPIVersion.VERSION2, client_id, clean_session=True)
+    if settings.tls:
+        client.tls_set_context(_tls_context(settings.ca_file))
+    password = Path(settings.password_file).read_text(encoding="utf-8-sig", errors="replace").strip()
+    client.username_pw_set(settings.username, password)
+    return client
+
+
+def _tls_context(ca_file: str | None) -> ssl.SSLContext:
     try:
-        context = ssl.create_default_context(cafile=settings.ca_file)
+        context = ssl.create_default_context(cafile=ca_file)
     except OSError as error:
-        raise DeviceError(f"cannot use the MQTT ca_file {settings.ca_file}: {error.strerror}") from error
-    if settings.ca_file:
+        raise DeviceError(f"cannot use the MQTT ca_file {ca_file}: {error.strerror}") from error
+    if ca_file:
         # Python 3.13 turns this on, and so refuses an authority without a key usage, as mosquitto-tls(7) makes it.
         context.verify_flags &= ~ssl.VERIFY_X509_STRICT
-    client.tls_set_context(context)
-    client.username_pw_set(settings.username, Path(settings.password_file).read_text(errors="replace").strip())
-    return client
+    return context
 
 
 class HomeAssistant:
@@ -52,15 +59,18 @@ class HomeAssistant:
         self._ring = ring
         self._name, self._root = settings.name, f"facelatch/{settings.name}"
         self._states: dict[str, str] = {}
-        self._host, self._complaint = settings.host, ""
+        self._settings = settings
+        self._complaint: Trouble | None = None
+        self._has_an_answer = False  # from the broker, on this connection
         # With the same id the broker ends the session from before a power cut at once, and its will comes first.
         self._client = client = make_client(settings, f"facelatch-{settings.name}")
         client.will_set(f"{self._root}/status", "offline", retain=True)
         client.on_connect = lambda _client, _data, _flags, reason, _properties: self._answered(reason)
-        client.on_connect_fail = lambda *_: self._complain(str(sys.exception()))  # paho calls it in its except clause
+        client.on_connect_fail = lambda *_: self._failed()
+        client.on_disconnect = lambda _client, _data, _flags, reason, _properties: self._disconnected(reason)
         client.on_message = lambda _client, _data, message: self._heard(message)
         client.reconnect_delay_set(1, 30)
-        client.connect_async(settings.host, settings.port)
+        client.connect_async(settings.host, settings.port_in_use)
         client.loop_start()
 
     def is_connected(self) -> bool:
@@ -101,20 +111,30 @@ class HomeAssistant:
                 self._client.publish(f"{self._root}/{topic}", payload, retain=True)
 
     def _answered(self, reason: ReasonCode) -> None:
+        self._has_an_answer = True
         if reason.is_failure:
-            self._complain(str(reason))
+            self._complain(refusal(reason))
             return
-        self._complaint = ""
+        self._complaint = None
         self._client.subscribe(_BIRTH)
         if self._ring:
             self._client.subscribe(f"{self._root}/ring")
         self._announce()
 
-    def _complain(self, cause: str) -> None:
-        """Once for each cause, however often paho tries again."""
-        if cause != self._complaint:
-            self._complaint = cause
-            logging.warning("cannot connect to the MQTT broker %s: %s", self._host, cause)
+    def _failed(self) -> None:
+        """paho calls this inside the clause that caught the error."""
+        self._complain(unreachable(self._settings, sys.exception()))
+
+    def _disconnected(self, reason: ReasonCode) -> None:
+        if reason.is_failure and not self._has_an_answer:
+            self._complain(silence(self._settings))
+        self._has_an_answer = False
+
+    def _complain(self, trouble: Trouble) -> None:
+        """Each trouble is logged once, however often paho tries again."""
+        if trouble != self._complaint:
+            self._complaint = trouble
+            logging.warning("cannot connect to the MQTT broker %s: %s; %s", self._settings.host, *trouble)
 
     def _heard(self, message: MQTTMessage) -> None:
         if message.topic == _BIRTH:

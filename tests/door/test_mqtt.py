@@ -12,7 +12,9 @@ from types import SimpleNamespace
 import msgspec
 import pytest
 
-from edge.config import MqttSettings
+from edge.cli.doctor.network import check_mqtt
+from edge.cli.doctor.verdicts import Failure
+from edge.config import Config, MqttSettings
 from edge.devices.mqtt import HomeAssistant, make_client
 from edge.door.doorway import DoorStatus
 from edge.door.machine import Phase, State
@@ -43,12 +45,15 @@ def settings(tmp_path, issued, free_port):
 
 
 @pytest.fixture
-def broker(settings, issued, tmp_path, eventually):
+def broker(settings, issued, tmp_path, eventually, request):
+    """It speaks TLS, unless its parameter is "plain"."""
     program = shutil.which("mosquitto", path=os.environ["PATH"] + ":/usr/sbin")
     if not program:
         pytest.skip("needs Debian's mosquitto")
     subprocess.run(["mosquitto_passwd", "-b", "-c", tmp_path / "users", "door", "open sesame"], check=True)
     lines = [f"listener {settings.port} 127.0.0.1", f"certfile {issued.crt}", f"keyfile {issued.key}"]
+    if getattr(request, "param", None) == "plain":
+        del lines[1:]
     (tmp_path / "conf").write_text("\n".join([*lines, f"password_file {tmp_path / 'users'}", "user root"]))
 
     def listening():
@@ -181,3 +186,43 @@ def test_doctor_names_a_wrong_password(facelatch, settings, broker, orl, tmp_pat
     (tmp_path / "password").write_text("wrong")
     result = facelatch(*command)
     assert result.status == 1 and "FAIL  mqtt    the broker answers: Not authorized" in result.out
+
+
+@pytest.mark.parametrize("broker", ["plain"], indirect=True)
+def test_a_broker_without_a_certificate_is_reached_only_when_that_is_asked_for(settings, broker, eventually):
+    plain = msgspec.structs.replace(settings, tls=False, ca_file=None)
+    with closing(HomeAssistant(plain)) as home:
+        eventually(home.is_connected)
+    assert check_mqtt(Config(mqtt=plain), None) == "signed in to localhost, without TLS"
+    assert [MqttSettings("host", "door", "file", tls=each).port_in_use for each in (True, False)] == [8883, 1883]
+    with pytest.raises(ValueError, match="ca_file has no use"):
+        MqttSettings("host", "door", "file", ca_file="ca.crt", tls=False)
+
+
+@pytest.mark.filterwarnings("ignore:unclosed <ssl.SSLSocket:ResourceWarning")
+@pytest.mark.parametrize(
+    ("broker", "mistake", "cause", "remedy"),
+    [
+        ("plain", {}, "does not speak TLS", "tls = false"),
+        ("tls", {"tls": False, "ca_file": None}, "gives no answer in plain MQTT", "remove tls = false"),
+        ("tls", {"ca_file": None}, "certificate verify failed", "ca_file"),
+    ],
+    indirect=["broker"],
+)
+def test_the_door_and_doctor_name_the_cause_and_spare_the_password(
+    settings, broker, eventually, caplog, mistake, cause, remedy
+):
+    settings = msgspec.structs.replace(settings, **mistake)
+    with pytest.raises(Failure, match=cause) as raised:
+        check_mqtt(Config(mqtt=settings), None)
+    assert remedy in raised.value.remedy and "password" not in raised.value.remedy
+    del raised
+    with closing(HomeAssistant(settings)):
+        eventually(lambda: cause in caplog.text and remedy in caplog.text)
+    gc.collect()
+
+
+def test_a_closed_tls_port_points_to_the_plain_one(settings):
+    with pytest.raises(Failure, match=f"nothing listens on port {settings.port}") as raised:
+        check_mqtt(Config(mqtt=settings), None)
+    assert "tls = false" in raised.value.remedy

@@ -4,13 +4,15 @@ from pathlib import Path
 
 from edge.cli.doctor.verdicts import Advice, Failure
 from edge.config import Config
-from edge.errors import DeviceError
+from edge.devices import mqtt_troubles
 from edge.site.sharing.background import NEEDS_NATS
 from edge.site.sharing.membership import membership_of
 from edge.site.sharing.overview import standing_of
 from edge.site.site import Site
 from edge.web.kiosk.prompts import read_language
 from edge.web.listening import LOOPBACK, check_certificate, check_port
+
+_MQTT_SECONDS = 5
 
 
 def check_screen(config: Config, state: Path) -> str:
@@ -53,13 +55,20 @@ def check_mqtt(config: Config, state: Path) -> str:
         return "off"
     from edge.devices.mqtt import make_client
 
-    client, answers = make_client(config.mqtt), []
+    settings = config.mqtt
+    client = make_client(settings)
+    answers = []
     client.on_connect = lambda _client, _data, _flags, reason, _properties: answers.append(reason)
-    client.connect(config.mqtt.host, config.mqtt.port)
-    for _ in range(10):
+    try:
+        client.connect(settings.host, settings.port_in_use, keepalive=_MQTT_SECONDS)  # which bounds TLS's handshake too
+    except OSError as error:
+        raise Failure(*mqtt_troubles.unreachable(settings, error)) from error
+    for _ in range(2 * _MQTT_SECONDS):
         if not answers:
             client.loop(0.5)
     client.disconnect()
-    if not answers or answers[0].is_failure:
-        raise DeviceError(f"the broker answers: {answers[0] if answers else 'nothing'}")
-    return f"signed in to {config.mqtt.host}"
+    if not answers:
+        raise Failure(*mqtt_troubles.silence(settings))
+    if answers[0].is_failure:
+        raise Failure(*mqtt_troubles.refusal(answers[0]))
+    return f"signed in to {settings.host}" if settings.tls else f"signed in to {settings.host}, without TLS"
