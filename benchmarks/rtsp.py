@@ -39,8 +39,12 @@ class NumberedScene:
         return picture
 
     def drawn_at(self, picture: Array) -> float:
-        centres = picture[_CELL // 2, _CELL // 2 :: _CELL, 1][:_BITS]
-        return self._drawn_at[sum(1 << bit for bit, level in enumerate(centres) if level > 127)]
+        return self._drawn_at[number_of(picture)]
+
+
+def number_of(picture: Array) -> int:
+    centres = picture[_CELL // 2, _CELL // 2 :: _CELL, 1][:_BITS]
+    return sum(1 << bit for bit, level in enumerate(centres) if level > 127)
 
 
 def watch(feed: Feed, scene: NumberedScene, seconds: float) -> list[tuple[float, float]]:

@@ -23,7 +23,10 @@ _START_SECONDS = 20
 
 
 class RtspServer:
-    """`scene` draws the frame of each number. With `tls`, a certificate and its key, `settings` names rtsps."""
+    """`scene` draws the frame of each number. With `tls`, a certificate and its key, `settings` names rtsps.
+
+    It stamps RATE frames a second, and delivers `speed` times as many.
+    """
 
     def __init__(
         self,
@@ -31,8 +34,12 @@ class RtspServer:
         scene: Callable[[int], Array],
         encoding: str = "-crf 18",
         tls: tuple[Path, Path] | None = None,
+        speed: float = 1.0,
     ) -> None:
-        self.scene, self._folder, self._encoding = scene, folder, encoding
+        self.scene = scene
+        self._folder = folder
+        self._encoding = encoding
+        self._speed = speed
         self._running = ExitStack()
         with socket.create_server(("127.0.0.1", 0)) as plain, socket.create_server(("127.0.0.1", 0)) as secure:
             self._port, tls_port = plain.getsockname()[1], secure.getsockname()[1]
@@ -67,7 +74,8 @@ class RtspServer:
             f"-f rtsp -rtsp_transport tcp rtsp://127.0.0.1:{self._port}/porch"
         )
         encoder = subprocess.Popen(command.split(), stdin=subprocess.PIPE)
-        (filming := threading.Thread(target=self._film, args=(encoder,))).start()
+        filming = threading.Thread(target=self._film, args=(encoder,))
+        filming.start()
         self._running.callback(filming.join)
         self._running.callback(_end, encoder)
         self._await("is publishing")
@@ -89,12 +97,16 @@ class RtspServer:
                 raise RuntimeError(f"the RTSP server did not start: {log}")
             time.sleep(0.02)
 
+    def exposed_at(self, number: int) -> float:
+        """A frame that waits for the encoder is as old as if it had been drawn on time."""
+        return self._began + number / (RATE * self._speed)
+
     def _film(self, encoder: "subprocess.Popen[bytes]") -> None:
         assert encoder.stdin
-        began = time.monotonic()
+        self._began = time.monotonic()
         with suppress(BrokenPipeError), encoder.stdin:
             for number in itertools.count():
-                time.sleep(max(began + number / RATE - time.monotonic(), 0))
+                time.sleep(max(self.exposed_at(number) - time.monotonic(), 0))
                 encoder.stdin.write(self.scene(number).tobytes())
                 encoder.stdin.flush()
 

@@ -75,3 +75,10 @@ class DataError(FacelatchError):
 
 class DeviceError(FacelatchError):
     """A camera, a pin, a reader or a port cannot be used."""
+
+
+class LastingDeviceError(DeviceError):
+    """Another try would do harm, so none is made while the error stands."""
+
+    def stands(self) -> bool:
+        return True

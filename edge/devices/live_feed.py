@@ -14,7 +14,7 @@ from edge.config import CameraSettings
 from edge.devices.backlog import Backlog
 from edge.devices.cameras import MOST_STOPS, Camera, Stream
 from edge.devices.feeds import STARTING, Frame, oriented
-from edge.errors import DeviceError
+from edge.errors import DeviceError, LastingDeviceError
 
 _START_SECONDS = 10
 _LATENCY = 0.15  # a frame's exposure began no earlier than this before its read did
@@ -29,7 +29,7 @@ class LiveFeed:
     """Reads on a thread of its own, and opens the camera again whenever it fails.
 
     A frame that is blank or has been seen before is never handed on. Either is a fault if it lasts, except that a
-    `Stream` may repeat itself.
+    `Stream` may repeat itself while nobody is being judged.
     """
 
     def __init__(
@@ -90,7 +90,12 @@ class LiveFeed:
                     self._read(camera)
             except Exception as error:  # the camera libraries raise anything from IndexError to TimeoutError
                 self._error, self.latest = f"camera: {str(error.__cause__ or error) or 'it does not answer'}", None
-                self._stop.wait(self._patience / 3)
+                self._wait_to_retry(error)
+
+    def _wait_to_retry(self, error: Exception) -> None:
+        while not self._stop.wait(self._patience / 3):
+            if not (isinstance(error, LastingDeviceError) and error.stands()):
+                return
 
     def _read(self, camera: Camera) -> None:
         stream = camera if isinstance(camera, Stream) else None
@@ -110,7 +115,10 @@ class LiveFeed:
                 exposed_at = stream.exposed_at if stream else began - _LATENCY
                 self._hand_on(Frame(oriented(pixels, self._settings), exposed_at))
             elif stream and self._flaw == _REPEATED:
-                self._fresh_at, self._flaw, self._error = self.now(), None, None
+                if began - self._wanted_at > _WANTED_SECONDS:  # an empty porch may be still, but a visitor never is
+                    self._fresh_at = self.now()
+                    self._flaw = None
+                self._error = None
             elif self.now() - max(self._fresh_at, opened_at) > self._patience:
                 raise DeviceError(self._flaw)
 

@@ -2,8 +2,8 @@
 
 import math
 import os
-import socket
-from time import monotonic
+from collections import deque
+from time import monotonic, thread_time
 
 import cv2
 
@@ -11,14 +11,18 @@ from edge.arrays import Array
 from edge.config import CameraSettings
 from edge.devices.opencv_video import retrieve, silence_ffmpeg, silence_opencv
 from edge.devices.rtsp_address import RtspAddress
-from edge.devices.stream_clock import StreamClock
+from edge.devices.rtsp_refusal import why_refused
+from edge.devices.stream_clock import MOST_LATE, Arrival, StreamClock
 from edge.errors import DeviceError
 
 CAMERA_DELAY = 0.5  # allowed from exposure to arrival when nothing holds a frame up; the stream does not show it
-_MOST_LATE = 0.15  # a frame that was held up for longer is dropped, so that newer ones are reached
-_GAP_SECONDS = 0.25  # frames may have been lost where they are this far apart, or this late
+_OLDEST = 1.0  # seconds late; a later frame is dropped even while the stream flows
+_GAP_SECONDS = 0.25  # frames may have been lost where their timestamps are this far apart
+_GAP_STEPS = 1.5  # or, in a stream that is held up, this many times as far apart as usual
+_USUAL_STEPS = 30
 _KEY_FRAME = ord("I")
-_OPEN_SECONDS, _READ_SECONDS, _CATCH_UP_SECONDS = 7, 2, 5
+_OPEN_SECONDS, _READ_SECONDS = 7, 5
+_CATCH_UP_SECONDS, _KEY_FRAME_SECONDS = 5, 15
 # Measuring the frame rate would hold up the opening for 20 frames or more.
 _FFMPEG_OPTIONS = "rtsp_transport;tcp|allowed_media_types;video|fpsprobesize;0"
 
@@ -27,27 +31,34 @@ class RtspCamera:
     """It must be read or skipped without a pause, since frames queue up. It keeps its own size and exposure."""
 
     def __init__(self, settings: CameraSettings) -> None:
-        self._video, self._clock = _connect(RtspAddress.of(settings)), StreamClock()
-        self.exposed_at = self._timestamp = -math.inf
-        self._intact = False
+        self._video = _connect(RtspAddress.of(settings))
+        self._clock = StreamClock()
+        self._losses = _Losses()
+        self.exposed_at = -math.inf
 
     def read(self) -> Array:
         self.skip()
         return retrieve(self._video)
 
     def skip(self) -> None:
-        """Goes past any backlog, to an intact frame that has come on time."""
-        deadline = monotonic() + _CATCH_UP_SECONDS
-        while monotonic() < deadline:
-            if not self._video.grab():
-                raise DeviceError("it has stopped sending frames")
-            arrival, timestamp = monotonic(), self._video.get(cv2.CAP_PROP_POS_MSEC) / 1000
-            due = self._clock.date(timestamp, arrival)
-            self._follow_losses(timestamp, 0 if due is None else arrival - due)
-            if self._intact and due is not None and arrival - due <= _MOST_LATE:
-                self.exposed_at = due - CAMERA_DELAY
-                return
-        raise DeviceError("its frames do not come on time: check the network, or choose a smaller stream")
+        """Goes past any backlog, to an intact frame whose date is known."""
+        frame = self._grab()
+        began = timely_at = frame.time
+        while True:
+            due = self._clock.date(frame)
+            late_by = math.inf if due is None else frame.time - due
+            is_key = self._video.get(cv2.CAP_PROP_FRAME_TYPE) == _KEY_FRAME
+            self._losses.follow(frame.timestamp, is_key=is_key, is_held_up=MOST_LATE < late_by < math.inf)
+            if late_by <= MOST_LATE or (late_by <= _OLDEST and self._clock.is_flowing):
+                timely_at = frame.time
+                if self._losses.is_intact:
+                    self.exposed_at = frame.time - late_by - CAMERA_DELAY
+                    return
+            if frame.time - timely_at > _CATCH_UP_SECONDS:
+                raise DeviceError("its frames do not come on time: check the network, or choose a smaller stream")
+            if frame.time - began > _KEY_FRAME_SECONDS:
+                raise DeviceError("it sends no key frame: shorten its key frame interval")
+            frame = self._grab()
 
     def steer(self, stops: float) -> None:
         pass
@@ -55,13 +66,27 @@ class RtspCamera:
     def close(self) -> None:
         self._video.release()
 
-    def _follow_losses(self, timestamp: float, late_by: float) -> None:
-        """A server drops what it cannot send. Until a key frame, the decoder then shows old pixels under new dates."""
-        if self._video.get(cv2.CAP_PROP_FRAME_TYPE) == _KEY_FRAME:
-            self._intact = True
-        elif max(timestamp - self._timestamp, late_by) > _GAP_SECONDS:
-            self._intact = False
+    def _grab(self) -> Arrival:
+        if not self._video.grab():
+            raise DeviceError("it has stopped sending frames")
+        return Arrival(self._video.get(cv2.CAP_PROP_POS_MSEC) / 1000, monotonic(), thread_time())
+
+
+class _Losses:
+    """A server drops what it cannot send. Until a key frame, the decoder then shows old pixels under new dates."""
+
+    def __init__(self) -> None:
+        self.is_intact = False
+        self._timestamp = -math.inf
+        self._usual_steps: deque[float] = deque(maxlen=_USUAL_STEPS)
+
+    def follow(self, timestamp: float, *, is_key: bool, is_held_up: bool) -> None:
+        step = timestamp - self._timestamp
         self._timestamp = timestamp
+        has_gap = step > _GAP_SECONDS or (is_held_up and step > _GAP_STEPS * max(self._usual_steps, default=0))
+        if not has_gap:
+            self._usual_steps.append(step)
+        self.is_intact = is_key or (self.is_intact and not has_gap)
 
 
 def _connect(address: RtspAddress) -> cv2.VideoCapture:
@@ -79,13 +104,4 @@ def _connect(address: RtspAddress) -> cv2.VideoCapture:
         return video
     if monotonic() - began >= _OPEN_SECONDS:
         raise DeviceError(f"{address.server} does not answer")
-    raise DeviceError(_why_refused(address))
-
-
-def _why_refused(address: RtspAddress) -> str:
-    """OpenCV gives no reason, so all that can be told is whether the server is there."""
-    try:
-        socket.create_connection((address.host, address.port), _READ_SECONDS).close()
-    except OSError as error:
-        return f"cannot reach {address.server}: {error.strerror or error}"
-    return f"{address.server} refuses the user name or the password, or has no stream at that path"
+    raise why_refused(address)

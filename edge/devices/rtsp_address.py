@@ -51,12 +51,25 @@ class RtspAddress:
     def server(self) -> str:
         return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
 
+    @property
+    def url(self) -> str:
+        return f"{self.scheme}://{self.server}{self.path}"
+
+    def password(self) -> bytes:
+        """The file is read each time, so a new password needs no restart."""
+        return _read_password(Path(self.password_file)) if self.password_file else b""
+
+    def password_saved_at(self) -> int | None:
+        try:
+            return Path(self.password_file).stat().st_mtime_ns if self.password_file else None
+        except OSError:
+            return None
+
     def url_with_password(self) -> str:
-        """For FFmpeg alone. The file is read each time, so a new password needs no restart."""
+        """Only FFmpeg is given this."""
         if not self.user:
-            return f"{self.scheme}://{self.server}{self.path}"
-        password = _read_password(Path(self.password_file)) if self.password_file else b""
-        credentials = f"{quote(self.user, _UNESCAPED)}:{quote(password, _UNESCAPED)}"
+            return self.url
+        credentials = f"{quote(self.user, _UNESCAPED)}:{quote(self.password(), _UNESCAPED)}"
         if len(credentials) > _LONGEST_CREDENTIALS:
             raise DeviceError(
                 f"its user name and password are too long: together they may have {_LONGEST_CREDENTIALS - 1} bytes, "

@@ -1,33 +1,125 @@
-"""Dates a stream's frames on this machine's clock."""
+"""Dates a stream's frames on this machine's clock.
 
+A stream's pace is the seconds that pass here for each second of its timestamps. It need not be 1: a camera that stamps
+25 frames a second and delivers 21 has a pace of 1.19.
+"""
+
+import itertools
 import math
+from collections import deque
+from collections.abc import Sequence
+from typing import NamedTuple
 
-_DRIFT = 500e-6  # seconds a second by which a camera's clock may run slow; NTP slews no faster
+MOST_LATE = 0.15  # seconds by which a frame may be held up and still count as on time
+_FASTEST, _SLOWEST = 0.77, 1.32  # paces that a camera may have; a faster one is a backlog, and a slower one a jam
+_PACE_NOISE = 0.04
+_WINDOW_SECONDS = 1.5  # of timestamps, from which the pace is measured
+_REFIT_SECONDS = 0.2
 _JITTER_SECONDS = 0.05
-_STEADY_SECONDS = 0.5
+_MOST_HURRY = 0.1  # seconds that frames may gain on the fastest pace before the dates are in doubt
+_MOST_BUSY = 0.9  # of the time; a decoder that never waits sets the pace itself
+_LEARNING_SECONDS = 5  # after which a stream is held to its mean pace
+_SLEW = 0.05  # seconds a second by which it may then fall behind that pace and be believed
+_FLOW_FRAMES = 3
+
+
+class Arrival(NamedTuple):
+    timestamp: float  # the stream's own
+    time: float  # on the monotonic clock
+    work: float  # the processor time that the reading thread has used so far
+
+
+class Line(NamedTuple):
+    """When frames arrive if nothing holds them up."""
+
+    timestamp: float
+    time: float
+    pace: float
+
+    def at(self, timestamp: float) -> float:
+        return self.time + (timestamp - self.timestamp) * self.pace
 
 
 class StreamClock:
-    """A frame can be held up but never hurried, so the least of arrival minus timestamp joins the two clocks.
+    """A frame can be held up but never hurried, so the line under all arrivals joins the two clocks.
 
-    That least offset keeps falling while a backlog is read, as after opening. It is trusted only once frames have
-    come at the camera's own pace for a while.
+    The line is drawn anew whenever frames have come steadily for a while. Through a stall and the burst that follows,
+    the last line stands, and so those frames keep their old dates. A camera that slows down looks like a network that
+    jams, so once its pace is known the line rises only slowly.
     """
 
     def __init__(self) -> None:
-        self._offset = self._steady_offset = math.inf
-        self._steady_from = 0.0  # a timestamp
-        self._arrival = -math.inf
-        self._trusted = False
+        self._window: deque[Arrival] = deque()
+        self._line: Line | None = None
+        self._first_line: Line | None = None
+        self._fitted_at = -math.inf  # a timestamp
+        self._hurry = 0.0
+        self._has_run_back = False
 
-    def date(self, timestamp: float, arrival: float) -> float | None:
+    def date(self, frame: Arrival) -> float | None:
         """When the frame would have arrived had nothing held it up, or None while that cannot be told."""
-        self._offset = min(self._offset + _DRIFT * (arrival - self._arrival), arrival - timestamp)
-        self._arrival = arrival
-        if self._offset < self._steady_offset - _JITTER_SECONDS:
-            self._steady_offset, self._steady_from, self._trusted = self._offset, timestamp, False
-        self._steady_offset = max(self._steady_offset, self._offset)
-        due = timestamp + self._offset
-        if timestamp - self._steady_from >= _STEADY_SECONDS and arrival - due <= _JITTER_SECONDS:
-            self._trusted = True
-        return due if self._trusted else None
+        if self._window and frame.timestamp < self._window[-1].timestamp - _WINDOW_SECONDS:
+            self._has_run_back = True
+        if self._has_run_back or (self._window and frame.timestamp <= self._window[-1].timestamp):
+            return None
+        self._window.append(frame)
+        while len(self._window) > _FLOW_FRAMES and frame.timestamp - self._window[1].timestamp >= _WINDOW_SECONDS:
+            self._window.popleft()
+        self._follow(frame)
+        if frame.timestamp - self._fitted_at >= _REFIT_SECONDS:
+            self._fitted_at = frame.timestamp
+            self._refit(frame)
+        return self._line.at(frame.timestamp) if self._line else None
+
+    @property
+    def is_flowing(self) -> bool:
+        """Whether the last few frames came one by one at a camera's pace, and neither in a burst nor in a trickle."""
+        last = list(self._window)[-_FLOW_FRAMES:]
+        return all(_FASTEST <= _through(*pair).pace <= _SLOWEST for pair in itertools.pairwise(last))
+
+    def _follow(self, frame: Arrival) -> None:
+        """Lowers the line to a frame that comes early. Frames that keep doing so show that the line was wrong."""
+        if line := self._line:
+            due = min(line.at(frame.timestamp), frame.time)
+            soonest = line._replace(pace=_FASTEST).at(frame.timestamp)
+            self._hurry = max(self._hurry + soonest - due, 0)
+            self._line = Line(frame.timestamp, due, line.pace) if self._hurry <= _MOST_HURRY else None
+
+    def _refit(self, frame: Arrival) -> None:
+        steady = _steady_line(list(self._window))
+        if steady is None or not _FASTEST <= steady.pace <= _SLOWEST:
+            return
+        line = Line(frame.timestamp, steady.at(frame.timestamp), steady.pace)
+        if self._line is None or self._first_line is None:
+            self._line = self._first_line = line
+            self._hurry = 0.0
+            return
+        is_catching_up = frame.time - self._line.time > MOST_LATE and line.pace < self._line.pace - _PACE_NOISE
+        if is_catching_up:
+            return
+        if (known_for := frame.timestamp - self._first_line.timestamp) >= _LEARNING_SECONDS:
+            mean_pace = (self._line.time - self._first_line.time) / known_for
+            highest = self._line.time + _SLEW * _REFIT_SECONDS
+            line = Line(frame.timestamp, min(line.time, highest), min(line.pace, mean_pace))
+        self._line = line
+
+
+def _through(first: Arrival, second: Arrival) -> Line:
+    return Line(first.timestamp, first.time, (second.time - first.time) / (second.timestamp - first.timestamp))
+
+
+def _steady_line(window: Sequence[Arrival]) -> Line | None:
+    """The line under the arrivals, if each third of them touches it and the decoder had time to spare."""
+    first, last = window[0], window[-1]
+    if len(window) < _FLOW_FRAMES or last.timestamp - first.timestamp < _WINDOW_SECONDS:
+        return None
+    if last.work - first.work > _MOST_BUSY * (last.time - first.time):
+        return None
+    half = len(window) // 2
+    middle = (window[half - 1].timestamp + window[half].timestamp) / 2
+    chords = itertools.starmap(_through, itertools.product(window[:half], window[half:]))
+    line = min(chords, key=lambda chord: chord.at(middle))  # an edge of the lower convex hull
+    delays = [each.time - line.at(each.timestamp) for each in window]
+    third = len(delays) // 3
+    thirds = delays[:third], delays[third:-third], delays[-third:]
+    return line if all(min(each) <= _JITTER_SECONDS for each in thirds) else None
