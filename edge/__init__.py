@@ -17,6 +17,8 @@ from edge.errors import (
     UnknownPersonError,
 )
 
+__version__ = "0.3.0"
+
 # onnxruntime uploads usage events unless this is set before it is first imported.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 

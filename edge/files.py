@@ -2,11 +2,13 @@
 
 import errno
 import os
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 _NO_UNNAMED_FILES = (errno.EOPNOTSUPP, errno.EISDIR)  # on FAT and NFS, for example
+_CREATE = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | getattr(os, "O_BINARY", 0)
 
 
 def read_at_most(path: Path, limit: int) -> bytes | None:
@@ -27,7 +29,7 @@ def write_atomically(path: Path, content: bytes | Iterable[bytes], mode: int = 0
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     unnamed = _unnamed_file(path.parent, mode)
     try:
-        with os.fdopen(unnamed or os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, mode), "wb") as file:
+        with os.fdopen(unnamed or os.open(partial, _CREATE, mode), "wb") as file:
             file.writelines([content] if isinstance(content, bytes) else content)
             file.flush()
             os.fsync(file.fileno())
@@ -39,12 +41,20 @@ def write_atomically(path: Path, content: bytes | Iterable[bytes], mode: int = 0
                     os.link(f"/proc/self/fd/{unnamed}", name, dst_dir_fd=folder)
         if partial.exists():
             partial.replace(path)
-        with _folder(path.parent) as folder:
-            os.fsync(folder)
+        if sys.platform != "win32":  # which cannot open a folder
+            with _folder(path.parent) as folder:
+                os.fsync(folder)
     except OSError as error:
         raise type(error)(error.errno, error.strerror, str(path)) from error
     finally:
         partial.unlink(missing_ok=True)
+
+
+def leave_to_folders_owner(path: Path) -> None:
+    """A file that root's command made in a service's folder must become the service's."""
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        folder = path.parent.stat()
+        os.chown(path, folder.st_uid, folder.st_gid, follow_symlinks=False)
 
 
 def _unnamed_file(folder: Path, mode: int) -> int | None:

@@ -7,7 +7,6 @@ gigabytes, and a failed allocation ends the whole process, which may be the door
 import io
 import json
 import re
-import resource
 import subprocess
 import sys
 import zipfile
@@ -109,6 +108,9 @@ def _answer(content: bytes) -> Sheets | str:
 
 
 if __name__ == "__main__":
-    resource.setrlimit(resource.RLIMIT_DATA, (_MAX_MEMORY, _MAX_MEMORY))
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a core file would hold the list
+    if sys.platform == "linux":  # where a door runs; Windows has no such limits
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_DATA, (_MAX_MEMORY, _MAX_MEMORY))
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a core file would hold the list
     sys.stdout.write(json.dumps(_answer(sys.stdin.buffer.read())))

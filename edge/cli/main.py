@@ -4,12 +4,14 @@ A command is a module with `configure(parser)` and `run(args)`. Only the one tha
 """
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 from types import ModuleType
 
+from edge import __version__
 from edge.errors import FacelatchError
 
 ERROR = 2
@@ -41,9 +43,12 @@ _EXTRA_COMMANDS = {
     "evaluate": "measure a bundle on a data set",
     "study": "rerun both papers' experiments on a data set",
 }
+_NOT_ON_WINDOWS = ("run", "serve", "door", "site", "alert", "pair", "doctor", "secure")
 
 
 def _load(name: str) -> ModuleType:
+    if sys.platform == "win32" and name in _NOT_ON_WINDOWS:
+        raise FacelatchError(f"{name} does not run on Windows: a door and its office need Linux")
     if name in _COMMANDS:
         return import_module(f"edge.cli.{name}")
     from importlib.metadata import entry_points
@@ -63,11 +68,14 @@ def start() -> int:
     """The `facelatch` program, which has a process to itself."""
     if sys.argv[1:2] and sys.argv[1] in _COMMANDS:  # a door's matrices are too small to repay a pool of threads
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if sys.platform == "win32" and isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", newline="")  # a pipe's code page lacks most names' letters
     return main(sys.argv[1:])
 
 
 def main(argv: Sequence[str]) -> int:
     parser = argparse.ArgumentParser(prog="facelatch", description="Face verification for doors.")
+    parser.add_argument("--version", action="version", version=f"facelatch {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     try:
         for name, summary in (_COMMANDS | _EXTRA_COMMANDS).items():

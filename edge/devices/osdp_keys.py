@@ -1,12 +1,11 @@
 """The secure channel's keys: one file for each peer in the state folder, which only its owner can read."""
 
-import os
 import re
 from pathlib import Path
 from typing import Literal
 
 from edge.errors import DeviceError
-from edge.files import write_atomically
+from edge.files import leave_to_folders_owner, write_atomically
 
 Peer = Literal["reader", "panel"]
 
@@ -40,6 +39,4 @@ def read_key(path: Path) -> bytes:
 def store_key(path: Path, key: bytes) -> None:
     """Under sudo the file goes to the folder's owner, who runs the door."""
     write_atomically(path, f"{parse_key(key.hex()).hex()}\n".encode(), 0o600)
-    if os.geteuid() == 0:
-        folder = path.parent.stat()
-        os.chown(path, folder.st_uid, folder.st_gid, follow_symlinks=False)
+    leave_to_folders_owner(path)

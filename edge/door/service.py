@@ -1,8 +1,6 @@
 """Puts a kiosk together from its settings, and keeps it running."""
 
-import fcntl
 import math
-import os
 import signal
 import threading
 from collections.abc import Iterable, Iterator
@@ -31,6 +29,7 @@ from edge.door.handover import Handover
 from edge.door.kiosk import Kiosk
 from edge.door.machine import Phase
 from edge.errors import DeviceError, FacelatchError
+from edge.locks import locked
 
 
 def drives_relay(config: Config) -> bool:
@@ -106,15 +105,10 @@ def _attach_devices(kiosk: Kiosk, state: Path, stack: ExitStack) -> None:
 
 @contextmanager
 def only_kiosk(state: Path) -> Iterator[None]:
-    folder = os.open(state, os.O_RDONLY)
-    try:
-        try:
-            fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise DeviceError(f"a kiosk is already running on {state}") from None
+    with locked(state, wait=False) as is_ours:
+        if not is_ours:
+            raise DeviceError(f"a kiosk is already running on {state}")
         yield
-    finally:
-        os.close(folder)
 
 
 @contextmanager

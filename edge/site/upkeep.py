@@ -25,7 +25,8 @@ class Upkeep:
         self._done = -math.inf
 
     def run_if_due(self) -> None:
-        time.tzset()  # or schedules would keep the time zone that the machine had when this process began
+        if hasattr(time, "tzset"):
+            time.tzset()  # or schedules would keep the time zone in which this process began
         if self._monotonic() - self._done >= _SECONDS or self._store.lockouts.has_one_ended(self.uptime):
             with self._store.db.transaction():
                 self._store.db.set("uptime", uptime := self.uptime)

@@ -8,7 +8,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from edge.errors import DamagedStoreError, NoStoreError, StoreError
-from edge.files import write_atomically
+from edge.files import leave_to_folders_owner, write_atomically
 from edge.store import schema
 from edge.store.audit import Log
 from edge.store.database import Database
@@ -106,10 +106,8 @@ class Folder:
                     aside.rmdir()
 
     def _leave_to_the_owner(self) -> None:
-        """Files that root's command made in the service's folder must become the service's."""
-        if os.geteuid() == 0:
-            for file in filter(Path.exists, (self.database, self.key)):
-                os.chown(file, self.path.stat().st_uid, self.path.stat().st_gid)
+        for file in filter(Path.exists, (self.database, self.key)):
+            leave_to_folders_owner(file)
 
 
 def unlock(db: Database, key: Keys, key_name: str) -> None:

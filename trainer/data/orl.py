@@ -31,7 +31,7 @@ def write_orl(root: Path) -> Path:
                 (root / name).write_bytes(content)
                 role = "train" if group == "world" else "enroll" if photo in ENROLMENT else "probe"
                 rows.append((name, f"s{person}", group, role))
-    with (root / "faces.csv").open("w", newline="") as file:
+    with (root / "faces.csv").open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows(rows)
     return root
 

@@ -1,6 +1,5 @@
 """Follows the log on a thread of its own, and sends what it finds. An alert stays in the store until it has gone."""
 
-import fcntl
 import math
 import threading
 import time
@@ -10,6 +9,7 @@ from pathlib import Path
 
 from edge.config import Config
 from edge.errors import FacelatchError
+from edge.locks import locked
 from edge.site.alerts.book import Target, book_of, changing
 from edge.site.alerts.noticing import alerts_of_entry, alerts_of_silence, queue
 from edge.site.alerts.targets import send
@@ -27,11 +27,12 @@ class Alerter:
         self._failed_at: dict[int, float] = {}  # by target
 
     def step(self) -> None:
-        """Of two processes on one state folder, one at a time does."""
+        """Of two processes on one state folder, only one at a time takes a step."""
         if not book_of(self._store).targets:
             return
-        with (self._site.folder.path / "alerts.lock").open("a") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        turn = self._site.folder.path / "alerts.lock"
+        turn.touch()
+        with locked(turn, wait=True):
             self._notice()
             for target in book_of(self._store).targets:
                 if self._clock() - self._failed_at.get(target.number, -math.inf) >= _RETRY_SECONDS:

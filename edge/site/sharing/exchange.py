@@ -1,7 +1,6 @@
 """Exchanges with the server: one, or one whenever there is news."""
 
 import asyncio
-import fcntl
 import threading
 import time
 from collections.abc import AsyncIterator, Callable
@@ -9,6 +8,7 @@ from contextlib import asynccontextmanager, suppress
 from functools import partial
 
 from edge.errors import ServerError
+from edge.locks import locked
 from edge.site.sharing.broker import Broker, connect
 from edge.site.sharing.follower import Follower
 from edge.site.sharing.membership import Membership, Ownership, need_membership
@@ -91,11 +91,10 @@ def _same_place(before: Membership, now: Membership) -> bool:
 
 @asynccontextmanager
 async def _in_turn(site: Site) -> AsyncIterator[None]:
-    """With any other process on the same state folder."""
-    with site.folder.key.open("rb") as file:
-        while True:
-            with suppress(BlockingIOError):
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
-            await asyncio.sleep(0.05)
-        yield
+    """Takes turns with any other process on the same state folder."""
+    while True:
+        with locked(site.folder.key, wait=False) as is_ours:
+            if is_ours:
+                yield
+                return
+        await asyncio.sleep(0.05)

@@ -1,9 +1,9 @@
 """How a site's doors stand, as this machine knows it."""
 
-from importlib.metadata import version
 from typing import NamedTuple
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
+from edge import __version__
 from edge.access.modes import Mode
 from edge.errors import FollowerError
 from edge.site.clock import Clock
@@ -83,7 +83,7 @@ def _of_a_follower(store: Store, place: Following) -> Standing:
     is_online = not place.problem and age < _CONFIRMED_SECONDS
     has_latest = is_online and place.version > 0 and not faults
     mode = Modes(store, Roster(store, clock), clock).now()
-    itself = DoorStanding(place.name, None, is_online, has_latest, tuple(faults), version("facelatch"), mode)
+    itself = DoorStanding(place.name, None, is_online, has_latest, tuple(faults), __version__, mode)
     return Standing(place.name, place.invitation.owner, place.server.url, faults, [], itself)
 
 

@@ -1,10 +1,10 @@
 """A following door tells the owner how it is, and sends its log."""
 
 from collections.abc import Callable, Sequence
-from importlib.metadata import version
 
 from msgspec.structs import replace
 
+from edge import __version__
 from edge.devices.feeds import STARTING
 from edge.site.sharing.broker import Broker
 from edge.site.sharing.membership import Following, changing, following_of
@@ -24,7 +24,7 @@ _MOST_FAULTS, _LONGEST_FAULT = 20, 300
 class Reporter:
     def __init__(self, site: Site, broker: Broker, faults: Faults) -> None:
         self._site, self._store, self._broker, self._faults = site, site.store, broker, faults
-        self._invitation, self._release = following_of(site.store).invitation, version("facelatch")
+        self._invitation = following_of(site.store).invitation
         self._connection, self._number = new_id(), 0
         self._told: Report | None = None  # what the last report said of the door
         self._lockouts: tuple[frozenset[bytes], tuple[str, ...]] = frozenset(), ()  # and whose they are
@@ -72,7 +72,7 @@ class Reporter:
             faults=tuple(each[:_LONGEST_FAULT] for each in faults[:_MOST_FAULTS]),
             missing=tuple(self.missing[:MOST_MISSING]),
             has_refused=self.has_refused,
-            release=self._release,
+            release=__version__,
             connection=self._connection,
             mode=self._site.modes.now(),
             locked_out=self._locked_out(),

@@ -4,11 +4,11 @@ import json
 import threading
 import time
 from datetime import UTC, datetime
-from importlib.metadata import version
 
 import msgspec
 import pytest
 
+from edge import __version__
 from edge.access.credentials import BadgeRead
 from edge.access.events import Kind
 from edge.site.sharing import records
@@ -153,7 +153,7 @@ def test_the_office_s_t_r_reaches_the_doors_and_a_door_s_own_stands_until_the_ne
 
 def test_faults_and_alarms_are_shown_though_the_door_s_clock_is_behind(owner, front, sync):
     assert door_of(owner) == {
-        "name": "front", "online": True, "latest": True, "faults": [], "release": version("facelatch"), "mode": "normal"
+        "name": "front", "online": True, "latest": True, "faults": [], "release": __version__, "mode": "normal"
     }  # fmt: skip
     shift(front, -30 * DAY)
     stop = threading.Event()
