@@ -53,9 +53,14 @@ def open_camera(settings: CameraSettings) -> Camera:
 
 class PiCamera:
     def __init__(self, settings: CameraSettings) -> None:
-        from picamera2 import Picamera2
-
-        self._camera, self._stops = Picamera2(), 0.0
+        try:
+            from picamera2 import Picamera2
+        except ImportError as error:
+            raise DeviceError(f"picamera2 cannot be loaded ({error}): for another camera, set camera.source") from None
+        try:
+            self._camera, self._stops = Picamera2(), 0.0
+        except IndexError:  # from its empty list of cameras, in 0.3.36; 0.3.38 has words of its own
+            raise DeviceError("no Pi camera is found: check its cable, and its lines in config.txt") from None
         try:
             # libcamera's RGB888 is B, G, R in memory. Without a queue, no frame waits from before a read.
             main = {"size": settings.size, "format": "RGB888"}

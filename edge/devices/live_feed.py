@@ -89,7 +89,7 @@ class LiveFeed:
                 with closing(self._opener(self._settings)) as camera:
                     self._read(camera)
             except Exception as error:  # the camera libraries raise anything from IndexError to TimeoutError
-                self._error, self.latest = f"camera: {str(error.__cause__ or error) or 'it does not answer'}", None
+                self._error, self.latest = f"camera: {_in_words(error)}", None
                 self._wait_to_retry(error)
 
     def _wait_to_retry(self, error: Exception) -> None:
@@ -149,3 +149,13 @@ class LiveFeed:
             else:
                 self._backlog.clear()
             self._arrived.notify_all()
+
+
+def _in_words(error: Exception) -> str:
+    """A library's own message may mean nothing by itself. picamera2 keeps the reason in the cause."""
+    if isinstance(error, DeviceError):
+        return str(error)
+    if isinstance(error, TimeoutError):
+        return "it does not answer"
+    cause = error.__cause__ or error
+    return f"its driver failed ({type(cause).__name__}: {' '.join(str(cause).split())})"
