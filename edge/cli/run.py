@@ -42,6 +42,8 @@ def run(args: argparse.Namespace) -> int:
     liveness = config.attempts.liveness if args.liveness is None else args.liveness
     config = change(config, camera=camera, attempts=change(config.attempts, liveness=liveness))
     live = is_camera(camera.source)
+    if live and config.role == "office":
+        raise FacelatchError('the config has role = "office", which has no door: run facelatch serve')
     cv2.setNumThreads(config.threads)
     if live:
         keep_one_small_heap()

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from edge.bundle.reader import Bundle
 from edge.cli.options import add_door_options, config_of, state_of
+from edge.devices.watchdog import notify
 from edge.door.service import until_terminated
 from edge.errors import FacelatchError, StoreError
 from edge.site.alerts.alerter import alerting
@@ -44,6 +45,7 @@ def run(args: argparse.Namespace) -> int:
         for address in addresses:
             print(f"admin pages:  {address}/admin\nAPI:          {address}{API}", flush=True)
         with backing_up_nightly(host.state, config), alerting(host.state, config):
+            notify("READY=1")
             _keep_up(host, stop)
     return 0
 

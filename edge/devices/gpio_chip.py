@@ -1,8 +1,11 @@
 """Finds the GPIO chip that owns a Pi's header. Its number changes with the model and the kernel."""
 
-from contextlib import suppress
+import sys
+from contextlib import chdir, suppress
+from importlib import import_module
 from pathlib import Path
-from typing import NamedTuple
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
 
 from edge.errors import DeviceError
 
@@ -22,12 +25,19 @@ class HeaderChip(NamedTuple):
         return setting.exists() and setting.read_text().strip() != "N"
 
 
-def find_header_chip() -> HeaderChip:
+def load_lgpio() -> Any:
+    """Its import makes a pipe in the current folder, which it keeps open and never removes."""
+    if lgpio := sys.modules.get("lgpio"):
+        return lgpio
     try:
-        import lgpio
+        with TemporaryDirectory() as folder, chdir(folder):
+            return import_module("lgpio")
     except ImportError as error:
         raise DeviceError(f"the GPIO library is missing: {error}") from error
 
+
+def find_header_chip() -> HeaderChip:
+    lgpio = load_lgpio()
     for path in _chips():
         number = int(path.name.removeprefix("gpiochip"))
         with suppress(lgpio.error):  # another chip may be closed to this user

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from typing import Any, Protocol
 
 from edge.config import LockSettings
-from edge.devices.gpio_chip import find_header_chip
+from edge.devices.gpio_chip import find_header_chip, load_lgpio
 from edge.errors import DeviceError
 
 
@@ -73,7 +73,7 @@ class GpioPins:
 
 
 def lgpio_factory() -> Any:
-    import lgpio
+    lgpio = load_lgpio()  # before gpiozero imports it
     from gpiozero.pins.lgpio import LGPIOFactory, LGPIOPin
     from gpiozero.pins.local import LocalPiFactory
 

@@ -1,7 +1,7 @@
 """The relay, the exit button and the door contact.
 
 They are polled by a thread of their own, so that the exit button works and every pulse ends whatever the
-camera, the log or the main loop is doing.
+camera, the log or the main loop is doing. If that thread hangs too, the watchdog ends the pulse with the process.
 """
 
 import threading
@@ -13,6 +13,7 @@ from typing import NamedTuple
 from edge.access.events import Event
 from edge.config import LockSettings
 from edge.devices.pins import Pins
+from edge.devices.watchdog import Watchdog
 
 _POLL_SECONDS = 0.025
 _LATCH_SECONDS = 1.5  # a door that was pushed as the pulse ended is not forced
@@ -40,11 +41,13 @@ class Doorway:
         self._presses = deque([True] * 3, maxlen=3)  # a button that is down at the start was not pressed
         self.status = DoorStatus(open=pins.door_open())
         self.events: deque[Event] = deque(maxlen=1000)  # for the log, when it can take them
-        self._pin_fault: str | None = None
+        self.pin_fault: str | None = None
+        self.is_exit_pressed = False
+        self.watchdog = Watchdog()
 
     @property
     def fault(self) -> str | None:
-        return self._pin_fault or self._interlock()
+        return self.pin_fault or self._interlock()
 
     def admit(self, until: float) -> None:
         """Unlocks for an entry until then. A time that has passed takes it back, and leaves an exit alone."""
@@ -62,26 +65,28 @@ class Doorway:
                 return
             try:
                 self._update(self._clock())
-                self._pin_fault = None
+                self.pin_fault = None
             except Exception as error:  # whatever the GPIO library raises
-                self._pin_fault = f"the lock's pins failed: {error}"
+                self.pin_fault = f"the lock's pins failed: {error}"
                 self._entry_until = self._held_until = self._exit_until = -float("inf")
                 with suppress(Exception):
                     self._pins.drive(False)
                     self.status = self.status._replace(unlocked=False)
+            if not self.status.unlocked:
+                self.watchdog.note_locked()
 
     def _update(self, now: float) -> None:
         if self._interlock():
             self._entry_until = self._held_until = -float("inf")
-        self._presses.append(self._pins.exit_pressed())
+        self.is_exit_pressed = self._pins.exit_pressed()
+        self._presses.append(self.is_exit_pressed)
         if list(self._presses) == [False, True, True]:  # twice in a row, which a spike on the wire is not
             self._exit_until = now + self._settings.seconds
             self.events.append(Event.EXIT_BUTTON)
-        unlocked, is_open, alarm = (
-            now < max(self._entry_until, self._held_until, self._exit_until),
-            self._pins.door_open(),
-            self.status.alarm,
-        )
+        until = max(self._entry_until, self._held_until, self._exit_until)
+        unlocked, is_open, alarm = now < until, self._pins.door_open(), self.status.alarm
+        if unlocked:  # before the relay, so that it is never on without a deadline
+            self.watchdog.expect_locked_in(until - now)
         if unlocked != self.status.unlocked:
             self._pins.drive(unlocked)
         if unlocked:
@@ -109,5 +114,6 @@ class Doorway:
             self._stop.set()
             try:
                 self._pins.drive(False)
+                self.watchdog.note_locked()
             finally:
                 self._pins.close()

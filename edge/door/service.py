@@ -16,14 +16,17 @@ from edge.config import Config, ReaderSettings
 from edge.devices.bell_button import BellButton
 from edge.devices.cameras import is_camera
 from edge.devices.feeds import Feed
+from edge.devices.gpio_chip import load_lgpio
 from edge.devices.pins import GpioPins, SimulatedPins
 from edge.devices.readers import Inbox, Reader, UsbReader, read_terminal
 from edge.devices.replay import Replay
+from edge.devices.rtsp_address import is_rtsp
 from edge.devices.sources import open_feed
-from edge.devices.watchdog import notify
 from edge.devices.wired import open_osdp_reader, open_panel, open_wiegand_reader
+from edge.door.condition import Attached, condition_of
 from edge.door.connection import Connection
 from edge.door.doorway import Doorway
+from edge.door.enquiry import answering, checksum_of
 from edge.door.feedback import give_feedback
 from edge.door.handover import Handover
 from edge.door.kiosk import Kiosk
@@ -44,7 +47,7 @@ def drives_lock(config: Config) -> bool:
 
 @contextmanager
 def assemble(config: Config, state: Path, bundle: Bundle | None = None, feed: Feed | None = None) -> Iterator[Kiosk]:
-    live = is_camera(config.camera.source)
+    live, settings = is_camera(config.camera.source), checksum_of(config)
     rules = config.attempts if config.attempts.liveness is not None else replace(config.attempts, liveness=live)
     if Path(str(config.camera.source)).is_dir() and not live:  # each photo is one capture
         rules = replace(rules, look_seconds=0, hint_seconds=0)
@@ -52,6 +55,8 @@ def assemble(config: Config, state: Path, bundle: Bundle | None = None, feed: Fe
     with ExitStack() as stack:
         state.mkdir(mode=0o700, parents=True, exist_ok=True)
         stack.enter_context(only_kiosk(state))
+        if live and (config.lock.relay or (config.doorbell and config.doorbell.button)):
+            load_lgpio()  # while no other thread can mind that it changes the current folder
         feed = feed or open_feed(config.camera)
         stack.callback(feed.close)
         connection = Connection(state, config, feed.now, bundle)
@@ -73,7 +78,8 @@ def assemble(config: Config, state: Path, bundle: Bundle | None = None, feed: Fe
             kiosk.listeners.append(partial(report, stack.enter_context(closing(home))))
             kiosk.can_announce = home.is_connected
         if live:
-            _attach_devices(kiosk, state, stack)
+            attached = _attach_devices(kiosk, state, stack)
+            stack.enter_context(answering(state, partial(condition_of, kiosk, attached, settings, feed.now())))
         try:
             yield kiosk
         except (KeyboardInterrupt, FacelatchError):
@@ -82,25 +88,29 @@ def assemble(config: Config, state: Path, bundle: Bundle | None = None, feed: Fe
         kiosk.last_run.end()
 
 
-def _attach_devices(kiosk: Kiosk, state: Path, stack: ExitStack) -> None:
+def _attach_devices(kiosk: Kiosk, state: Path, stack: ExitStack) -> Attached:
     config, inbox, roster = kiosk.config, kiosk.inbox, kiosk.config.claims.roster_notation
+    attached = Attached()
 
-    def attach(reader: Reader) -> None:
+    def attach(part: str, reader: Reader) -> None:
+        attached.devices.append((part, reader))
         kiosk.readers.append(stack.enter_context(closing(reader)))
         kiosk.listeners.append(partial(give_feedback, reader))
 
     for settings in config.claims.readers:
-        attach(UsbReader(settings, BadgeRead, inbox, roster))
+        attach("readers", UsbReader(settings, BadgeRead, inbox, roster))
     for path in config.claims.keypads:
-        attach(UsbReader(ReaderSettings(path), Typed, inbox, roster))
+        attach("readers", UsbReader(ReaderSettings(path), Typed, inbox, roster))
     if config.osdp_reader:
-        attach(open_osdp_reader(config.osdp_reader, state, inbox, roster))
+        attach("osdp", open_osdp_reader(config.osdp_reader, state, inbox, roster))
     if config.wiegand:
-        attach(open_wiegand_reader(config.wiegand, inbox))
+        attach("wiegand", open_wiegand_reader(config.wiegand, inbox))
     if config.doorbell and config.doorbell.button:
-        stack.enter_context(closing(BellButton(config.doorbell.button, inbox)))
+        attached.bell = stack.enter_context(closing(BellButton(config.doorbell.button, inbox)))
     if config.panel:
         kiosk.handover = Handover(kiosk, stack.enter_context(closing(open_panel(config.panel, state))), config.panel)
+        attached.devices.append(("panel", kiosk.handover.panel))
+    return attached
 
 
 @contextmanager
@@ -123,15 +133,19 @@ def until_terminated() -> Iterator[threading.Event]:
 
 
 def serve(kiosk: Kiosk, stop: threading.Event) -> None:
-    """Until stopped. The watchdog is fed only while frames arrive and this loop turns."""
+    """Until stopped. The watchdog is fed only while this loop turns, and a camera of this machine sends frames.
+
+    A restart cannot mend a network camera, and would try a password again that it has refused.
+    """
     read_terminal(kiosk.inbox)
-    notify("READY=1")
+    watchdog, needs_frames = kiosk.doorway.watchdog, not is_rtsp(kiosk.config.camera.source)
+    watchdog.ready()
     count, fed = kiosk.feed.count, -math.inf
     while not stop.is_set():
         kiosk.step()
-        if kiosk.feed.count != count and kiosk.feed.now() - fed >= 1:
+        if (kiosk.feed.count != count or not needs_frames) and kiosk.feed.now() - fed >= 1:
             count, fed = kiosk.feed.count, kiosk.feed.now()
-            notify("WATCHDOG=1")
+            watchdog.note_progress()
 
 
 def play(kiosk: Kiosk, claims: Iterable[str], stop: threading.Event) -> None:

@@ -3,8 +3,9 @@ import sys
 import threading
 import time
 from contextlib import closing, contextmanager
+from pathlib import Path
 from types import SimpleNamespace
-from unittest.mock import MagicMock
+from unittest.mock import MagicMock, patch
 
 import cv2
 import evdev
@@ -15,7 +16,8 @@ from gpiozero.pins.mock import MockFactory
 from edge.access.credentials import BadgeRead, Typed
 from edge.config import AttemptSettings, CameraSettings, Config, LockSettings, ReaderSettings
 from edge.devices.cameras import PiCamera, StillCamera, UsbCamera
-from edge.devices.feeds import oriented
+from edge.devices.feeds import STARTING, oriented
+from edge.devices.gpio_chip import load_lgpio
 from edge.devices.live_feed import LiveFeed
 from edge.devices.pins import GpioPins
 from edge.devices.readers import Inbox, UsbReader, lines_of
@@ -207,6 +209,21 @@ def test_the_pi_camera_is_set_up_once_with_a_timeout_and_flushed_before_it_stops
         PiCamera(CameraSettings())
 
 
+@pytest.mark.parametrize(
+    ("error", "words"),
+    [
+        (IndexError("list index out of range"), "camera: no Pi camera is found"),
+        (KeyError("ExposureTime"), "camera: its driver failed (KeyError: 'ExposureTime')"),
+        (TimeoutError(), "camera: it does not answer"),
+        (None, "camera: picamera2 cannot be loaded"),
+    ],
+)
+def test_a_pi_cameras_fault_is_put_in_words(monkeypatch, eventually, error, words):
+    monkeypatch.setitem(sys.modules, "picamera2", error and MagicMock(Picamera2=MagicMock(side_effect=error)))
+    with closing(LiveFeed(PiCamera, CameraSettings())) as feed:
+        assert eventually(lambda: feed.fault() != STARTING and feed.fault()).startswith(words)
+
+
 def test_rotation_is_clockwise():
     assert oriented(np.array([[1, 2], [3, 4]]), CameraSettings(rotate=90)).tolist() == [[3, 1], [4, 2]]
 
@@ -339,6 +356,16 @@ def test_pins_that_cannot_be_had_are_an_error_not_a_simulation(monkeypatch):
     monkeypatch.setitem(sys.modules, "lgpio", None)
     with pytest.raises(DeviceError, match="GPIO"):
         GpioPins(LockSettings(relay=17))
+
+
+def test_lgpios_pipe_is_not_left_in_the_current_folder(monkeypatch, tmp_path):
+    (tmp_path / "lgpio.py").write_text("import os; os.mkfifo('.lgd-nfy0')")  # as its import does
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    with patch.dict(sys.modules):
+        sys.modules.pop("lgpio", None)
+        assert load_lgpio().__file__ == str(tmp_path / "lgpio.py")
+    assert Path.cwd() == tmp_path and not (tmp_path / ".lgd-nfy0").exists()
 
 
 def test_keys_become_lines_and_half_a_number_is_forgotten():

@@ -4,11 +4,13 @@ import argparse
 from collections.abc import Callable
 from pathlib import Path
 
-from edge.cli.doctor import hardware, network, records
+from edge.cli.doctor import hardware, network, records, running
 from edge.cli.doctor.verdicts import Advice, Failure
 from edge.cli.options import add_state_options, config_of, state_of
 from edge.config import Config
 from edge.errors import FacelatchError, NoStoreError
+
+_ONLY_AT_A_DOOR = {"camera", "lock", "readers", "osdp", "wiegand", "panel", "bell", "display", "sound", "mqtt"}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -19,6 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     config, state = config_of(args), state_of(args)
     checks: tuple[tuple[str, Callable[[Config, Path], str], str], ...] = (
+        ("service", running.check_service, "journalctl -u facelatch says why"),
         (
             "store",
             records.check_store,
@@ -53,6 +56,11 @@ def run(args: argparse.Namespace) -> int:
         ),
         ("bell", hardware.check_bell, "mend [doorbell] or its wiring; docs/doorbell.md has the limits"),
         ("screen", network.check_screen, "mend screen.language, or choose another screen.port"),
+        (
+            "display",
+            running.check_display,
+            "run firmware_config/install.sh --screen again; journalctl -u facelatch-screen says why",
+        ),
         ("remote", network.check_remote, "mend the certificate, key, address or port of remote_admin"),
         (
             "sound",
@@ -68,6 +76,8 @@ def run(args: argparse.Namespace) -> int:
     )
     failed = False
     for name, check, remedy in checks:
+        if config.role == "office" and name in _ONLY_AT_A_DOOR:
+            continue
         try:
             print(f"ok    {name:8}{check(config, state)}")
         except (Advice, NoStoreError) as advice:

@@ -4,6 +4,7 @@ import shutil
 import time
 from pathlib import Path
 
+from edge.access.rules import Refusal
 from edge.bundle.manifest import FORMAT
 from edge.bundle.reader import Bundle
 from edge.cli.doctor.verdicts import Advice, Failure
@@ -78,7 +79,21 @@ def check_bundle(config: Config, state: Path) -> str:
 
 
 def check_clock(config: Config, state: Path) -> str:
+    reading = time.strftime("%Y-%m-%d %H:%M")
     with Site(state, config) as site:
-        if not site.clock.now().trusted:
-            raise FacelatchError(f"it reads {time.strftime('%Y-%m-%d %H:%M')}, and has not been set or has gone back")
-    return time.strftime("%Y-%m-%d %H:%M")
+        if site.clock.now().trusted:
+            return reading
+        is_needed = _waits_for_the_clock(site)
+    doubt = f"it reads {reading}, and has not been set or has gone back"
+    if is_needed:
+        raise FacelatchError(doubt)
+    raise Advice(f"{doubt}; no rule here is about time, but nightly backups wait for it")
+
+
+def _waits_for_the_clock(site: Site) -> bool:
+    """Whether an open hour, a person's rule or an invitation does nothing until the clock is trusted."""
+    roster, now = site.roster, time.time()
+    return site.modes.open_hours() is not None or any(
+        person.is_invited(now) or roster.refusal(person, None) == Refusal.CLOCK
+        for person in site.store.people.everyone()
+    )
