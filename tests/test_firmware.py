@@ -89,57 +89,122 @@ def test_cage_starts_its_program_as_the_unit_asks():
     assert result.stdout.startswith("wayland-"), result.stderr
 
 
-def test_the_installer_can_run_twice(facelatch, tmp_path):
-    """Into a staging folder, with stand-ins for the programs that change the machine."""
-    root, programs = tmp_path / "root", tmp_path / "programs"
-    scripts = dict.fromkeys(["useradd", "chown", "systemctl", "python3"], "") | {
-        "apt-get": f'echo "$@" >>{tmp_path}/apt.log',
-        "id": "echo 0",
-        "dpkg": "echo arm64",
-    }
-    files = {programs / name: f"#!/bin/sh\n{body}\n" for name, body in scripts.items()}
-    files |= {
-        root / f"opt/facelatch/bin/{n}": f'#!/bin/sh\nexec {Path(sys.executable).with_name(n)} "$@"\n'
-        for n in ("python", "facelatch")
-    }
-    files |= {
-        root / "opt/facelatch/bin/pip": f'#!/bin/sh\necho "$@" >>{tmp_path}/pip.log\n',
-        root / "etc/os-release": "VERSION_CODENAME=trixie\n",
-        root / "boot/firmware/config.txt": "[pi5]\n",
-        root / "boot/firmware/cmdline.txt": "console=tty1 rootwait\r\n\n",
-    }
-    for path, text in files.items():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text)
-        path.chmod(0o755)
+class Staged:
+    """A folder to install into, with stand-ins for the programs that change the machine."""
+
+    def __init__(self, folder, system="ID=debian", architecture="amd64", pi=False, **scripts):
+        self.root, self._folder, programs = folder / "root", folder, folder / "programs"
+        scripts = {
+            **dict.fromkeys(["useradd", "chown", "python3"], ""),
+            **{name: f'echo "$@" >>{folder}/{name}.log' for name in ("apt-get", "groupadd", "systemctl")},
+            "id": "echo 0",
+            "dpkg": f"echo {architecture}",
+            "apt-cache": "echo Version: 1",
+            **scripts,
+        }
+        venv = self.root / "opt/facelatch/bin"
+        files = {programs / name: f"#!/bin/sh\n{body}\n" for name, body in scripts.items()}
+        files |= {
+            venv / n: f'#!/bin/sh\nexec {Path(sys.executable).with_name(n)} "$@"\n' for n in ("python", "facelatch")
+        }
+        files |= {venv / "pip": f'#!/bin/sh\necho "$@" >>{folder}/pip.log\n', self.root / "etc/os-release": system}
+        if pi:
+            files[self.root / "boot/firmware/config.txt"] = "camera_auto_detect=0\ndtoverlay=imx219\n[pi5]\n"
+            files[self.root / "boot/firmware/cmdline.txt"] = "console=tty1 rootwait\r\n\n"
+        for path, text in files.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(text)
+            path.chmod(0o755)
+        self._environment = {"DESTDIR": str(self.root), "PYTHON": "python3", "PATH": f"{programs}:{os.environ['PATH']}"}
+
+    def install(self, *options):
+        command = [FIRMWARE / "install.sh", *options]
+        return subprocess.run(command, env=os.environ | self._environment, capture_output=True, text=True)
+
+    def read(self, path):
+        return (self.root / path).read_bytes().decode()
+
+    def calls(self, program):
+        return (self._folder / f"{program}.log").read_text()
+
+
+UBUNTU, UNITS = "ID=ubuntu\nID_LIKE=debian", "etc/systemd/system"
+
+
+def test_the_installer_can_run_twice_on_a_pi(facelatch, tmp_path):
+    machine = Staged(tmp_path, architecture="arm64", pi=True)
     facelatch("bundle", "keygen", tmp_path / "key")
-    environment = os.environ | {"DESTDIR": str(root), "PYTHON": "python3", "PATH": f"{programs}:{os.environ['PATH']}"}
-
-    def install(*options):
-        status = subprocess.run(
-            [FIRMWARE / "install.sh", "--screen", *options], env=environment, capture_output=True
-        ).returncode
-        return status, {path: path.read_bytes() for path in root.rglob("*") if path.is_file()}
-
-    (command := root / "usr/local/bin/facelatch").parent.mkdir(parents=True)
-    command.symlink_to(root / "opt/facelatch/bin/facelatch")  # as an earlier release left it
-    assert install("--trust", tmp_path / "missing.pub")[0] == 2
-    assert install()[0] == 0 and not command.is_symlink() and os.access(command, os.X_OK)
-    door, setup = (tmp_path / "pip.log").read_text().splitlines()
+    (command := machine.root / "usr/local/bin/facelatch").parent.mkdir(parents=True)
+    command.symlink_to(machine.root / "opt/facelatch/bin/facelatch")  # as an earlier release left it
+    assert machine.install("--screen", "--site", "--trust", tmp_path / "key.pub").returncode == 0
+    assert not command.is_symlink() and os.access(command, os.X_OK)
+    door, setup = machine.calls("pip").splitlines()
     assert "numpy==" in door and "[setup]" not in door
-    assert setup.startswith(f"--python {root}/opt/facelatch-setup/bin/python install onnxruntime==")
+    assert setup.startswith(f"--python {machine.root}/opt/facelatch-setup/bin/python install onnxruntime==")
     assert setup.endswith("[setup]") and "numpy" not in setup
-    assert install("--trust", tmp_path / "key.pub")[0] == 0
-    (root / "etc/facelatch/kiosk.toml").write_text("screen.port = 9000\n")
-    status, written = install()
-    assert (status, written) == install() and status == 0
-    assert written[root / "boot/firmware/config.txt"].count(b"include facelatch.txt") == 1
-    assert written[root / "boot/firmware/cmdline.txt"] == b"console=tty1 rootwait cgroup_enable=memory\n\n"
-    assert b"MemorySwapMax=0" in written[root / "etc/systemd/system/user-0.slice.d/facelatch.conf"]
-    assert {"cage", "xwayland", "chromium", "espeak-ng", "alsa-utils"} <= set(
-        (tmp_path / "apt.log").read_text().split()
+    (machine.root / "etc/facelatch/kiosk.toml").write_text("screen.port = 9000\n")
+    (enabled := machine.root / UNITS / "multi-user.target.wants/facelatch-screen.service").parent.mkdir()
+    enabled.symlink_to("gone")
+    assert machine.install().returncode == 0  # which keeps the screen
+    written = {path: path.read_bytes() for path in machine.root.rglob("*") if path.is_file()}
+    assert machine.install("--screen").returncode == 0
+    assert written == {path: path.read_bytes() for path in machine.root.rglob("*") if path.is_file()}
+    assert machine.read("boot/firmware/config.txt").count("include facelatch.txt") == 1
+    assert "camera_auto_detect" not in machine.read("boot/firmware/facelatch.txt")
+    assert machine.read("boot/firmware/cmdline.txt") == "console=tty1 rootwait cgroup_enable=memory\n\n"
+    assert "MemorySwapMax=0" in machine.read(f"{UNITS}/user-0.slice.d/facelatch.conf")
+    wanted = {"cage", "xwayland", "polkitd", "chromium", "espeak-ng", "alsa-utils", "python3-picamera2"}
+    assert wanted <= set(machine.calls("apt-get").split())
+    assert ":9000/admin" in machine.read("etc/chromium/policies/managed/facelatch.json")
+
+
+def test_a_door_on_a_server_gets_nothing_of_a_pis(tmp_path):
+    machine = Staged(tmp_path, UBUNTU)
+    assert machine.install().returncode == 0
+    config = load_config(machine.root / "etc/facelatch/kiosk.toml")
+    assert (config.role, config.camera.source, config.clock_set_file) == ("door", 0, None)
+    assert "picamera2" not in machine.calls("apt-get") and "numpy" not in machine.calls("pip")
+    assert not (machine.root / "boot").exists() and not (machine.root / "etc/systemd/system.conf.d").exists()
+    groups = re.search("^SupplementaryGroups=(.*)", machine.read(f"{UNITS}/facelatch.service"), re.MULTILINE)[1]
+    assert set(groups.split()) <= set(machine.calls("groupadd").split())
+
+
+def test_a_pi_whose_system_lacks_picamera2_is_told_so(tmp_path):
+    machine = Staged(
+        tmp_path, UBUNTU, "arm64", pi=True, **{"apt-cache": "[ $2 != python3-picamera2 ] && echo Version: 1"}
     )
-    assert b":9000/admin" in written[root / "etc/chromium/policies/managed/facelatch.json"]
+    result = machine.install()
+    assert result.returncode == 0 and "has no python3-picamera2" in result.stderr
+    assert "python3-lgpio" in machine.calls("apt-get") and "picamera2" not in machine.calls("apt-get")
+
+
+def test_an_office_stays_one_until_its_settings_say_otherwise(tmp_path):
+    machine = Staged(tmp_path)
+    settings, unit = machine.root / "etc/facelatch/kiosk.toml", machine.root / UNITS / "facelatch.service.d/office.conf"
+    assert machine.install("--role", "office").returncode == machine.install().returncode == 0
+    assert load_config(settings).role == "office" and "facelatch serve" in unit.read_text()
+    assert "espeak-ng" not in machine.calls("apt-get")
+    assert "has the role office" in machine.install("--role", "door").stderr
+    settings.write_text('role = "door"')
+    assert machine.install().returncode == 0 and not unit.exists()
+
+
+@pytest.mark.parametrize(
+    ("machine", "options", "cause"),
+    [
+        ({"architecture": "armhf"}, [], "64-bit"),
+        ({"system": "ID=fedora"}, [], "Debian or Ubuntu"),
+        ({"python3": "exit 1"}, [], "Python 3.11"),
+        ({"system": UBUNTU}, ["--screen"], "snap"),
+        ({}, ["--role", "office", "--screen"], "no kiosk screen"),
+        ({}, ["--role"], "door or office"),
+        ({}, ["--trust", "missing.pub"], "public key"),
+    ],
+)
+def test_the_installer_refuses_in_one_line_and_installs_nothing(tmp_path, machine, options, cause):
+    result = Staged(tmp_path, **machine).install(*options)
+    assert (result.returncode, len(result.stderr.splitlines())) == (2, 1) and cause in result.stderr
+    assert not (tmp_path / "pip.log").exists()
 
 
 @pytest.mark.parametrize(("command", "environment"), [("setup", "facelatch-setup"), ("doctor", "facelatch")])
