@@ -4,7 +4,7 @@ import math
 import signal
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -56,7 +56,8 @@ def assemble(config: Config, state: Path, bundle: Bundle | None = None, feed: Fe
         state.mkdir(mode=0o700, parents=True, exist_ok=True)
         stack.enter_context(only_kiosk(state))
         if live and (config.lock.relay or (config.doorbell and config.doorbell.button)):
-            load_lgpio()  # while no other thread can mind that it changes the current folder
+            with suppress(DeviceError):  # the pins say so, if it is missing
+                load_lgpio()  # while no other thread can mind that it changes the current folder
         feed = feed or open_feed(config.camera)
         stack.callback(feed.close)
         connection = Connection(state, config, feed.now, bundle)

@@ -61,7 +61,6 @@ def test_the_running_door_is_asked_about_its_camera_and_its_settings(doctor, set
 
 def test_the_running_door_is_asked_about_its_pins(doctor, settings, office, photo, eventually, monkeypatch):
     factory = MockFactory()
-    monkeypatch.setattr("edge.door.service.load_lgpio", lambda: None)
     monkeypatch.setattr("edge.devices.pins.lgpio_factory", lambda: factory)
     monkeypatch.setattr("edge.cli.doctor.hardware.find_header_chip", lambda: HeaderChip(0, "none"))
     add(settings, "lock = {relay = 17, exit_button = 27, contact = 22}")
