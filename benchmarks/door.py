@@ -21,6 +21,7 @@ from websockets.typing import Origin
 
 from benchmarks.rounds import filling, interleaved
 from edge import load_photo
+from edge.access.entries import Entry
 from edge.access.events import Event, Kind
 from edge.access.person import Person
 from edge.bundle.reader import Bundle
@@ -28,7 +29,6 @@ from edge.config import Config
 from edge.matching.gallery import Enrolled
 from edge.matching.timing import Times, decide
 from edge.site.site import Site
-from edge.store.audit import Entry
 from edge.store.person_table import new_id
 from edge.web.api import API
 from export.archive import bundle_bytes

@@ -128,17 +128,15 @@ def main() -> None:
         populate(scratch / "owner", Bundle.read(args.bundle), args.photo, _PEOPLE)
         owner = stack.enter_context(Site(scratch / "owner", Config()))
         people = iter([each.id for each in owner.store.people.everyone()])
-        joining.found(owner.store, "office", server)
+        joining.found(owner, "office", server)
         print(f"the owner publishes {_PEOPLE} people and the bundle: {_sync(owner.folder.path)}", flush=True)
         process = stack.enter_context(running("serve", "--port", "0", "--state", owner.folder.path))
         doors: list[Site] = []
         for count in args.doors:
             while len(doors) < count:
-                joining.invite(
-                    owner.store, name := f"door {len(doors)}", server, invitation := scratch / f"{name}.json"
-                )
+                joining.invite(owner, name := f"door {len(doors)}", server, invitation := scratch / f"{name}.json")
                 doors.append(door := stack.enter_context(Site(scratch / name, Config(), create=True)))
-                joining.join(door.store, joining.read_invitation(invitation))
+                joining.join(door, joining.read_invitation(invitation))
                 time.sleep(1)
                 taken = _sync(door.folder.path)
                 assert door.store.people.count() == owner.store.people.count()

@@ -11,13 +11,14 @@ from tempfile import TemporaryDirectory
 import httpx2
 
 from benchmarks.door import PASSWORD, populate
+from edge.access.entries import Entry
 from edge.access.events import Event, Kind
 from edge.bundle.reader import Bundle
 from edge.config import Config, ScreenSettings
 from edge.dates import day_of
 from edge.site.changes import Changes
 from edge.site.site import Site
-from edge.store.audit import DAY, Entry
+from edge.store.audit import DAY
 from edge.web.host import Host
 from edge.web.server import Server
 

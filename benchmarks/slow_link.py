@@ -57,14 +57,14 @@ def _measure(bundle: Path, photo: Path, people: int, megabits: float) -> str:
         server = stack.enter_context(closing(NatsServer(scratch / "server")))
         populate(scratch / "owner", Bundle.read(), photo, people)
         owner, door = (stack.enter_context(Site(scratch / each, Config(), create=True)) for each in ("owner", "door"))
-        joining.found(owner.store, "office", Server(server.url))
-        joining.invite(owner.store, "front", Server(server.url), scratch / "invitation")
-        joining.join(door.store, joining.read_invitation(scratch / "invitation"))
+        joining.found(owner, "office", Server(server.url))
+        joining.invite(owner, "front", Server(server.url), scratch / "invitation")
+        joining.join(door, joining.read_invitation(scratch / "invitation"))
         for site in (owner, door):
             stack.enter_context(running("serve", "--port", "0", "--state", site.folder.path))
         wait(partial(all_have_the_latest, owner))
         for site in (owner, door):
-            joining.set_server(site.store, stack.enter_context(closing(SlowLink(server.port, 1e6 * megabits))).server)
+            joining.set_server(site, stack.enter_context(closing(SlowLink(server.port, 1e6 * megabits))).server)
         owner.installer.install_built(bundle.read_bytes(), force=True)
         began, seconds, others = time.monotonic(), list[float](), iter(owner.store.people.everyone())
         while door.store.bundles.names()[0] != owner.store.bundles.names()[0]:

@@ -46,7 +46,7 @@ def run(args: argparse.Namespace) -> int:
         else:
             print_rebuilt(site.installer.install_built(bundle_bytes(bundle), force=args.force, show=print))
             print(f"installed the recommended bundle in {state}")
-        print_installed(store)
+        print_installed(site.installer)
     if not minifasnets:
         print(LACKING)
     return 0

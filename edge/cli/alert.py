@@ -4,8 +4,7 @@ import argparse
 
 from edge.cli.options import Actions, ask_secret, site_of
 from edge.errors import FacelatchError
-from edge.site.alerts.book import book_of
-from edge.site.alerts.targets import add_target, describe, remove_target, try_targets
+from edge.site.alerts.targets import add_target, describe, remove_target, targets_of, try_targets
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -22,19 +21,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     with site_of(args, create=args.action == "add") as site:
-        store = site.store
         match args.action:
             case "add":
                 url = ask_secret("address") if args.url == "-" else args.url
-                print(f"added {describe(add_target(store, url, with_names=args.names))}")
+                print(f"added {describe(add_target(site, url, with_names=args.names))}")
             case "remove":
-                remove_target(store, args.number)
+                remove_target(site, args.number)
                 print(f"removed {args.number}")
             case "list":
-                lines = (describe(each) + "; it is failing" * each.is_failing for each in book_of(store).targets)
+                lines = (describe(each) + ("; it is failing" if each.is_failing else "") for each in targets_of(site))
                 print("\n".join(lines) or "alerts go nowhere")
             case "test":
-                if not (results := try_targets(store)):
+                if not (results := try_targets(site)):
                     raise FacelatchError("alerts go nowhere: run facelatch alert add URL")
                 for target, has_gone in results:
                     print(

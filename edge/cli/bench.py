@@ -29,7 +29,7 @@ def run(args: argparse.Namespace) -> int:
     bundle = Bundle.read(args.bundle)
     if not args.bundle:
         with suppress(NoStoreError), site_of(args) as site:
-            bundle = site.store.bundles.current()
+            bundle = site.installer.current()
     threads, gallery = config_of(args).threads, MemoryGallery()
     cv2.setNumThreads(threads)
     verifier = Verifier(bundle, threads, gallery=gallery)

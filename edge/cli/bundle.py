@@ -4,7 +4,7 @@ import argparse
 
 from edge.bundle.signing import make_keys
 from edge.cli.options import Actions, site_of
-from edge.store.state import Store
+from edge.site.installer import Installer
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -31,7 +31,7 @@ def run(args: argparse.Namespace) -> int:
             print_rebuilt(site.installer.install(args.file, force=args.force, show=print))
         elif args.action == "rollback":
             print_rebuilt(site.installer.rollback())
-        print_installed(site.store)
+        print_installed(site.installer)
     return 0
 
 
@@ -43,8 +43,9 @@ def print_rebuilt(people: int) -> None:
     print(f"rebuilt the templates of {people} people")
 
 
-def print_installed(store: Store) -> None:
-    (name, previous), bundle = store.bundles.names(), store.bundles.current()
+def print_installed(installer: Installer) -> None:
+    name, previous = installer.names()
+    bundle = installer.current()
     manifest = bundle.manifest
     print(f"bundle {name}: {', '.join(manifest.experts)}, with the {manifest.detector} detector")
     print(f"trained on {', '.join(manifest.origin.data)}; rollback goes to {previous or 'nothing'}")

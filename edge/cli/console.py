@@ -2,13 +2,13 @@
 
 import math
 
+from edge.access.entries import Entry
 from edge.access.events import Event, Kind
 from edge.cli.decisions import describe
 from edge.door.doorway import DoorStatus
 from edge.door.kiosk import Notice
 from edge.door.machine import Failure, Phase, State
 from edge.matching.policy import Decision, Outcome
-from edge.store.audit import Entry
 
 _PROMPTS = {
     Phase.IDLE: "ready: show a badge, or type a number or a name",

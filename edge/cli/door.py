@@ -2,13 +2,13 @@
 
 import argparse
 
+from edge.access.unlocking import UnlockAnswer
 from edge.cli.options import Actions, site_of
 from edge.errors import FacelatchError
 from edge.site.door_list import list_doors
 from edge.site.schedules import NO_SCHEDULE
 from edge.site.sharing.office import unlock
 from edge.site.site import Site
-from edge.store.unlock_request import Answer
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -48,11 +48,11 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _unlock(site: Site, door: str | None) -> int:
-    names = site.store.guard.door_names
+    names = site.door_names
     if door is None and len(names) > 1:
         raise FacelatchError(f"name the door to unlock: {', '.join(map(repr, names))}")
     print(answer := unlock(site, door))
-    return int(answer != Answer.UNLOCKED)
+    return int(answer != UnlockAnswer.UNLOCKED)
 
 
 def _forget(site: Site, args: argparse.Namespace) -> None:

@@ -7,17 +7,14 @@ from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
 
+from edge.access.entries import ChainCheck, Result, Worded
 from edge.access.events import Kind
 from edge.cli.options import Actions, site_of
 from edge.dates import zone_text
 from edge.files import write_atomically
 from edge.names import clean_name
 from edge.site.log_search import Search
-from edge.store.audit import ChainCheck
-from edge.store.log_export import as_csv
-from edge.store.log_results import Result
-from edge.store.log_words import Worded, in_words
-from edge.store.state import Store
+from edge.site.logbook import Logbook
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -49,29 +46,27 @@ def _count(text: str) -> int:
 
 def run(args: argparse.Namespace) -> int:
     with site_of(args) as site:
-        log = site.store.log
         if args.action == "verify":
-            print(describe_check(log.verify()))
+            print(describe_check(site.log.verify()))
         elif args.action == "mark-breaks":
-            print("\n".join(f"marked: {each}" for each in log.mark_breaks()) or "the log has no break to mark")
+            print("\n".join(f"marked: {each}" for each in site.log.mark_breaks()) or "the log has no break to mark")
         else:
-            _read(site.store, args)
+            _read(site.log, args)
     return 0
 
 
-def _read(store: Store, args: argparse.Namespace) -> None:
+def _read(log: Logbook, args: argparse.Namespace) -> None:
     search = Search(args.person, args.kind, args.outcome, args.door, args.actor, args.since, args.until)
-    where, log = search.as_filter(store), store.log
-    if args.person and not store.people.meant_by(args.person) and not log.read(where, limit=1):
+    page = log.search(search, args.last if args.action == "show" else 0)
+    if page.matches_nobody:
         print(f"nobody who is enrolled matches {args.person!r}, and no unknown badge does", file=sys.stderr)
     if args.action == "show":
-        for each in in_words(store.db, reversed(log.read(where, limit=args.last))):
+        for each in reversed(page.entries):
             print(_line(each))
     elif args.out:
-        lines = (each.encode() for each in as_csv(store.db, log.matching(where)))
-        write_private(args.out, chain([codecs.BOM_UTF8], lines))
+        write_private(args.out, chain([codecs.BOM_UTF8], map(str.encode, log.as_csv(search))))
     else:
-        sys.stdout.writelines(as_csv(store.db, log.matching(where)))
+        sys.stdout.writelines(log.as_csv(search))
 
 
 def describe_check(checked: ChainCheck) -> str:

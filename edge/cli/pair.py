@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from edge.access.entries import Entry
 from edge.access.events import Event, Kind
 from edge.cli.options import add_state_options, ask_secret, config_of, site_of, state_of
 from edge.config import BusSettings
@@ -10,7 +11,6 @@ from edge.devices.osdp_keys import Peer, key_file, parse_key, store_key
 from edge.devices.wired import from_extra
 from edge.door.service import only_kiosk
 from edge.errors import FacelatchError
-from edge.store.audit import Entry
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -31,7 +31,7 @@ def run(args: argparse.Namespace) -> int:
             store_key(key_file(state, args.peer), parse_key(ask_secret("key")))
         else:
             _agree_key(args.peer, settings, state, args.seconds)
-        site.store.log.append(
+        site.log.append(
             Entry(
                 Kind.SETTING,
                 outcome=Event.READER_PAIRED if args.peer == "reader" else Event.PANEL_PAIRED,

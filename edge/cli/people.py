@@ -8,6 +8,7 @@ import msgspec
 from msgspec import UNSET, UnsetType
 
 from edge.access.doors import doors_text, read_doors
+from edge.access.groups import Group
 from edge.access.person import MAX_UNLOCK_SECONDS
 from edge.cli import people_import, people_invite
 from edge.cli.log import write_private
@@ -15,7 +16,6 @@ from edge.cli.options import Actions, ask_secret, site_of, state_of
 from edge.config import Config
 from edge.dates import day_end, day_start, end_text, start_text
 from edge.errors import FacelatchError
-from edge.site.backup import back_up
 from edge.site.changes import NO_CHANGES, Changes
 from edge.site.data_request import export_person
 from edge.site.erasure import remains_of
@@ -23,12 +23,11 @@ from edge.site.explanation import explain
 from edge.site.importing.cells import NO_LIMIT
 from edge.site.invitations import approve_face, remove_face
 from edge.site.listing import Listed, as_json
+from edge.site.nightly import back_up_site
 from edge.site.restore import Restored, restore
 from edge.site.schedules import NO_SCHEDULE
 from edge.site.site import Site
 from edge.site.training_set import export_people
-from edge.store.groups import Group
-from edge.store.keys import Keys
 
 _SHOWN_IF_USED = ("schedule", "doors", "from", "needs")
 
@@ -110,7 +109,7 @@ def run(args: argparse.Namespace) -> int:
             return people_invite.run(site, args)
         if args.action == "check":
             at = day_start(args.at) if args.at else None
-            explanation = explain(site.store, site.roster, args.person, at, args.door)
+            explanation = explain(site, args.person, at, args.door)
             print(explanation.text)
             return 1 if explanation.refusal else 0
         print(_act(site, args))
@@ -148,14 +147,14 @@ def _act(site: Site, args: argparse.Namespace) -> str:
                 "nobody" if args.only else "nobody is enrolled"
             )
         case "export":
-            return f"wrote {export_people(site.store, args.dir)} people to {args.dir}, unencrypted"
+            return f"wrote {export_people(site, args.dir)} people to {args.dir}, unencrypted"
         case "data":
             if args.file.is_file():
                 raise FacelatchError(f"{args.file} exists already: choose another name")
             write_private(args.file, [export_person(site, args.person)])
             return f"wrote {args.file}, unencrypted"
         case "backup":
-            back_up(site.store, Keys.read(site.folder.key), args.file)
+            back_up_site(site, args.file)
             return f"wrote {args.file}; it opens only with {site.folder.key}, so keep a copy of that elsewhere"
         case "add":
             roster.add(args.person, Changes(badges=[args.badge] if args.badge else []))

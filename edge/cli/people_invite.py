@@ -7,7 +7,7 @@ from pathlib import Path
 
 from edge.cli.log import write_private
 from edge.errors import FacelatchError
-from edge.site.invitations import DAYS, codes_as_csv, invite, why_not_invited
+from edge.site.invitations import DAYS, codes_as_csv, invite, not_yet_invited
 from edge.site.site import Site
 
 
@@ -24,8 +24,8 @@ def run(site: Site, args: argparse.Namespace) -> int:
         raise FacelatchError("name the people to invite, or give --all")
     if args.slips and args.slips.exists():
         raise FacelatchError(f"{args.slips} exists already: choose another name")
-    with site.store.db.transaction():  # nobody's earlier code is lost to a file that cannot be written
-        codes = invite(site, args.people or _not_yet_invited(site), args.days)
+    with site.transaction():  # nobody's earlier code is lost to a file that cannot be written
+        codes = invite(site, args.people or not_yet_invited(site), args.days)
         if args.slips:
             from edge.web.pages import render  # slow to import, and the other actions have no use for it
 
@@ -34,9 +34,3 @@ def run(site: Site, args: argparse.Namespace) -> int:
         sys.stdout.reconfigure(encoding="utf-8", newline="")
     sys.stdout.write(codes_as_csv(codes))
     return 0
-
-
-def _not_yet_invited(site: Site) -> list[str]:
-    now = site.clock.now().time
-    open_to_it = (each for each in site.store.people.everyone() if not (why_not_invited(each) or each.disabled))
-    return [each.id for each in open_to_it if not (each.pin or each.is_invited(now))]

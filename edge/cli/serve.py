@@ -54,7 +54,7 @@ def _keep_up(host: Host, stop: threading.Event) -> None:
     """The log's retention, which a running door sees to otherwise."""
     while not stop.is_set():
         with suppress(StoreError), Site(host.state, host.config) as site:
-            upkeep = Upkeep(site.store, site.clock, time.monotonic, host.config.log_days)
+            upkeep = Upkeep(site, time.monotonic)
             while not stop.is_set() and not site.was_replaced:
                 upkeep.run_if_due()
                 stop.wait(_LOOK_SECONDS)

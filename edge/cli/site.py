@@ -10,16 +10,14 @@ from edge.cli.options import Actions, site_of
 from edge.dates import start_text
 from edge.errors import FacelatchError
 from edge.site.importing.cells import NO_LIMIT
-from edge.site.reconciling import describe_disputes
 from edge.site.sharing import joining
 from edge.site.sharing.background import note_problem
 from edge.site.sharing.hand_over import hand_over
-from edge.site.sharing.membership import need_membership, ownership_of
-from edge.site.sharing.overview import DoorStanding, standing_of
+from edge.site.sharing.overview import DoorStanding
 from edge.site.sharing.owners import settle
 from edge.site.sharing.server_address import Server, read_server
+from edge.site.sharing.status import status_of
 from edge.site.site import Site
-from edge.store.pins import works_at_every_door
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -51,7 +49,7 @@ def run(args: argparse.Namespace) -> int:
     invitation = joining.read_invitation(args.file) if args.action == "join" else None
     with site_of(args, create=invitation is not None) as site:
         if invitation:
-            joining.join(site.store, invitation)
+            joining.join(site, invitation)
             print(f"this door is {invitation.name!r}, and follows {invitation.owner!r}: delete {args.file} now")
         elif args.action == "status":
             return _show_status(site, as_json=args.json)
@@ -65,38 +63,36 @@ def _init(args: argparse.Namespace) -> int:
 
     check_server(server := _server(args, None))
     with site_of(args, create=True) as site:
-        joining.found(site.store, args.name, server)
+        joining.found(site, args.name, server)
         _sync(site)
         print(f"{args.name!r} owns the roster: invite each other door, and then make a backup")
-        if old := [
-            each.name for each in site.store.people.everyone() if each.pin and not works_at_every_door(each.pin)
-        ]:
+        if old := joining.whose_pins_are_local(site):
             print(f"these PINs work at other doors only once they are set again: {', '.join(old)}")
     return 0
 
 
 def _act(site: Site, args: argparse.Namespace) -> str:
-    store = site.store
     match args.action:
         case "invite":
-            joining.invite(store, args.door, _server(args, ownership_of(store).server), args.out)
+            joining.invite(site, args.door, _server(args, joining.server_of(site, as_owner=True)), args.out)
             return f"wrote {args.out}, which is as secret as a key: on the door, run facelatch site join FILE"
         case "server":
-            joining.set_server(store, _server(args, need_membership(store).server))
+            joining.set_server(site, _server(args, joining.server_of(site)))
         case "remove":
-            joining.remove(store, args.door)
+            joining.remove(site, args.door)
             return f"{args.door} is removed. It may still hold the templates that it had, and the hashes of the PINs"
         case "hand-over":
             done = f"wrote {hand_over(site, args.dir, args.door)} people to {args.dir}, unencrypted and without PINs"
             return done if args.door else f"{done}\nwithout --door, those who are new to the site may use all its doors"
         case "settle":
-            if not store.guard.successor:
+            status = status_of(site)
+            if not (status and status.has_stood_down):
                 _sync(site)  # which finds any owner that is not known yet
             retired = settle(site)
             _sync(site)
             return "\n".join([*(f"{each} stands down at its next exchange" for each in retired), _status(site)])
         case "refuse-after":
-            joining.set_refuse_after(store, _hours(args.hours))
+            joining.set_refuse_after(site, _hours(args.hours))
         case "sync":
             _sync(site)
     return _status(site)
@@ -114,7 +110,7 @@ def _server(args: argparse.Namespace, known: Server | None) -> Server:
 
 
 def _sync(site: Site) -> None:
-    need_membership(site.store)
+    joining.server_of(site)  # a machine in no site is told so, and not that it lacks nats-py
     from edge.site.sharing.exchange import exchange_once
 
     try:
@@ -126,7 +122,8 @@ def _sync(site: Site) -> None:
 
 
 def _show_status(site: Site, *, as_json: bool) -> int:
-    standing = standing_of(site.store)
+    status = status_of(site)
+    standing = status.standing if status else None
     if as_json:
         doors = ([standing.itself] if standing.itself else standing.doors) if standing else []
         print(json.dumps([each.as_json() for each in doors], indent=2))
@@ -138,17 +135,20 @@ def _show_status(site: Site, *, as_json: bool) -> int:
 
 
 def _status(site: Site) -> str:
-    if (standing := standing_of(site.store)) is None:
+    if (status := status_of(site)) is None:
         return "this machine is in no site"
-    role, rules = f"follows {standing.owner}" if standing.owner else "owns the roster", site.store.rules.get()
-    role = "owned the roster" if site.store.guard.successor else role
-    lines = [f"{standing.name} {role} through {standing.server}, and holds {site.store.people.count()} people"]
+    standing = status.standing
+    rules = status.rules
+    role = f"follows {standing.owner}" if standing.owner else "owns the roster"
+    if status.has_stood_down:
+        role = "owned the roster"
+    lines = [f"{standing.name} {role} through {standing.server}, and holds {status.people} people"]
     if rules.zone:
         lines.append(f"every door reads schedules in the time zone {rules.zone}")
     if rules.refuse_after_hours:
         lines.append(f"a door that is cut off refuses everybody after {rules.refuse_after_hours:g} hours")
     lines += [f"fault: {each}" for each in standing.faults]
-    lines += [] if standing.owner else [f"conflict: {each}" for each in describe_disputes(site.store)]
+    lines += [f"conflict: {each}" for each in status.conflicts]
     return "\n".join([*lines, *map(_line, standing.doors)])
 
 

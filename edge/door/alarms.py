@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Sequence
 
+from edge.access.entries import Entry
 from edge.access.events import Event, Kind
 from edge.devices.readers import Alarm, Device
 from edge.door.doorway import DoorStatus
-from edge.store.audit import Entry
 
 
 class AlarmLog:

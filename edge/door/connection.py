@@ -35,7 +35,7 @@ class Connection:
         self.close()
         self.site = Site(self.state, self._config, self.given, create=not self._has_opened, wall=lambda: self.wall())
         self.site.models.t_r = self.t_r
-        self.upkeep = Upkeep(self.site.store, self.site.clock, self._clock, self._config.log_days)
+        self.upkeep = Upkeep(self.site, self._clock)
         self._has_opened = True
         if not self._config.attempts.learning and self.site.store.learnt.has_any(Lesson.ACQUAINTANCE):
             self.site.attempts.forget_visits()

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from edge.access.credentials import Ring
+from edge.access.entries import Entry
 from edge.access.events import Event, Kind
 from edge.config import Config
 from edge.door import machine
@@ -17,7 +18,6 @@ from edge.matching.identification import Identification, most_people
 from edge.matching.turn_course import Side
 from edge.matching.verifier import Verifier
 from edge.site.attempts import NOBODY_YET
-from edge.store.audit import Entry
 from edge.vision.hints import Hint
 
 _LOOK_SECONDS = 0.5  # between looks at an idle doorway

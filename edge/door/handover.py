@@ -2,6 +2,7 @@
 
 from edge.access.card_formats import encode
 from edge.access.credentials import BadgeRead, Bits, Credential, badge_key
+from edge.access.entries import Entry
 from edge.access.events import Event, Kind
 from edge.access.person import Person
 from edge.config import CardFormatName, PanelSettings
@@ -9,7 +10,6 @@ from edge.devices.panel import Panel, PanelAnswer
 from edge.door.loop import Loop
 from edge.door.machine import Failure, PanelAnswered, Phase
 from edge.site.attempts import Claim
-from edge.store.audit import Entry
 
 _FAILURES = {
     PanelAnswer.GRANTED: None,

@@ -12,6 +12,7 @@ from functools import partial
 from typing import Any
 
 from edge.access.credentials import BadgeRead, Cancel, Choice, Credential, Given, Pin, Ring, Typed, badge_key
+from edge.access.entries import Entry
 from edge.access.events import PASSED_TO_THE_PANEL, Event, Kind
 from edge.access.modes import Mode
 from edge.access.rules import ONLY_THE_HOUR, Refusal
@@ -42,7 +43,6 @@ from edge.matching.policy import Decision, Outcome
 from edge.matching.sample import Sample
 from edge.matching.turn_course import Side
 from edge.site.attempts import Claim
-from edge.store.audit import Entry
 from edge.vision.hints import Hint
 
 Notice = State | DoorStatus | Decision | Entry

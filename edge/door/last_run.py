@@ -3,9 +3,9 @@
 from contextlib import suppress
 from pathlib import Path
 
+from edge.access.entries import Entry
 from edge.access.events import Event, Kind
 from edge.files import write_atomically
-from edge.store.audit import Entry
 
 _OPEN, _SHUT = b"open", b"shut"
 

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from typing import Protocol
 
+from edge.access.entries import Entry
 from edge.config import Config
 from edge.devices.feeds import Feed
 from edge.door.connection import Connection
 from edge.door.doorway import Doorway
 from edge.door.machine import Event, State
-from edge.store.audit import Entry
 
 
 class Loop(Protocol):

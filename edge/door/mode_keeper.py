@@ -2,12 +2,12 @@
 
 import math
 
+from edge.access.entries import Entry
 from edge.access.events import Event, Kind
 from edge.access.modes import Mode
 from edge.door.loop import Loop
 from edge.door.machine import ModeChanged
 from edge.door.remote import answer_stored_request
-from edge.store.audit import Entry
 
 _LOOK_SECONDS = 0.4
 _HOLD_SECONDS = 3  # after which a loop that hangs leaves the door locked

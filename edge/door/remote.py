@@ -5,13 +5,13 @@ from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
+from edge.access.entries import Entry
 from edge.access.events import Event, Kind
 from edge.access.modes import Mode
 from edge.access.token import Token
+from edge.access.unlocking import UnlockAnswer
 from edge.door.loop import Loop
 from edge.door.machine import Logged, Phase, Released
-from edge.store.audit import Entry
-from edge.store.unlock_request import Answer
 
 
 @dataclass(frozen=True)
@@ -20,23 +20,23 @@ class Unlock:
 
     token: Token | None  # which must still be valid then
     actor: str | None = None  # without one
-    answer: Future[Answer] = field(default_factory=Future)
+    answer: Future[UnlockAnswer] = field(default_factory=Future)
 
-    def wait(self, seconds: float) -> Answer:
+    def wait(self, seconds: float) -> UnlockAnswer:
         """Withdraws it after that long. One that the door has begun on is awaited, so that a refusal is always true."""
         with suppress(TimeoutError):
             return self.answer.result(seconds)
-        return Answer.BUSY if self.answer.cancel() else self.answer.result()
+        return UnlockAnswer.BUSY if self.answer.cancel() else self.answer.result()
 
     def carry_out(self, loop: Loop) -> None:
         """On the door's thread. After any answer but one the lock is shut."""
         if not self.answer.set_running_or_notify_cancel():
             return
-        answer = Answer.FAULT
+        answer = UnlockAnswer.FAULT
         try:
             answer = _release(loop, self.token, self.token.actor if self.token else self.actor)
         finally:
-            if answer != Answer.UNLOCKED:
+            if answer != UnlockAnswer.UNLOCKED:
                 loop.doorway.admit(-math.inf)
             self.answer.set_result(answer)
 
@@ -48,24 +48,24 @@ def answer_stored_request(loop: Loop) -> None:
         unlock = Unlock(None, request.actor)
         if not loop.state.faults:
             unlock.carry_out(loop)
-        requests.answer(request, unlock.answer.result() if unlock.answer.done() else Answer.FAULT)
+        requests.answer(request, unlock.answer.result() if unlock.answer.done() else UnlockAnswer.FAULT)
 
 
-def _release(loop: Loop, token: Token | None, actor: str | None) -> Answer:
+def _release(loop: Loop, token: Token | None, actor: str | None) -> UnlockAnswer:
     if not loop.config.lock.remote_unlock:
-        return Answer.NOT_ALLOWED
+        return UnlockAnswer.NOT_ALLOWED
     site, entry = loop.connection.site, Entry(Kind.DOOR, outcome=Event.REMOTE_UNLOCK, actor=actor)
     site.follow_restore()
     with site.store.db.transaction():
         if token and not site.tokens.is_valid(token):
-            return Answer.REVOKED
+            return UnlockAnswer.REVOKED
         if site.store.rules.locks_down() or loop.state.mode == Mode.LOCKDOWN:
-            return Answer.LOCKDOWN
+            return UnlockAnswer.LOCKDOWN
         site.store.log.append(entry)
     loop.tell(entry)
     loop.send(Released())
     loop.send(Logged())
     if loop.state.unlocked and loop.doorway.status.unlocked:
-        return Answer.UNLOCKED
+        return UnlockAnswer.UNLOCKED
     loop.log(replace(entry, outcome=Event.REMOTE_UNLOCK_FAILED, detail=loop.doorway.fault))
-    return Answer.FAULT
+    return UnlockAnswer.FAULT

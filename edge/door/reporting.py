@@ -1,10 +1,10 @@
 """Tells Home Assistant what the door does."""
 
+from edge.access.entries import Entry
 from edge.devices.mqtt import HomeAssistant
 from edge.door.doorway import DoorStatus
 from edge.door.kiosk import Notice
 from edge.door.machine import State
-from edge.store.audit import Entry
 
 
 def report(home: HomeAssistant, notice: Notice) -> None:

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 from msgspec.structs import replace as with_fields
 
 from edge.access.credentials import PIN_PATTERN, BadgeRead, Cancel, Choice, Given, Pin, Typed
+from edge.access.entries import Entry
 from edge.access.events import PICTURE, Event, Kind
 from edge.access.person import Person
 from edge.bundle.reader import Bundle
@@ -31,7 +32,6 @@ from edge.site.invitations import Answer
 from edge.site.sharing.calls import Enrol, Photo
 from edge.site.sharing.office import ask_the_office
 from edge.site.site import Site
-from edge.store.audit import Entry
 from edge.store.person_table import new_id
 from edge.vision.hints import Hint
 

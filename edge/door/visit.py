@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
+from edge.access.entries import Entry
 from edge.access.events import PICTURE, Event
 from edge.door.asked_turn import AskedTurn
 from edge.door.liveness import Turn
@@ -13,7 +14,6 @@ from edge.matching.sample import Sample
 from edge.matching.turn_course import Side
 from edge.matching.verifier import Verifier
 from edge.site.attempts import Claim
-from edge.store.audit import Entry
 from edge.vision.backdrop import Surround
 from edge.vision.hints import Hint
 

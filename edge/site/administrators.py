@@ -5,10 +5,10 @@ import os
 from msgspec.structs import replace
 
 from edge.access.administrator import UNNAMED, Administrator, Role
+from edge.access.entries import Entry
 from edge.access.events import Event, Kind
 from edge.errors import FacelatchError, StoreError, TakenError
 from edge.names import clean_name, plain_words
-from edge.store.audit import Entry
 from edge.store.state import Store
 
 SHORTEST_PASSWORD, LONGEST_PASSWORD = 10, 200

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from edge.access.credentials import BadgeRead, Credential, as_badge, badge_key
+from edge.access.entries import Entry
 from edge.access.events import Event, Kind
 from edge.access.person import Person
 from edge.access.rules import ONLY_THE_HOUR, Refusal, admits_by_badge_alone, authorise_again
@@ -16,7 +17,6 @@ from edge.matching.sample import Sample
 from edge.matching.verifier import Verifier
 from edge.site.clock import Clock
 from edge.site.roster import Roster
-from edge.store.audit import Entry
 from edge.store.learnt import Lesson
 from edge.store.pins import pin_matches
 from edge.store.state import Store

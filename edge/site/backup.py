@@ -6,10 +6,10 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from edge.access.entries import Entry
 from edge.access.events import Event, Kind
 from edge.errors import StoreError
 from edge.files import write_atomically
-from edge.store.audit import Entry
 from edge.store.database import Database
 from edge.store.folder import unlock
 from edge.store.keys import Keys

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import msgspec
 import numpy as np
 
+from edge.access.entries import Entry
 from edge.access.events import Event, Kind
 from edge.arrays import Array
 from edge.config import CameraSettings
@@ -15,7 +16,6 @@ from edge.matching.live_faces import MOST_PEOPLE, LiveFaces
 from edge.matching.passive import Appearance
 from edge.matching.sample import Sample
 from edge.matching.verifier import Verifier
-from edge.store.audit import Entry
 from edge.store.learnt import Lesson
 from edge.store.state import Store
 from edge.vision.backdrop import Backdrop

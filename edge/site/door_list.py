@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from edge.access.modes import Mode
-from edge.site.sharing.overview import DoorStanding, standing_of
+from edge.site.sharing.overview import DoorStanding, Standing, standing_of
 from edge.site.site import Site
 
 
@@ -46,8 +46,13 @@ class ListedDoor(NamedTuple):
 
 
 def list_doors(site: Site) -> list[ListedDoor]:
-    """This machine's own is the first."""
-    store, standing = site.store, standing_of(site.store)
+    """This machine's own door is the first."""
+    return doors_by(site, standing_of(site.store))
+
+
+def doors_by(site: Site, standing: Standing | None) -> list[ListedDoor]:
+    """Lists the doors for a caller who has read the standing already."""
+    store = site.store
 
     def listed(name: str, mode: str, other: DoorStanding | None) -> ListedDoor:
         hours = site.modes.open_hours(name or None)

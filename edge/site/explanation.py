@@ -8,8 +8,9 @@ from edge.access.hours import hours_text
 from edge.access.person import Person
 from edge.access.rules import Refusal
 from edge.dates import end_text, start_text
-from edge.site.roster import LOCKED_OUT, Roster
+from edge.site.roster import LOCKED_OUT
 from edge.site.sharing.overview import doors_that_lock_out
+from edge.site.site import Site
 from edge.store.state import Store
 
 
@@ -19,8 +20,10 @@ class Explanation(NamedTuple):
     text: str
 
 
-def explain(store: Store, roster: Roster, who: str, at: float | None = None, door: str | None = None) -> Explanation:
+def explain(site: Site, who: str, at: float | None = None, door: str | None = None) -> Explanation:
     """Of a person or a badge. Only now, with no time given, do a lockout and a wrong clock count."""
+    store = site.store
+    roster = site.roster
     person, credential = roster.find(who), None
     if person is None and (person := roster.claimed(Typed(who))):
         credential = BadgeRead(who)

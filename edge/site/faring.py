@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from edge.access.entries import LogRow
 from edge.access.events import PASSED_TO_THE_PANEL, Event, Kind
-from edge.store.audit import LogRow
 from edge.store.log_filter import Filter
 from edge.store.state import Store
 

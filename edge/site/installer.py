@@ -4,12 +4,12 @@ import io
 from collections.abc import Callable
 from pathlib import Path
 
+from edge.access.entries import Entry
 from edge.access.events import Event, Kind
 from edge.bundle.reader import MAX_BYTES, Bundle, open_bundle, sha256
 from edge.errors import BundleError
 from edge.files import write_atomically
 from edge.matching.selftest import self_test
-from edge.store.audit import Entry
 from edge.store.bundle_table import STARTER
 from edge.store.learnt import Lesson
 from edge.store.state import Store
@@ -20,6 +20,14 @@ class Installer:
         self._db, self._log, self._faces, self._bundles = store.db, store.log, store.faces, store.bundles
         self._learnt = store.learnt
         self._guard, self._trusted_key, self._threads = store.guard, trusted_key, threads
+
+    def current(self) -> Bundle:
+        """The installed bundle, or else the starter."""
+        return self._bundles.current()
+
+    def names(self) -> tuple[str, str | None]:
+        """The installed bundle's name, and that of the one to which a rollback goes."""
+        return self._bundles.names()
 
     def trust(self, key: Path) -> None:
         from edge.bundle.signing import public_pem, read_public_key  # slow to import, and `verify` has no use for it

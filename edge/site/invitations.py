@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from edge.access.entries import Entry
 from edge.access.events import Event, Kind
 from edge.access.person import Invitation, Person, Review
 from edge.access.rules import Refusal
@@ -18,7 +19,7 @@ from edge.sheets import csv_lines
 from edge.site.changes import Changes
 from edge.site.enrolment import Request
 from edge.site.site import Site
-from edge.store.audit import DAY, Entry
+from edge.store.audit import DAY
 from edge.store.lockouts import code_claim
 from edge.vision.region import Region
 
@@ -32,6 +33,11 @@ class Code(NamedTuple):
     person: Person
     digits: str
     last_day: str
+
+
+class Terms(NamedTuple):
+    consent_text: str | None  # None for the default
+    faces_wait: bool  # for a review, before they count
 
 
 class Answer(StrEnum):
@@ -128,6 +134,18 @@ def remove_face(site: Site, who: str) -> Person:
     with site.roster.unchanged(who, None) as person:
         site.store.faces.forget(_under_review(person).id)
         return site.roster.save(replace(person, face=None, review=None, consent=None), Event.FACE_REMOVED)
+
+
+def terms_of(site: Site) -> Terms:
+    rules = site.store.rules.get()
+    return Terms(rules.consent_text, rules.faces_wait)
+
+
+def not_yet_invited(site: Site) -> list[str]:
+    """Gives the ids of all who have a badge, and neither a face, a PIN nor a code."""
+    now = site.clock.now().time
+    open_to_it = (each for each in site.roster.everyone() if not (why_not_invited(each) or each.disabled))
+    return [each.id for each in open_to_it if not (each.pin or each.is_invited(now))]
 
 
 def set_terms(site: Site, consent_text: str, *, faces_wait: bool) -> None:

@@ -4,12 +4,12 @@ import re
 from dataclasses import dataclass
 from datetime import datetime, time
 
+from edge.access.entries import Result
 from edge.access.events import Event
 from edge.access.person import name_key
 from edge.dates import day_end, day_of, day_start
 from edge.errors import FacelatchError
 from edge.store.log_filter import HERE, Filter, values_of
-from edge.store.log_results import Result
 from edge.store.state import Store
 
 _WITH_SECONDS = re.compile(r"\d:\d\d:\d\d(?!\d)|T\d{6}")

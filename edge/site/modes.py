@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from datetime import datetime
 
+from edge.access.entries import Entry
 from edge.access.events import Event, Kind
 from edge.access.modes import EVERY_DOOR, OWN_DOOR, Mode, OpenHours
 from edge.site.clock import Clock
 from edge.site.roster import Roster
 from edge.site.schedules import Schedules
-from edge.store.audit import Entry
 from edge.store.state import Store
 
 _FIRST_IN = "first came in"

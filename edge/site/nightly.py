@@ -1,4 +1,4 @@
-"""Backups that a running door or server makes by itself, and how the last one went."""
+"""A site's backups: one on demand, those that a running door or server makes by itself, and how the last one went."""
 
 import shutil
 import threading
@@ -8,12 +8,12 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
+from edge.access.entries import Entry, LogRow
 from edge.access.events import Event, Kind
 from edge.config import Config
 from edge.errors import FacelatchError, StoreError
 from edge.site.backup import back_up
 from edge.site.site import Site
-from edge.store.audit import Entry, LogRow
 from edge.store.keys import Keys
 from edge.store.log_filter import HERE, Filter
 from edge.store.state import Store
@@ -50,6 +50,10 @@ def backing_up_nightly(state: Path, config: Config) -> Iterator[None]:
         stop.set()
 
 
+def back_up_site(site: Site, target: Path) -> None:
+    back_up(site.store, Keys.read(site.folder.key), target)
+
+
 def back_up_if_due(site: Site) -> None:
     """A follower makes none: its roster is the owner's, and its log goes there."""
     store, now = site.store, site.clock.now()
@@ -71,7 +75,7 @@ def _make(site: Site, target: Path) -> None:
         target.parent.mkdir(mode=0o700, exist_ok=True)
     if shutil.disk_usage(target.parent).free < 2 * site.folder.database.stat().st_size + _LEFT_FREE:
         raise StoreError(f"there is too little room in {target.parent}")
-    back_up(site.store, Keys.read(site.folder.key), target)
+    back_up_site(site, target)
     older = [each for each in nightly_backups(site) if each != target]
     for each in older[: max(len(older) + 1 - site.config.backups.keep, 0)]:
         each.unlink()

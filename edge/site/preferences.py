@@ -1,12 +1,12 @@
 """What an administrator has chosen for the door: T_R."""
 
 from edge.access.aspects import T_R
+from edge.access.entries import Entry
 from edge.access.events import Event, Kind
 from edge.access.merge import history_of
 from edge.access.site_rules import SiteRules
 from edge.bundle.manifest import Calibration
 from edge.errors import FacelatchError
-from edge.store.audit import Entry
 from edge.store.state import Store
 
 HIGHEST_T_R = 0.999

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from edge.access.aspects import DISABLED
+from edge.access.entries import Entry
 from edge.access.events import Event, Kind
 from edge.access.merge import aspects_with, differing, history_of, merge, with_disputes
 from edge.access.person import Person, name_key
@@ -13,7 +14,6 @@ from edge.access.schedule import Schedule
 from edge.access.site_rules import SiteRules
 from edge.site.preferences import Preferences
 from edge.site.roster import Roster
-from edge.store.audit import Entry
 from edge.store.person_table import new_stamp
 from edge.store.state import Store
 

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from edge.access.administrator import Administrator
+from edge.access.entries import Entry
 from edge.access.events import Event, Kind
 from edge.access.merge import differing
 from edge.access.person import Person
@@ -18,7 +19,6 @@ from edge.site.reconciling import Reconciler, Version
 from edge.site.roster import Roster
 from edge.site.sharing.membership import changing, membership_of, ownership_of, save_membership
 from edge.site.vouching import contradictions
-from edge.store.audit import Entry
 from edge.store.bundle_table import STARTER
 from edge.store.database import Database
 from edge.store.folder import Folder

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from edge.store.groups import Group
-from edge.store.state import Store
+from edge.access.groups import Group
+from edge.site.site import Site
 
 
 class Rollout(NamedTuple):
@@ -15,9 +15,9 @@ class Rollout(NamedTuple):
     new_faces: int  # that nobody has reviewed
 
     @classmethod
-    def of(cls, store: Store) -> "Rollout":
+    def of(cls, site: Site) -> "Rollout":
         groups = None, Group.WITH_A_FACE, Group.PIN_ALONE, Group.BADGE_ALONE, Group.INVITED, Group.NEW_FACE
-        return cls(*(store.people.count(only=each) for each in groups))
+        return cls(*(site.roster.count(only=each) for each in groups))
 
     @property
     def is_under_way(self) -> bool:

@@ -10,7 +10,9 @@ from msgspec.structs import replace
 
 from edge.access.aspects import LOCKOUT
 from edge.access.credentials import MAX_BADGES, PIN_PATTERN, BadgeRead, Credential, badge_key, clean_badge
+from edge.access.entries import Entry
 from edge.access.events import Event, Kind
+from edge.access.groups import Group
 from edge.access.merge import aspects_with, changed, history_of
 from edge.access.person import MAX_UNLOCK_SECONDS, Consent, Person, name_key
 from edge.access.rules import Door, Moment, Refusal, authorise
@@ -21,12 +23,11 @@ from edge.site.changes import NO_CHANGES, Changes, Difference, differences, name
 from edge.site.clock import Clock
 from edge.site.listing import Listed
 from edge.site.schedules import Schedules
-from edge.store.audit import Entry
-from edge.store.groups import Group
 from edge.store.lockouts import code_claim
 from edge.store.person_table import new_id, new_stamp
 from edge.store.pins import hash_pin
 from edge.store.state import Store
+from edge.vision.region import Region
 
 MAX_NOTE = 500
 MAX_REVOKED = 100  # of a person's former badges, the latest are remembered
@@ -39,7 +40,10 @@ class Roster:
     """A person is given by id, by name in any letter case, or else by the membership system's id or by badge."""
 
     def __init__(self, store: Store, clock: Clock, after_erasing: Callable[[str], object] = lambda _: None) -> None:
-        self._store, self._people, self._clock, self._after_erasing = store, store.people, clock, after_erasing
+        self._store = store
+        self._people = store.people
+        self._clock = clock
+        self._after_erasing = after_erasing
 
     def find(self, who: str) -> Person | None:
         if person := self._people.get(who := clean_name(who)):  # first, since a name could be made to look like an id
@@ -52,6 +56,18 @@ class Roster:
         if member and holder and member.id != holder.id:
             raise FacelatchError(f"{who!r} is the id of {member.name!r} and the badge of {holder.name!r}: give a name")
         return member or holder
+
+    def by_id(self, person_id: str) -> Person | None:
+        return self._people.get(person_id)
+
+    def everyone(self, containing: str = "", limit: int = -1, only: Group | None = None) -> list[Person]:
+        return self._people.everyone(containing, limit, only=only)
+
+    def count(self, containing: str = "", only: Group | None = None) -> int:
+        return self._people.count(containing, only)
+
+    def photos_of(self, person_id: str) -> list[Region]:
+        return self._store.faces.regions(person_id)
 
     def need(self, who: str) -> Person:
         if person := self.find(who):

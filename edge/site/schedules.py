@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
+from edge.access.entries import Entry
 from edge.access.events import Event, Kind
 from edge.access.hours import hours_text, read_holiday, read_hours
 from edge.access.merge import aspects_with, changed, differing, history_of
@@ -11,7 +12,6 @@ from edge.access.person import name_key
 from edge.access.schedule import Holiday, Schedule
 from edge.errors import FacelatchError, StaleError, TakenError, UnknownScheduleError
 from edge.names import clean_name
-from edge.store.audit import Entry
 from edge.store.person_table import new_id, new_stamp
 from edge.store.state import Store
 
@@ -25,6 +25,10 @@ class Schedules:
 
     def all(self) -> list[Schedule]:
         return sorted(self._table.by_id().values(), key=lambda each: name_key(each.name))
+
+    def people_on_each(self) -> dict[str, int]:
+        """The keys are the schedules' ids."""
+        return self._store.people.count_by_schedule()
 
     def find(self, name: str) -> Schedule | None:
         return next((each for each in self.all() if name_key(each.name) == name_key(name)), None)

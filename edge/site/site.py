@@ -4,7 +4,7 @@ import threading
 import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -26,6 +26,7 @@ from edge.site.clock import Clock
 from edge.site.enrolment import Enrolment, Request
 from edge.site.installer import Installer
 from edge.site.listing import Listed
+from edge.site.logbook import Logbook
 from edge.site.models import Models
 from edge.site.modes import Modes
 from edge.site.preferences import Preferences
@@ -54,7 +55,9 @@ class Site:
         create: bool = False,
         wall: Callable[[], float] = time.time,
     ) -> None:
-        self.folder, self.config, self._turn = Folder(state), config, threading.RLock()
+        self.folder = Folder(state)
+        self.config = config
+        self._turn = threading.RLock()
         self.store = store = Store(Database(str(self.folder.database), wall))
         try:
             self._connect(create)
@@ -67,6 +70,7 @@ class Site:
         self.modes = Modes(store, self.roster, self.clock)
         self.tokens = Tokens(store)
         self.administrators = Administrators(store)
+        self.log = Logbook(store)
         self.preferences = Preferences(store)
         self.models = Models(store, self.preferences, self.clock, config, bundle)
         self.installer = Installer(store, self.folder.trusted_key, config.threads)
@@ -91,6 +95,20 @@ class Site:
     def close(self) -> None:
         with self._turn:
             self.store.db.close()
+
+    def transaction(self) -> AbstractContextManager[None]:
+        """All that the services change inside it is stored together, or not at all."""
+        return self.store.db.transaction()
+
+    @property
+    def door_names(self) -> list[str]:
+        """The site's doors, with this machine first. A machine in no site has none."""
+        return self.store.guard.door_names
+
+    @property
+    def owner(self) -> str | None:
+        """The machine that this one follows."""
+        return self.store.guard.owner
 
     def enroll(
         self,

@@ -7,12 +7,12 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
+from edge.access.entries import Entry
 from edge.access.events import Event, Kind
 from edge.access.person import name_key
 from edge.access.token import Scope, Token
 from edge.errors import FacelatchError, StoreError, TakenError
 from edge.names import clean_name
-from edge.store.audit import Entry
 from edge.store.state import Store
 
 DEFAULT_SCOPES = tuple(each for each in Scope if each not in (Scope.UNLOCK, Scope.DOORS, Scope.ALERTS))

@@ -6,8 +6,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from edge.access.entries import Entry
 from edge.errors import StoreError
-from edge.store.audit import Entry, Log
+from edge.site.logbook import Logbook
 
 
 @dataclass
@@ -22,7 +23,7 @@ class Traces:
         self._seconds, self._clock, self._guard = seconds, clock, threading.Lock()
         self._last: dict[Entry, _Last] = {}
 
-    def leave(self, log: Log, entry: Entry, circumstance: str | None = None) -> None:
+    def leave(self, log: Logbook, entry: Entry, circumstance: str | None = None) -> None:
         """Only `circumstance` may hold what a caller chooses. A log that cannot be written holds up no read."""
         with self._guard:
             now, last = self._clock(), self._last.get(entry)

@@ -4,15 +4,16 @@ from pathlib import Path
 
 import cv2
 
+from edge.access.entries import Entry
 from edge.access.events import Event, Kind
 from edge.errors import StoreError
 from edge.files import write_atomically
-from edge.store.audit import Entry
-from edge.store.state import Store
+from edge.site.site import Site
 
 
-def export_people(store: Store, folder: Path) -> int:
+def export_people(site: Site, folder: Path) -> int:
     """Under numbers, not names, and all in `world`: a handful of photos can train but not calibrate."""
+    store = site.store
     willing = (each for each in store.people.everyone() if each.consent and each.consent.training)
     people = [each for each in willing if each.face and not store.faces.same_face_as(each.id)]
     if not people:

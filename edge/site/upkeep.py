@@ -4,16 +4,19 @@ import math
 import time
 from collections.abc import Callable
 
-from edge.site.clock import Clock
-from edge.store.state import Store
+from edge.site.site import Site
 
 _SECONDS = 300  # between writes that no attempt caused: an SD card wears
 
 
 class Upkeep:
-    def __init__(self, store: Store, clock: Clock, monotonic: Callable[[], float], log_days: float) -> None:
-        self._store, self._clock, self._monotonic, self._log_days = store, clock, monotonic, log_days
-        self._started, self._done = monotonic(), -math.inf
+    def __init__(self, site: Site, monotonic: Callable[[], float]) -> None:
+        self._store = site.store
+        self._clock = site.clock
+        self._log_days = site.config.log_days
+        self._monotonic = monotonic
+        self._started = monotonic()
+        self._done = -math.inf
 
     @property
     def uptime(self) -> float:

@@ -6,11 +6,12 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
+from edge.access.entries import Entry, LogRow
 from edge.access.events import Event, Kind
 from edge.access.person import Person
 from edge.bundle.signing import check_signature
 from edge.errors import BundleError, StoreError
-from edge.store.audit import DAY, Entry, LogRow
+from edge.store.audit import DAY
 from edge.store.bundle_table import STARTER
 from edge.store.log_filter import Filter
 from edge.store.state import Store

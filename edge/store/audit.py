@@ -4,12 +4,12 @@ import json
 import math
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, fields, replace
-from datetime import datetime
+from dataclasses import fields, replace
 from itertools import islice
 from typing import Any, NamedTuple
 
 from edge.access.credentials import badge_key
+from edge.access.entries import ChainCheck, Entry, LogRow
 from edge.access.events import Event, Kind
 from edge.access.person import Person
 from edge.errors import StoreError
@@ -21,48 +21,6 @@ DAY = 86_400
 MAX_ENTRIES = 2_000_000
 _FIRST_PAGE = 16  # of a walk, which retention mostly ends at once
 _PAGE = 2000  # rows read at a time, so that a long export never holds the door up
-
-
-@dataclass(frozen=True, slots=True)
-class Entry:
-    kind: Kind
-    person: str | None = None
-    outcome: Event | None = None
-    hint: str | None = None
-    score: float | None = None
-    reliability: float | None = None
-    captures: int | None = None
-    bundle: str | None = None
-    detail: str | None = None
-    person_id: str | None = None
-    badge: str | None = None  # one that was given, taken away, or read and refused
-    actor: str | None = None  # the token or the administrator that asked for it
-    door: str | None = None  # another door of the site, in whose own log it has the id `door_entry`
-    door_entry: int | None = None
-
-    def anonymous(self) -> "Entry":
-        return replace(
-            self, person=None, person_id=None, badge=None, detail=None if self.kind == Kind.PERSON else self.detail
-        )
-
-
-class LogRow(NamedTuple):
-    id: int
-    time: float
-    entry: Entry
-
-    @property
-    def when(self) -> str:
-        try:
-            return datetime.fromtimestamp(self.time).astimezone().isoformat(" ", "seconds")
-        except (TypeError, ValueError, OverflowError, OSError):  # an altered row
-            return str(self.time)
-
-
-class ChainCheck(NamedTuple):
-    entries: int
-    head: str  # the newest one's hash
-    breaks: list[str]  # that have been marked
 
 
 class _Link(NamedTuple):

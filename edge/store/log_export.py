@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
+from edge.access.entries import LogRow, Worded
 from edge.sheets import csv_lines
-from edge.store.audit import FIELDS, LogRow
+from edge.store.audit import FIELDS
 from edge.store.database import Database
-from edge.store.log_words import Worded, in_words
+from edge.store.log_words import in_words
 
 _ROWS_A_PART = 2000
 _LOCAL = len("2027-03-31 18:00:00")

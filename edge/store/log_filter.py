@@ -6,9 +6,10 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 from edge.access.credentials import as_badge, badge_key, facility_and_card
+from edge.access.entries import Result
 from edge.access.events import Event, Kind
 from edge.store.database import Database
-from edge.store.log_results import BEFORE_REFUSALS, RESULT, Result
+from edge.store.log_results import BEFORE_REFUSALS, RESULT
 from edge.store.person_table import PersonTable
 
 ENDLESS = 2**62

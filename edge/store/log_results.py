@@ -6,18 +6,11 @@ belongs to the last accept of the same door.
 
 import json
 from collections.abc import Iterable
-from enum import StrEnum
 
+from edge.access.entries import Result
 from edge.access.events import PASSED_TO_THE_PANEL, Event, Kind
 from edge.store.database import Database
 from edge.store.schema import GRANTS
-
-
-class Result(StrEnum):
-    """Of a visit. Any other entry's result is its outcome, and so is an accept's that a panel has not answered."""
-
-    LET_IN = "let in"
-    TURNED_AWAY = "turned away"
 
 
 def _neighbour(column: str, of: str, side: str, order: str) -> str:

@@ -8,11 +8,12 @@ from collections.abc import Callable, Iterable
 import msgspec
 
 from edge.access.credentials import as_badge, badge_key
+from edge.access.groups import Group
 from edge.access.merge import changed
 from edge.access.person import Person, name_key
 from edge.names import MAX_NAME, plain_words, sort_key
 from edge.store.database import Database
-from edge.store.groups import Group
+from edge.store.groups import condition_of
 from edge.store.schema import has
 
 ID_BYTES = 8
@@ -78,7 +79,7 @@ class PersonTable:
 
     def _matching(self, containing: str, only: Group | None) -> tuple[str, list[str]]:
         matching, parameters = _search(containing)
-        return f"({matching}) AND {only.condition(self._db.wall()) if only else 'true'}", parameters
+        return f"({matching}) AND {condition_of(only, self._db.wall()) if only else 'true'}", parameters
 
     def meant_by(self, text: str) -> dict[str, str | None]:
         """The one whose name, id or badge it is, or else all that a search finds: by id, their names in format 1."""

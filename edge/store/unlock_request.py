@@ -1,30 +1,17 @@
 """An unlock that another process asks of the running door. It works once, and only for a few seconds."""
 
 import time
-from enum import StrEnum
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from edge.access.unlocking import UnlockAnswer
 from edge.store.database import Database
 from edge.store.person_table import new_id
 
 _NAME = "unlock request"
 _FRESH_SECONDS, _ANSWER_SECONDS, _LOOK_SECONDS = 3, 5, 0.02
-
-
-class Answer(StrEnum):
-    UNLOCKED = "unlocked"
-    BUSY = "the door was busy with a visitor"
-    NOT_ALLOWED = "remote unlock is off: set remote_unlock = true under [lock] in kiosk.toml"
-    REVOKED = "the token has been revoked"
-    FAULT = "the door is out of service"
-    LOCKDOWN = "the door is locked down"
-    NOT_TAKEN = "it stays locked: the door is not running, or was busy with a visitor"
-    OFFLINE = "it stays locked: the door is offline, or runs an older release"
-    TOO_LATE = "it stays locked: the request reached the door too late"
-    UNKNOWN = "the door's answer did not come, so it may have opened: see the log"
 
 
 class Request(Struct, frozen=True):
@@ -33,7 +20,7 @@ class Request(Struct, frozen=True):
     wall: float
     monotonic: float  # which all processes share, and which no change of the date moves
     is_taken: bool = False
-    answer: Answer | None = None
+    answer: UnlockAnswer | None = None
 
     @property
     def is_open(self) -> bool:
@@ -45,11 +32,11 @@ class UnlockRequests:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def ask(self, actor: str | None) -> Answer:
+    def ask(self, actor: str | None) -> UnlockAnswer:
         """Waits for the door. After any answer but UNLOCKED and UNKNOWN, it does not open, then or later."""
         with self._db.transaction():
             if (other := self._get()) and other.is_open:
-                return Answer.BUSY
+                return UnlockAnswer.BUSY
             self._put(ours := Request(new_id(), actor, time.time(), time.monotonic()))
         while time.monotonic() < ours.monotonic + _FRESH_SECONDS + _ANSWER_SECONDS:
             time.sleep(_LOOK_SECONDS)
@@ -58,8 +45,8 @@ class UnlockRequests:
                     break
                 if now.answer or not (now.is_taken or now.is_open):
                     self._db.set(_NAME, None)
-                    return now.answer or Answer.NOT_TAKEN
-        return Answer.UNKNOWN
+                    return now.answer or UnlockAnswer.NOT_TAKEN
+        return UnlockAnswer.UNKNOWN
 
     def take(self) -> Request | None:
         if (request := self._get()) is None or not request.is_open:
@@ -70,7 +57,7 @@ class UnlockRequests:
             self._put(replace(request, is_taken=True))
         return request
 
-    def answer(self, request: Request, answer: Answer) -> None:
+    def answer(self, request: Request, answer: UnlockAnswer) -> None:
         self._put(replace(request, is_taken=True, answer=answer))
 
     def _get(self) -> Request | None:

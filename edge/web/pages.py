@@ -9,11 +9,11 @@ from starlette.routing import Mount
 from starlette.staticfiles import StaticFiles
 
 from edge.access.administrator import Role
+from edge.access.entries import Result
 from edge.access.events import Event, Kind
 from edge.access.hours import DAYS, hours_text
 from edge.access.rules import ONLY_THE_HOUR, Refusal
 from edge.dates import day_of, end_text, start_text
-from edge.store.log_results import Result
 
 _FOLDER = Path(__file__).parent
 _LOADER = FileSystemLoader([_FOLDER / "templates", _FOLDER / "static"])

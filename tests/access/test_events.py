@@ -1,11 +1,11 @@
 import msgspec
 import pytest
 
+from edge.access.entries import Entry
 from edge.access.events import Event, Kind
 from edge.devices.panel import PanelAnswer
 from edge.devices.readers import Alarm
 from edge.matching.policy import Outcome
-from edge.store.audit import Entry
 
 
 @pytest.mark.parametrize("words", [Outcome, Alarm, PanelAnswer])

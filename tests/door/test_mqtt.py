@@ -12,6 +12,7 @@ from types import SimpleNamespace
 import msgspec
 import pytest
 
+from edge.access.entries import Entry
 from edge.cli.doctor.network import check_mqtt
 from edge.cli.doctor.verdicts import Failure
 from edge.config import Config, MqttSettings
@@ -19,7 +20,6 @@ from edge.devices.mqtt import HomeAssistant, make_client
 from edge.door.doorway import DoorStatus
 from edge.door.machine import Phase, State
 from edge.door.reporting import report
-from edge.store.audit import Entry
 
 
 @pytest.fixture(scope="module")

@@ -8,13 +8,14 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from edge.access.entries import Entry
 from edge.access.events import PICTURE, Event, Kind
 from edge.site.alerts.alerter import Alerter
 from edge.site.alerts.targets import faults_in_sending
 from edge.site.sharing import joining
 from edge.site.sharing.membership import changing, ownership_of
 from edge.site.sharing.server_address import Server
-from edge.store.audit import DAY, Entry
+from edge.store.audit import DAY
 
 SECRET = "s3cr3t-t0ken"
 
@@ -97,8 +98,8 @@ def test_none_is_lost_while_the_service_is_down_or_over_a_restart_and_no_secret_
 
 
 def test_a_silent_door_and_a_stale_backup_are_told_once_the_start_has_settled(office, alerter, hook, cli, tmp_path):
-    joining.found(office.store, "office", server := Server("nats://127.0.0.1:1"))
-    joining.invite(office.store, "front", server, tmp_path / "invitation")
+    joining.found(office, "office", server := Server("nats://127.0.0.1:1"))
+    joining.invite(office, "front", server, tmp_path / "invitation")
 
     def hear_the_door():
         with changing(office.store, ownership_of) as ours:

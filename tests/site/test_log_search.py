@@ -6,11 +6,11 @@ import random
 
 import pytest
 
+from edge.access.entries import Entry
 from edge.access.events import PANEL_ANSWERS, PASSED_TO_THE_PANEL
 from edge.dates import day_start
 from edge.site.log_search import Search, doors_in
 from edge.site.traces import Traces
-from edge.store.audit import Entry
 from edge.store.log_filter import Filter
 from edge.store.log_words import in_words
 

@@ -5,9 +5,9 @@ import zipfile
 
 import pytest
 
+from edge.access.entries import Entry
 from edge.errors import FacelatchError, StaleError, StoreError, TakenError
 from edge.site.changes import Changes
-from edge.store.audit import Entry
 from edge.store.log_filter import Filter
 
 

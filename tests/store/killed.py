@@ -10,9 +10,9 @@ from itertools import count
 from pathlib import Path
 
 from edge import Site, load_photo
+from edge.access.entries import Entry
 from edge.site.enrolment import Request
 from edge.site.installer import Installer
-from edge.store.audit import Entry
 from edge.store.log_filter import Filter
 
 state, picture, *bundles = map(Path, sys.argv[1:])

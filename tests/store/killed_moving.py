@@ -10,10 +10,10 @@ from itertools import cycle
 from pathlib import Path
 
 from edge import Site
+from edge.access.entries import Entry
 from edge.site.backup import back_up
 from edge.site.checkup import findings_about_people
 from edge.site.restore import restore
-from edge.store.audit import Entry
 from edge.store.keys import Keys
 
 made = Path(sys.argv[1])

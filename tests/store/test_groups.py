@@ -1,8 +1,8 @@
 import time
 
+from edge.access.groups import Group
 from edge.site.changes import Changes
 from edge.site.invitations import invite
-from edge.store.groups import Group
 
 
 def members(office):

@@ -9,10 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edge import Site, Verifier
+from edge.access.entries import Entry
 from edge.errors import StoreError
 from edge.site.changes import Changes
 from edge.store import audit
-from edge.store.audit import DAY, Entry
+from edge.store.audit import DAY
 from edge.store.log_export import as_csv
 from edge.store.log_filter import Filter
 

@@ -59,7 +59,7 @@ def gym(facelatch, recommended, series, tmp_path, monkeypatch, free_port, eventu
     with ExitStack() as stack:
         office = stack.enter_context(Site.open("office"))
         nats = stack.enter_context(closing(NatsServer(tmp_path / "nats")))
-        joining.found(office.store, "office", server_address.Server(nats.url))
+        joining.found(office, "office", server_address.Server(nats.url))
         office.installer.install_built(recommended.read_bytes())
         office.administrators.set_password(password := "correct horse battery")
         for door in ("front", "back"):

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from edge.access.entries import LogRow
 from edge.access.events import PICTURE, Event, Kind
 from edge.site.alerts.book import Alert, Book
 from edge.site.nightly import last_backup
 from edge.site.sharing.overview import standing_of
 from edge.site.site import Site
-from edge.store.audit import DAY, LogRow
+from edge.store.audit import DAY
 from edge.store.log_filter import Filter
 from edge.vision.backdrop import Surround
 

@@ -3,11 +3,12 @@
 import logging
 from typing import TYPE_CHECKING
 
+from edge.access.entries import Entry
 from edge.access.events import Event, Kind
 from edge.dates import start_text
 from edge.errors import FacelatchError
 from edge.site.alerts.book import Alert, Target, book_of, changing
-from edge.store.audit import Entry
+from edge.site.site import Site
 from edge.store.state import Store
 
 if TYPE_CHECKING:
@@ -16,8 +17,13 @@ if TYPE_CHECKING:
 MAX_TARGETS, MAX_URL = 20, 2000
 
 
-def add_target(store: Store, url: str, *, with_names: bool = False) -> Target:
+def targets_of(site: Site) -> list[Target]:
+    return book_of(site.store).targets
+
+
+def add_target(site: Site, url: str, *, with_names: bool = False) -> Target:
     """It is told of what happens from now on."""
+    store = site.store
     if len(url := url.strip()) > MAX_URL or len(sender := _sender(url)) != 1:
         raise FacelatchError("that is not one address that Apprise knows, such as mailtos://user:password@example.org")
     with changing(store) as book:
@@ -31,7 +37,8 @@ def add_target(store: Store, url: str, *, with_names: bool = False) -> Target:
     return target
 
 
-def remove_target(store: Store, number: int) -> None:
+def remove_target(site: Site, number: int) -> None:
+    store = site.store
     with changing(store) as book:
         if (target := next((each for each in book.targets if each.number == number), None)) is None:
             raise FacelatchError(f"there is no alert number {number}")
@@ -39,8 +46,9 @@ def remove_target(store: Store, number: int) -> None:
         store.log.append(Entry(Kind.SETTING, outcome=Event.ALERT_REMOVED, detail=f"{number}: {target.service}"))
 
 
-def try_targets(store: Store) -> list[tuple[Target, bool]]:
+def try_targets(site: Site) -> list[tuple[Target, bool]]:
     """Each with whether a trial alert reached it."""
+    store = site.store
     trial = Alert("This is a test of the alerts", store.db.wall(), is_end=True)
     return [(each, send(store, each, trial)) for each in book_of(store).targets]
 

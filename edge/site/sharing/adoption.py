@@ -5,6 +5,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
+from edge.access.entries import Entry
 from edge.access.events import Event, Kind
 from edge.access.history import WHOLE
 from edge.access.merge import history_of
@@ -15,7 +16,6 @@ from edge.site.sharing.membership import KnownDoor, changing, ownership_of
 from edge.site.sharing.owners import note_signer
 from edge.site.sharing.records import Erased, Head, Record, SharedPerson, SharedSchedule
 from edge.site.site import Site
-from edge.store.audit import Entry
 from edge.store.state import Store
 
 

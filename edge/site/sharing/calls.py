@@ -16,9 +16,9 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
 from msgspec import Meta, Struct
 
+from edge.access.unlocking import UnlockAnswer
 from edge.site.invitations import MAX_CONSENT_TEXT, Answer
 from edge.site.sharing.membership import Invitation, Ownership
-from edge.store import unlock_request
 from edge.store.keys import KEY_BYTES, Keys
 from edge.vision.hints import Hint
 from edge.vision.photos import load_photo
@@ -91,7 +91,7 @@ class Unlock(Struct, frozen=True, tag=True):
 class Unlocking(Struct, frozen=True, tag=True):
     id: str
     challenge: str | None = None  # which works once, and for a few seconds
-    answer: unlock_request.Answer | None = None
+    answer: UnlockAnswer | None = None
 
 
 FromDoor = Enrol | Sitting | Unlocking

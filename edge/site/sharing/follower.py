@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 
 from msgspec.structs import replace
 
+from edge.access.entries import Entry
 from edge.access.events import Event, Kind
 from edge.errors import BundleError
 from edge.site.sharing import mirror, records
@@ -16,7 +17,6 @@ from edge.site.sharing.records import Head
 from edge.site.sharing.reporting import Faults, Reporter
 from edge.site.sharing.reports import HandBack
 from edge.site.site import Site
-from edge.store.audit import Entry
 from edge.store.keys import Keys
 
 _MOST_REFUSALS = 50  # that are remembered, so that each is logged once

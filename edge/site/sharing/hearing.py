@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 
+from edge.access.entries import Entry, LogRow
 from edge.access.events import Event, Kind
 from edge.site.sharing.membership import KnownDoor, changing, ownership_of, with_latest
 from edge.site.sharing.records import Resend
 from edge.site.sharing.reports import Report
-from edge.store.audit import DAY, Entry, LogRow
+from edge.store.audit import DAY
 from edge.store.person_table import new_id
 from edge.store.state import Store
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 
 from edge.access.doors import MAX_DOORS, clean_door_name
+from edge.access.entries import Entry
 from edge.access.events import Event, Kind
 from edge.access.person import name_key
 from edge.errors import FacelatchError, TakenError
@@ -22,17 +23,18 @@ from edge.site.sharing.membership import (
     save_membership,
 )
 from edge.site.sharing.server_address import Server, read_server
-from edge.store.audit import Entry
+from edge.site.site import Site
 from edge.store.keys import KEY_BYTES
 from edge.store.person_table import new_id
-from edge.store.pins import pin_keys, set_pin_keys
+from edge.store.pins import pin_keys, set_pin_keys, works_at_every_door
 from edge.store.state import Store
 
 _MAX_INVITATION = 2**19
 _MOST_HOURS = 366 * 24
 
 
-def found(store: Store, name: str, server: Server) -> None:
+def found(site: Site, name: str, server: Server) -> None:
+    store = site.store
     with store.db.transaction():
         require_alone(store)
         save_membership(store, Ownership(new_id(), clean_door_name(name), server, os.urandom(KEY_BYTES)))
@@ -45,14 +47,16 @@ def require_alone(store: Store) -> None:
         raise FacelatchError("this machine owns a site already: facelatch site server changes its server")
 
 
-def set_server(store: Store, server: Server) -> None:
+def set_server(site: Site, server: Server) -> None:
+    store = site.store
     with changing(store, need_membership) as membership:
         membership.server = server
         store.log.append(Entry(Kind.SITE, outcome=Event.SERVER_SET, detail=server.url))
 
 
-def set_refuse_after(store: Store, hours: float | None) -> None:
+def set_refuse_after(site: Site, hours: float | None) -> None:
     """For how long a door that is cut off goes by its roster. None is for ever."""
+    store = site.store
     if hours is not None and not 1 <= hours <= _MOST_HOURS:
         raise FacelatchError(f"give from 1 to {_MOST_HOURS:,} hours, or never")
     with changing(store, ownership_of):
@@ -61,7 +65,8 @@ def set_refuse_after(store: Store, hours: float | None) -> None:
         store.log.append(Entry(Kind.SITE, outcome=Event.SITE_RULE_SET, detail=f"a door that is cut off {words}"))
 
 
-def invite(store: Store, name: str, server: Server, target: Path) -> None:
+def invite(site: Site, name: str, server: Server, target: Path) -> None:
+    store = site.store
     name = clean_door_name(name)
     with changing(store, ownership_of) as ours:
         if name_key(name) in map(name_key, store.guard.door_names):
@@ -77,8 +82,9 @@ def invite(store: Store, name: str, server: Server, target: Path) -> None:
         write_atomically(target, msgspec.json.format(msgspec.json.encode(invitation)), 0o600, replace=False)
 
 
-def remove(store: Store, name: str) -> None:
+def remove(site: Site, name: str) -> None:
     """Its last head is empty, so a door that still listens forgets everybody."""
+    store = site.store
     with changing(store, ownership_of) as ours:
         door = next((each for each in ours.present if name_key(each.name) == name_key(name)), None)
         if door is None:
@@ -87,6 +93,16 @@ def remove(store: Store, name: str) -> None:
         store.rules.set(open_hours=tuple(each for each in store.rules.get().open_hours if each.door != door.name))
         store.guard.note_change()
         store.log.append(Entry(Kind.SITE, outcome=Event.DOOR_REMOVED, detail=door.name))
+
+
+def server_of(site: Site, *, as_owner: bool = False) -> Server:
+    """It refuses a machine that is in no site, and with `as_owner` a follower too."""
+    return (ownership_of(site.store) if as_owner else need_membership(site.store)).server
+
+
+def whose_pins_are_local(site: Site) -> list[str]:
+    """Names those whose PIN was set by a release that hashed it for one door alone."""
+    return [each.name for each in site.roster.everyone() if each.pin and not works_at_every_door(each.pin)]
 
 
 def read_invitation(path: Path) -> Invitation:
@@ -102,8 +118,9 @@ def read_invitation(path: Path) -> Invitation:
     return msgspec.structs.replace(invitation, server=read_server(None, None, None, None, invitation.server))
 
 
-def join(store: Store, invitation: Invitation) -> None:
+def join(site: Site, invitation: Invitation) -> None:
     """A door that was removed may join its site again, by a new invitation."""
+    store = site.store
     with store.db.transaction():
         before = membership_of(store)
         if before is None:

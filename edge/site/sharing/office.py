@@ -4,15 +4,15 @@ import asyncio
 import time
 from collections.abc import Callable
 
+from edge.access.entries import Entry
 from edge.access.events import Event, Kind
+from edge.access.unlocking import UnlockAnswer
 from edge.errors import FacelatchError, ServerError, StoreError
 from edge.site.invitations import Answer, check_code, take_face, take_pin
 from edge.site.sharing import calls, records
 from edge.site.sharing.calls import Answered, Enrol, Sit, Sitting, Unlock, Unlocking
 from edge.site.sharing.membership import Following, Membership, following_of, membership_of, ownership_of
 from edge.site.site import Site
-from edge.store import unlock_request
-from edge.store.audit import Entry
 from edge.store.keys import Keys
 from edge.store.person_table import new_id
 
@@ -65,19 +65,19 @@ def ask_for_photos(site: Site, door: str, call: Sit) -> Sitting:
     return Sitting(call.id, problem=f"{door} does not answer: it is offline, or runs an older release")
 
 
-def unlock(site: Site, door: str | None) -> unlock_request.Answer:
+def unlock(site: Site, door: str | None) -> UnlockAnswer:
     """This machine's own door, or another of its site. The door logs an unlock, and this machine a refusal."""
-    store, answers = site.store, unlock_request.Answer
+    store = site.store
     name = site.roster.need_door(door) if door else None
     if name is None or name == store.guard.own_name:
         answer, name = store.unlocks.ask(store.log.actor), None
     elif isinstance(ready := _ask_a_door(site, name, Unlock(new_id())), Unlocking):
         actor = f"{store.log.actor or 'a command'} at {store.guard.own_name}"
         reply = _ask_a_door(site, name, Unlock(new_id(), ready.challenge, actor))
-        answer = reply.answer if isinstance(reply, Unlocking) and reply.answer else answers.UNKNOWN
+        answer = reply.answer if isinstance(reply, Unlocking) and reply.answer else UnlockAnswer.UNKNOWN
     else:
-        answer = answers.OFFLINE
-    if answer != answers.UNLOCKED:
+        answer = UnlockAnswer.OFFLINE
+    if answer != UnlockAnswer.UNLOCKED:
         detail = f"{name}: {answer}" if name else answer
         store.log.append(Entry(Kind.DOOR, outcome=Event.REMOTE_UNLOCK_REFUSED, detail=detail))
     return answer
@@ -119,7 +119,7 @@ class AnswersToTheOwner:
             return Unlocking(call.id, self._challenge[0])
         given, self._challenge = self._challenge, None
         if given is None or given[0] != call.challenge or time.monotonic() - given[1] > _CHALLENGE_SECONDS:
-            return Unlocking(call.id, answer=unlock_request.Answer.TOO_LATE)
+            return Unlocking(call.id, answer=UnlockAnswer.TOO_LATE)
         return Unlocking(call.id, answer=self._site.store.unlocks.ask(call.actor))
 
 

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Sequence
 
+from edge.access.entries import Entry
 from edge.access.events import Event, Kind
 from edge.site.sharing import records
 from edge.site.sharing.adoption import adopt
@@ -14,7 +15,6 @@ from edge.site.sharing.publishing import Publisher
 from edge.site.sharing.records import Head
 from edge.site.sharing.reports import HandBack, Report, unseal_message
 from edge.site.site import Site
-from edge.store.audit import Entry
 
 _HEARING_SECONDS = 1  # after which a change is published, however many reports wait
 

@@ -7,11 +7,11 @@ from contextlib import suppress
 from pathlib import Path
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
+from edge.access.entries import Entry
 from edge.access.events import Event, Kind
 from edge.site.sharing.membership import Ownership, changing, ownership_of
 from edge.site.sharing.records import Place, Settlement, Signer
 from edge.site.site import Site
-from edge.store.audit import Entry
 from edge.store.person_table import new_id
 from edge.store.state import Store
 

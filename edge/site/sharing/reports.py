@@ -6,7 +6,7 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Struct, field
 
-from edge.store.audit import LogRow
+from edge.access.entries import LogRow
 from edge.store.keys import Keys
 
 ENTRIES_A_REPORT = 250

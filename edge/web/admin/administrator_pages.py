@@ -27,7 +27,7 @@ def add(call: Call) -> Response:
 
 def change(call: Call) -> Response:
     administrators = call.site.administrators
-    with call.site.store.db.transaction():
+    with call.site.transaction():
         before = administrators.need(call.field("name"))
         if call.field("remove"):
             _require_another(call, before)

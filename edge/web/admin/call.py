@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 from starlette.datastructures import FormData, UploadFile
@@ -18,7 +17,6 @@ from edge.door.kiosk import Kiosk, Status
 from edge.door.machine import Phase
 from edge.errors import EnrolmentError, FacelatchError
 from edge.site.site import Site
-from edge.store.log_words import in_words
 from edge.web.admin.answers import go_to, refusal
 from edge.web.admin.sessions import Session, Sessions
 from edge.web.host import Host
@@ -64,7 +62,7 @@ class Call:
     def bundle(self) -> Bundle | None:
         if status := self.status:
             return status.bundle
-        return self.host.bundle or self.site.store.bundles.current()
+        return self.host.bundle or self.site.installer.current()
 
     def field(self, name: str) -> str:
         """From the form, or from the address of a page."""
@@ -99,7 +97,7 @@ class Call:
     def page(self, template: str, **values: object) -> Response:
         notice, self.session.notice = self.session.notice, ""
         common = {"csrf": self.session.csrf, "field": self.field, "path": self.request.url.path, **self._for_all}
-        return page(template, 200, notice=notice, problem="", owner=self.site.store.guard.owner, **common, **values)
+        return page(template, 200, notice=notice, problem="", owner=self.site.owner, **common, **values)
 
     def part(self, template: str | None, problem: str = "", /, **values: object) -> Response:
         """For a page's script to show in place. Without a template, it clears that place."""
@@ -112,13 +110,7 @@ class Call:
     @property
     def _for_all(self) -> dict[str, Any]:
         """What every template is given."""
-        return {
-            "zone": zone_text(),
-            "me": self.administrator,
-            "has_role": self.has_role,
-            "menu": self.menu,
-            "in_words": partial(in_words, self.site.store.db),
-        }
+        return {"zone": zone_text(), "me": self.administrator, "has_role": self.has_role, "menu": self.menu}
 
     def done(self, address: str, notice: str) -> Response:
         self.session.notice = notice

@@ -2,10 +2,10 @@
 
 from starlette.responses import Response
 
+from edge.access.unlocking import UnlockAnswer
 from edge.errors import FacelatchError
 from edge.site.door_list import list_doors
 from edge.site.sharing.office import unlock
-from edge.store.unlock_request import Answer
 from edge.web.admin import fields
 from edge.web.admin.call import Call
 
@@ -13,7 +13,7 @@ _MOST_LOOKS = 75  # for which the page follows the doors' confirmations by itsel
 
 
 def listing(call: Call) -> Response:
-    names = [(each, each) for each in call.site.store.guard.door_names]
+    names = [(each, each) for each in call.site.door_names]
     return call.page("doors.html", names=names, schedules=fields.schedule_choices(call), **_states(call, 0))
 
 
@@ -31,7 +31,7 @@ def act(call: Call) -> Response:
         case "release":
             modes.release(doors)
         case "unlock":
-            if (answer := unlock(call.site, door or None)) != Answer.UNLOCKED:
+            if (answer := unlock(call.site, door or None)) != UnlockAnswer.UNLOCKED:
                 raise FacelatchError(answer)
             notice = f"{door or 'The door'} has unlocked."
         case _:

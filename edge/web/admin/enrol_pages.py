@@ -30,9 +30,9 @@ def form(call: Call) -> Response:
     return call.page(
         "enrol.html",
         person=person_of(call) if call.field("id") else None,
-        unknown=call.site.store.log.last_unknown_badge(),
+        unknown=call.site.log.last_unknown_badge(),
         schedules=fields.schedule_choices(call),
-        doors=call.site.store.guard.door_names,
+        doors=call.site.door_names,
         cameras=_cameras(call),
         photos=MAX_PHOTOS,
         megabytes=MAX_UPLOAD >> 20,
@@ -41,7 +41,7 @@ def form(call: Call) -> Response:
 
 def _cameras(call: Call) -> list[tuple[str, str]]:
     """The doors that can take photos for this page."""
-    own, *others = call.site.store.guard.door_names or [""]
+    own, *others = call.site.door_names or [""]
     return [(each, each) for each in (*([own] if call.kiosk else []), *others)]
 
 
@@ -89,7 +89,7 @@ def _newcomer(call: Call) -> tuple[str, Changes]:
 
 
 def _by_pin(call: Call) -> Response:
-    with call.site.store.db.transaction():
+    with call.site.transaction():
         person = call.site.roster.add(*_newcomer(call))
         call.site.roster.set_pin(person.id, call.field("pin"))
     return call.done(f"/admin/person?id={person.id}", f"{person.name} comes in by badge and PIN.")

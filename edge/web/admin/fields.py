@@ -5,11 +5,11 @@ from datetime import datetime
 
 from msgspec import UNSET, UnsetType
 
+from edge.access.groups import Group
 from edge.dates import day_end, day_start, end_text, start_text
 from edge.errors import FacelatchError
 from edge.site.changes import Changes
 from edge.site.listing import Listed
-from edge.store.groups import Group
 from edge.web.admin.call import Call
 
 DayAndTime = tuple[str, str]

@@ -2,18 +2,12 @@
 
 from starlette.responses import Response
 
-from edge.access.events import ALARMS, Kind
+from edge.access.groups import Group
 from edge.access.modes import Mode
-from edge.site.alerts.targets import faults_in_sending
-from edge.site.door_list import list_doors
-from edge.site.faring import who_needs_new_photos
-from edge.site.nightly import last_backup
-from edge.site.reconciling import disputes
+from edge.site.attention import needing_attention
+from edge.site.door_list import doors_by
+from edge.site.health import SiteHealth, health_of
 from edge.site.rollout import Rollout
-from edge.site.sharing.overview import standing_of
-from edge.store.audit import DAY
-from edge.store.groups import Group
-from edge.store.log_filter import Filter
 from edge.web.admin.call import Call
 
 _VISITS = 10
@@ -28,35 +22,31 @@ def current(call: Call) -> Response:
 
 
 def _now(call: Call) -> dict[str, object]:
-    store = call.site.store
-    now, backup = store.db.wall(), last_backup(store)
-    visits = store.log.read(Filter(kind=Kind.ATTEMPT, until=now + DAY), limit=_VISITS)  # a clock may have run ahead
-    of_the_day = (Filter(kind=Kind.DOOR, outcome=each, since=now - DAY, until=now + DAY) for each in ALARMS)
-    alarms = [logged for where in of_the_day for logged in store.log.read(where, limit=_VISITS)]
-    learning = call.status and call.status.learning
+    site = call.site
+    status = call.status
+    health = health_of(site)
+    rollout = Rollout.of(site)
+    doors = doors_by(site, health.standing)
+    asks_for_turns = bool(status and status.learning and not status.learning.hands_free)
     return {
-        "without_a_way_in": store.people.without_turn_or_pin() if learning and not learning.hands_free else [],
-        "faults": faults(call),
-        "status": call.status,
-        "people": (rollout := Rollout.of(store)).people,
+        "faults": faults(call, health),
+        "status": status,
+        "site": health.standing,
+        "backup_age": health.backup_age,
+        "people": rollout.people,
         "rollout": rollout,
-        "new_faces": store.people.everyone(limit=_VISITS, only=Group.NEW_FACE) if rollout.new_faces else [],
-        "modes": [each for each in list_doors(call.site) if each.is_told_to_lock_down or each.mode != Mode.NORMAL],
-        "visits": visits,
-        "alarms": sorted(alarms, key=lambda each: -each.time)[:_VISITS],
-        "backup_age": None if backup.time is None else max(now - backup.time, 0),
-        "disputes": [] if store.guard.owner else disputes(store),
-        "in_need_of_photos": who_needs_new_photos(store),
-        "site": standing_of(store),
+        "new_faces": site.roster.everyone(limit=_VISITS, only=Group.NEW_FACE) if rollout.new_faces else [],
+        "modes": [each for each in doors if each.is_told_to_lock_down or each.mode != Mode.NORMAL],
+        "visits": site.log.latest_visits(_VISITS),
+        "alarms": site.log.alarms_of_the_day(_VISITS),
+        **needing_attention(site, asks_for_turns=asks_for_turns)._asdict(),
     }
 
 
-def faults(call: Call) -> list[str]:
+def faults(call: Call, health: SiteHealth) -> list[str]:
     found = call.host.faults
-    if not call.site.clock.now().trusted:
+    if not health.clock_trusted:
         found.append("the clock is not believed, so people with a schedule, a first day or a last day are refused")
     if call.session.unlogged:
         found.append(f"the records cannot be written: {call.session.unlogged}")
-    if site := standing_of(call.site.store):
-        found += site.troubles
-    return found + last_backup(call.site.store).faults + faults_in_sending(call.site.store)
+    return found + health.faults

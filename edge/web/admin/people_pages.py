@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from starlette.responses import Response
 
 from edge.access.administrator import Role
+from edge.access.groups import Group
 from edge.access.merge import history_of
 from edge.access.person import MAX_UNLOCK_SECONDS, Person
 from edge.dates import end_text, start_text
@@ -13,10 +14,8 @@ from edge.errors import FacelatchError, StaleError, UnknownPersonError
 from edge.site.changes import Changes
 from edge.site.data_request import export_person
 from edge.site.erasure import remains_of
-from edge.site.faring import faring_of
 from edge.site.invitations import invite
-from edge.site.sharing.overview import doors_that_lock_out
-from edge.store.groups import Group
+from edge.site.profile import profile_of
 from edge.web.admin import fields
 from edge.web.admin.answers import download
 from edge.web.admin.call import Call
@@ -26,7 +25,8 @@ _PAGE = 100
 
 
 def listing(call: Call) -> Response:
-    total = call.site.store.people.count(call.field("q"), only := fields.group(call))
+    only = fields.group(call)
+    total = call.site.roster.count(call.field("q"), only)
     start = min(call.number("start") or 0, max(total - 1, 0) // _PAGE * _PAGE)
     people = call.site.roster.listed(call.field("q"), _PAGE, start, only)
     return call.page(
@@ -42,14 +42,14 @@ def listing(call: Call) -> Response:
 
 
 def person_of(call: Call) -> Person:
-    if person := call.site.store.people.get(call.field("id")):
+    if person := call.site.roster.by_id(call.field("id")):
         return person
     raise UnknownPersonError("there is no such person: they may have been erased")
 
 
 def person_as_shown(call: Call) -> Person:
     """Of a form, which must have been filled in on their latest revision."""
-    person = call.site.store.people.get(call.field("id"))
+    person = call.site.roster.by_id(call.field("id"))
     if person is None:
         raise StaleError("this person was changed meanwhile: they have been erased, and nothing was written")
     if person.revision != call.number("revision"):
@@ -58,24 +58,23 @@ def person_as_shown(call: Call) -> Person:
 
 
 def details(call: Call) -> Response:
-    store, person = call.site.store, call.site.roster.describe(stored := person_of(call))
+    stored = person_of(call)
+    person = call.site.roster.describe(stored)
+    profile = profile_of(call.site, person.id)
     return call.page(
         "person.html",
         person=person,
-        photos=store.faces.photo_counts(person.id)[0],
-        locked=store.lockouts.locked(person.id),
-        locked_at=doors_that_lock_out(store, person.id),
+        **profile._asdict(),
         disputed=history_of(stored).disputed,
-        unknown=store.log.last_unknown_badge(),
+        unknown=call.site.log.last_unknown_badge(),
         schedules=fields.schedule_choices(call, person),
-        doors=store.guard.door_names,
+        doors=call.site.door_names,
         since=fields.shown(person.since, start_text),
         until=fields.shown(person.until, end_text),
         badge_only_until=fields.shown(person.badge_only_until, end_text),
         face_alone=call.host.config.unlocks_by_face_alone,
         longest_unlock=MAX_UNLOCK_SECONDS,
-        faring=(faring := faring_of(store, person.id)),
-        thresholds=_thresholds(call, person.id) if faring.visits else None,
+        thresholds=_thresholds(call, person.id) if profile.faring.visits else None,
     )
 
 
@@ -89,7 +88,7 @@ def _thresholds(call: Call, person: str) -> dict[str, object] | None:
 
 
 def photo(call: Call) -> Response:
-    regions, number = call.site.store.faces.regions(person_of(call).id), call.number("number") or 0
+    regions, number = call.site.roster.photos_of(person_of(call).id), call.number("number") or 0
     if number >= len(regions):
         raise UnknownPersonError("there is no such photo")
     return Response(cv2.imencode(".jpg", regions[number].pixels)[1].tobytes(), media_type="image/jpeg")
@@ -103,7 +102,7 @@ def data(call: Call) -> Response:
 def change(call: Call) -> Response:
     """Whichever button is pressed, all that was edited is saved with it, or nothing is."""
     roster, action = call.site.roster, call.field("action")
-    with call.site.store.db.transaction():
+    with call.site.transaction():
         before = person_as_shown(call)
         if action == "erase":
             roster.erase(before.id)

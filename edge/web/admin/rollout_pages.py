@@ -4,6 +4,7 @@ import codecs
 
 from starlette.responses import Response
 
+from edge.access.groups import Group
 from edge.access.person import Person
 from edge.dates import day_end
 from edge.errors import FacelatchError, StaleError
@@ -17,10 +18,10 @@ from edge.site.invitations import (
     invite,
     remove_face,
     set_terms,
+    terms_of,
     why_not_invited,
 )
 from edge.site.rollout import Rollout
-from edge.store.groups import Group
 from edge.web.admin import fields
 from edge.web.admin.answers import download
 from edge.web.admin.call import Call
@@ -31,12 +32,11 @@ _NEW_FACES = 50  # that are shown at a time
 
 
 def overview(call: Call) -> Response:
-    store = call.site.store
     return call.page(
         "rollout.html",
-        rollout=Rollout.of(store),
-        new_faces=store.people.everyone(limit=_NEW_FACES, only=Group.NEW_FACE),
-        rules=store.rules.get(),
+        rollout=Rollout.of(call.site),
+        new_faces=call.site.roster.everyone(limit=_NEW_FACES, only=Group.NEW_FACE),
+        rules=terms_of(call.site),
         default_text=read_language(call.host.config.screen.language).prompts["consent"][1],
         longest_text=MAX_CONSENT_TEXT,
     )
@@ -48,7 +48,7 @@ def change_terms(call: Call) -> Response:
 
 
 def review(call: Call) -> Response:
-    with call.site.store.db.transaction():
+    with call.site.transaction():
         keeps = call.field("verdict") == "keep"
         person = (approve_face if keeps else remove_face)(call.site, person_as_shown(call).id)
     return call.done("/admin/rollout", f"The face of {person.name} is {'kept' if keeps else 'removed'}.")
@@ -56,7 +56,7 @@ def review(call: Call) -> Response:
 
 def change_many(call: Call) -> Response:
     """All of them or none."""
-    with call.site.store.db.transaction():
+    with call.site.transaction():
         people, action = _chosen(call), call.field("action")
         if action == "invite":
             return _invite(call, people)
@@ -68,13 +68,13 @@ def change_many(call: Call) -> Response:
 
 
 def _chosen(call: Call) -> list[Person]:
-    table = call.site.store.people
+    roster = call.site.roster
     if call.field("everybody"):
-        people = table.everyone(call.field("q"), only=fields.group(call))
+        people = roster.everyone(call.field("q"), only=fields.group(call))
         if len(people) != call.number("everybody"):
             raise StaleError("the list has changed meanwhile, and nothing was written: reload the page")
     else:
-        people = [person for each in call.form.getlist("person") if (person := table.get(str(each)))]
+        people = [person for each in call.form.getlist("person") if (person := roster.by_id(str(each)))]
     if not people:
         raise FacelatchError("tick at least one person")
     return people
@@ -117,11 +117,10 @@ def codes_csv(call: Call) -> Response:
 
 def _codes(call: Call) -> list[Code]:
     """This administrator's last, but for those that no longer work."""
-    people = call.site.store.people
     still_valid = [
         each
         for each in call.session.codes
-        if (now := people.get(each.person.id)) and now.invitation == each.person.invitation
+        if (now := call.site.roster.by_id(each.person.id)) and now.invitation == each.person.invitation
     ]
     if not still_valid:
         raise FacelatchError(

@@ -12,10 +12,10 @@ from starlette.routing import Route
 
 from edge.access.administrator import Role
 from edge.access.doors import MAX_DOORS
+from edge.access.entries import Entry
 from edge.access.events import Event, Kind
 from edge.errors import FacelatchError, StaleError, StoreError
 from edge.site.traces import Traces
-from edge.store.audit import Entry
 from edge.web.admin import (
     administrator_pages,
     alert_pages,
@@ -120,12 +120,12 @@ def admin_routes(host: Host) -> list[Route]:
                 return ask_to_sign_in(request)
             if session.unlogged:
                 session.unlogged = site.administrators.log_sign_in(session.administrator, session.client)
-            site.store.log.actor = session.administrator.actor
             call = Call(request, form, session, sessions, host, site, _menu(session.administrator.role))
-            response = _answer(route, call)
+            with site.log.naming(session.administrator.actor):
+                response = _answer(route, call)
             if route.path.endswith(".csv") and response.status_code == 200:
                 file, actor = route.path.removeprefix("/"), session.administrator.actor
-                exports.leave(site.store.log, Entry(Kind.ADMIN, outcome=Event.EXPORTED, detail=file, actor=actor))
+                exports.leave(site.log, Entry(Kind.ADMIN, outcome=Event.EXPORTED, detail=file, actor=actor))
             return response
 
     def protected(route: AdminRoute) -> Route:

@@ -9,7 +9,7 @@ from edge.web.admin.call import Call
 
 
 def listing(call: Call) -> Response:
-    counts = call.site.store.people.count_by_schedule()
+    counts = call.site.schedules.people_on_each()
     return call.page(
         "schedules.html", schedules=call.site.schedules.all(), counts=counts, calendar=call.site.schedules.calendar
     )
@@ -34,7 +34,7 @@ def change(call: Call) -> Response:
 
 def change_calendar(call: Call) -> Response:
     schedules = call.site.schedules
-    with call.site.store.db.transaction():
+    with call.site.transaction():
         if call.field("shown") != " ".join(map(str, schedules.calendar)):
             raise StaleError("the calendar was changed meanwhile, and nothing was written: reload the page to see how")
         schedules.set_calendar(map(read_holiday, filter(str.strip, call.field("days_off").splitlines())))

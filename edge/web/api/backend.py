@@ -41,11 +41,8 @@ class SharedSite:
         with self.turn() as site:
             if not site.tokens.is_valid(token):
                 raise unauthorised("the token has been revoked")
-            site.store.log.actor = token.actor
-            try:
+            with site.log.naming(token.actor):
                 yield site
-            finally:
-                site.store.log.actor = None
 
     def close(self) -> None:
         with self._turn:

@@ -3,18 +3,16 @@
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
+from edge.access.entries import Entry
 from edge.access.events import Event, Kind
 from edge.access.modes import Mode
 from edge.access.token import Scope
+from edge.access.unlocking import UnlockAnswer
 from edge.dates import iso_text
 from edge.door.kiosk import Status
 from edge.door.machine import Phase
 from edge.door.remote import Unlock
-from edge.site.alerts.targets import faults_in_sending
-from edge.site.nightly import last_backup
-from edge.site.sharing.overview import standing_of
-from edge.store.audit import Entry
-from edge.store.unlock_request import Answer
+from edge.site.health import health_of
 from edge.web.api.gate import Call, GatedRoute, needs
 from edge.web.api.problems import Problem, unauthorised
 
@@ -22,10 +20,10 @@ router = APIRouter(tags=["door"], route_class=GatedRoute)
 
 WAIT_SECONDS = 5  # for a visit to end, before an unlock is given up
 REFUSALS = {
-    Answer.BUSY: (409, "busy"),
-    Answer.NOT_ALLOWED: (403, "unlock_off"),
-    Answer.LOCKDOWN: (409, "lockdown"),
-    Answer.FAULT: (503, "unavailable"),
+    UnlockAnswer.BUSY: (409, "busy"),
+    UnlockAnswer.NOT_ALLOWED: (403, "unlock_off"),
+    UnlockAnswer.LOCKDOWN: (409, "lockdown"),
+    UnlockAnswer.FAULT: (503, "unavailable"),
 }
 
 
@@ -65,19 +63,20 @@ class Unlocked(BaseModel):
 def read_health(call: Call) -> Health:
     host = call.backend.host
     with call.records() as site:
-        trusted, now, installed = site.clock.now().trusted, site.store.db.wall(), site.store.bundles.names()[0]
-        standing, backup, unsent = standing_of(site.store), last_backup(site.store), faults_in_sending(site.store)
+        health = health_of(site)
+        installed, _ = site.installer.names()
     status = host.kiosk.status if host.kiosk else None
-    faults = [*host.faults, *(standing.troubles if standing else ()), *backup.faults, *unsent]
+    faults = [*host.faults, *health.faults]
+    other_doors = health.standing.doors if health.standing else []
     return Health(
-        ok=trusted and not faults and not (status and status.door.alarm),
+        ok=health.clock_trusted and not faults and not (status and status.door.alarm),
         faults=faults,
-        time=iso_text(now),
-        clock_trusted=trusted,
+        time=iso_text(health.time),
+        clock_trusted=health.clock_trusted,
         bundle=host.bundle.name if host.bundle else installed,
         door=_shown(status) if status else None,
-        doors=[SiteDoor.model_validate(each.as_json()) for each in (standing.doors if standing else ())],
-        last_backup=None if backup.time is None else iso_text(backup.time),
+        doors=[SiteDoor.model_validate(each.as_json()) for each in other_doors],
+        last_backup=None if health.last_backup is None else iso_text(health.last_backup),
     )
 
 
@@ -88,7 +87,7 @@ def unlock(call: Call) -> Unlocked:
         _ask_the_door(call)
     except Problem as problem:
         with call.records() as site:
-            site.store.log.append(Entry(Kind.DOOR, outcome=Event.REMOTE_UNLOCK_REFUSED, detail=problem.detail))
+            site.log.append(Entry(Kind.DOOR, outcome=Event.REMOTE_UNLOCK_REFUSED, detail=problem.detail))
         raise
     return Unlocked(seconds=call.backend.host.config.lock.seconds)
 
@@ -96,18 +95,18 @@ def unlock(call: Call) -> Unlocked:
 def _ask_the_door(call: Call) -> None:
     host = call.backend.host
     if not host.config.lock.remote_unlock:
-        raise _refusal(Answer.NOT_ALLOWED)
+        raise _refusal(UnlockAnswer.NOT_ALLOWED)
     if host.kiosk is None:
         raise Problem(409, "no_door", "facelatch serve has no lock: ask the running door, on its own port")
     if host.kiosk.status.state.faults:
-        raise _refusal(Answer.FAULT)
+        raise _refusal(UnlockAnswer.FAULT)
     host.kiosk.requests.put(request := Unlock(call.token))
-    if (answer := request.wait(WAIT_SECONDS)) != Answer.UNLOCKED:
+    if (answer := request.wait(WAIT_SECONDS)) != UnlockAnswer.UNLOCKED:
         raise _refusal(answer)
 
 
-def _refusal(answer: Answer) -> Problem:
-    return unauthorised(answer) if answer == Answer.REVOKED else Problem(*REFUSALS[answer], answer)
+def _refusal(answer: UnlockAnswer) -> Problem:
+    return unauthorised(answer) if answer == UnlockAnswer.REVOKED else Problem(*REFUSALS[answer], answer)
 
 
 def _shown(status: Status) -> Door:

@@ -5,10 +5,10 @@ from pydantic import BaseModel, Field
 
 from edge.access.doors import MAX_DOORS
 from edge.access.token import Scope
+from edge.access.unlocking import UnlockAnswer
 from edge.site.door_list import list_doors
 from edge.site.sharing.office import unlock
 from edge.site.site import Site
-from edge.store.unlock_request import Answer
 from edge.web.api.door import REFUSALS
 from edge.web.api.gate import Call, GatedRoute, needs
 from edge.web.api.problems import Problem
@@ -75,7 +75,7 @@ def unlock_a_door(call: Call, chosen: OneDoor) -> None:
     """Any door of the site whose kiosk.toml allows it."""
     with call.faces() as site:  # the connection that may be kept waiting
         answer = unlock(site, chosen.door)
-    if answer != Answer.UNLOCKED:
+    if answer != UnlockAnswer.UNLOCKED:
         raise Problem(*REFUSALS.get(answer, (503, "unavailable")), answer)
 
 

@@ -14,10 +14,10 @@ from fastapi.routing import APIRoute
 from starlette.concurrency import run_in_threadpool
 from starlette.types import Message
 
+from edge.access.entries import Entry
 from edge.access.events import Event, Kind
 from edge.access.token import Scope, Token
 from edge.site.site import Site
-from edge.store.audit import Entry
 from edge.web.api.backend import Backend
 from edge.web.api.limits import MAX_JSON_BYTES, MAX_JSON_DEPTH, STALL_SECONDS
 from edge.web.api.problems import Problem, unauthorised
@@ -40,9 +40,7 @@ class Caller:
 
     def note_read(self, site: Site, what: str) -> None:
         """Of many people's data at once."""
-        self.backend.reads.leave(
-            site.store.log, Entry(Kind.TOKEN, outcome=Event.READ, detail=what, actor=self.token.actor)
-        )
+        self.backend.reads.leave(site.log, Entry(Kind.TOKEN, outcome=Event.READ, detail=what, actor=self.token.actor))
 
 
 async def _caller(request: Request) -> Caller:
@@ -89,7 +87,7 @@ def _admit(backend: Backend, request: Request, scope: Scope) -> Token:
         def note_refusal(cause: str, actor: str | None = None) -> None:
             client = request.client.host if request.client else "an unknown address"
             entry = Entry(Kind.TOKEN, outcome=Event.REFUSED, actor=actor)
-            backend.refusals.leave(site.store.log, entry, f"{cause}; from {client}")
+            backend.refusals.leave(site.log, entry, f"{cause}; from {client}")
 
         if (token := site.tokens.authenticate(secret.strip())) is None:
             note_refusal("unknown or revoked")

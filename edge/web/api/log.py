@@ -12,12 +12,12 @@ from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field, ValidationError
 from starlette.concurrency import run_in_threadpool
 
+from edge.access.entries import Result, Worded
 from edge.access.events import Event, Kind
 from edge.access.token import Scope
 from edge.errors import StoreError
 from edge.site.log_search import Search
-from edge.store.log_results import Result
-from edge.store.log_words import Worded, in_words
+from edge.site.logbook import Batch
 from edge.web.api.gate import Call, Caller, GatedRoute, needs
 from edge.web.api.problems import Problem
 from edge.web.api.shapes import MAX_NUMBER, TIME, Limit, Name, Time
@@ -88,11 +88,9 @@ def read_log(
 ) -> LogPage:
     """The newest first."""
     with call.records() as site:
-        where = Search(person, kind, outcome, door, actor, since, until).as_filter(site.store)
-        found = site.store.log.read(where, before, limit + 1)
-        entries = list(map(_shown, in_words(site.store.db, found[:limit])))
+        page = site.log.search(Search(person, kind, outcome, door, actor, since, until), limit, before)
         call.note_read(site, "the log")
-    return LogPage(entries=entries, next=found[limit - 1].id if len(found) > limit else None)
+    return LogPage(entries=list(map(_shown, page.entries)), next=page.next)
 
 
 async def _hold_a_stream(call: Call) -> AsyncIterator[None]:
@@ -115,7 +113,7 @@ def stream_log(
     """Server-sent events from now on, the oldest first. Each has an entry's id, and a LogEntry as its data."""
     with call.records() as site:
         call.note_read(site, "the log")
-        newest = site.store.log.newest
+        newest = site.log.newest
     last = newest if last_event_id is None else min(last_event_id, newest)
     return StreamingResponse(_events(call, last, follow), media_type=_EVENT_STREAM)
 
@@ -136,12 +134,9 @@ async def _events(call: Caller, last: int, follow: bool) -> AsyncIterator[str]:
             last = reached
 
 
-def _entries_after(call: Caller, last: int) -> tuple[list[Worded], int]:
-    """A batch, the oldest first, and the id that it reaches. A restore can make that lower than the last."""
+def _entries_after(call: Caller, last: int) -> Batch:
     with call.records() as site:
-        entries = site.store.log.after(last, _BATCH)
-        reached = entries[-1].id if entries else min(last, site.store.log.newest)
-        return list(in_words(site.store.db, entries)), reached
+        return site.log.following(last, _BATCH)
 
 
 def _event(worded: Worded) -> str:

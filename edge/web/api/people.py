@@ -5,13 +5,13 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
+from edge.access.groups import Group
 from edge.access.token import Scope
 from edge.dates import day_start
 from edge.names import MAX_NAME
 from edge.site.data_request import export_person
 from edge.site.explanation import explain
 from edge.site.listing import as_json
-from edge.store.groups import Group
 from edge.web.api import API
 from edge.web.api.gate import Call, GatedRoute, needs
 from edge.web.api.person_shapes import NewPerson, Person, PersonChanges, shown
@@ -103,7 +103,7 @@ def remove_pin(call: Call, person: Who, response: Response, if_match: IfMatch = 
 def check_person(call: Call, person: Who, at: Annotated[Time | None, Query(description=TIME)] = None) -> Check:
     """Whether the rules would let a person or a badge in, and why. By default, now."""
     with call.records() as site:
-        found, refusal, text = explain(site.store, site.roster, person, day_start(at) if at else None)
+        found, refusal, text = explain(site, person, day_start(at) if at else None)
     return Check(allowed=refusal is None, refusal=refusal, explanation=text, person=found.id if found else None)
 
 

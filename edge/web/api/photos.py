@@ -76,7 +76,7 @@ class Verdict(BaseModel):
 @router.get("/photos", openapi_extra=needs(Scope.READ_PHOTOS))
 def list_photos(call: Call, person: Who) -> Photos:
     with call.records() as site:
-        regions = site.store.faces.regions(site.roster.need(person).id)
+        regions = site.roster.photos_of(site.roster.need(person).id)
     sizes = enumerate((each.pixels.shape for each in regions), 1)
     return Photos(photos=[Photo(number=number, width=size[1], height=size[0]) for number, size in sizes])
 
@@ -87,7 +87,7 @@ def list_photos(call: Call, person: Who) -> Photos:
 def read_photo(call: Call, person: Who, number: Annotated[int, Path(ge=1)]) -> Response:
     """The part around the face, which is all that the door keeps. The reading is logged."""
     with call.records() as site, site.roster.unchanged(person, None) as found:
-        if number > len(regions := site.store.faces.regions(found.id)):
+        if number > len(regions := site.roster.photos_of(found.id)):
             raise Problem(404, "not_found", f"{found.name!r} has {len(regions)} photos")
         site.roster.log(found, Event.PHOTO_READ, f"photo {number}")
     return Response(cv2.imencode(".png", regions[number - 1].pixels)[1].tobytes(), media_type="image/png")

@@ -56,7 +56,7 @@ def read_schedule(call: Call, name: ScheduleName, response: Response) -> Schedul
 @router.put(_ONE, responses={201: {"model": Schedule}}, openapi_extra=needs(Scope.WRITE_SCHEDULES))
 def set_schedule(call: Call, name: ScheduleName, new: Hours, response: Response, if_match: IfMatch = None) -> Schedule:
     """Makes it, or with If-Match changes it."""
-    with call.records() as site, site.store.db.transaction():
+    with call.records() as site, site.transaction():
         if before := site.schedules.find(name):
             check_revision(if_match, before.revision, required=True)
         elif if_match is not None:
@@ -70,7 +70,7 @@ def set_schedule(call: Call, name: ScheduleName, new: Hours, response: Response,
 @router.delete(_ONE, status_code=204, openapi_extra=needs(Scope.WRITE_SCHEDULES))
 def remove_schedule(call: Call, name: ScheduleName, if_match: IfMatch = None) -> None:
     """One that somebody has gets 409."""
-    with call.records() as site, site.store.db.transaction():
+    with call.records() as site, site.transaction():
         check_revision(if_match, _need(site, name).revision)
         site.schedules.remove(name)
 

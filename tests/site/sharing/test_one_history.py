@@ -82,11 +82,11 @@ def test_no_decision_to_take_access_away_is_ever_undone(server, tmp_path, monkey
             for name in NAMES:  # a stand-in for a face, which the rules do not look at
                 with site.roster.unchanged(name, None) as person:
                     site.store.people.put(replace(person, face="made up"))
-            joining.found(site.store, "office", address)
+            joining.found(site, "office", address)
             self.owners, self.doors = [owner], {name: self.new_machine() for name in DOORS[1:]}
             for name, door in self.doors.items():
-                joining.invite(site.store, name, address, invitation := tmp_path / f"invitation{next(numbers)}")
-                joining.join(door.site.store, joining.read_invitation(invitation))
+                joining.invite(site, name, address, invitation := tmp_path / f"invitation{next(numbers)}")
+                joining.join(door.site, joining.read_invitation(invitation))
             self.exchange_all()
 
         def new_machine(self):

@@ -5,11 +5,11 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from edge.access.administrator import Role
+from edge.access.entries import Entry
 from edge.site.alerts.targets import add_target
 from edge.site.changes import Changes
 from edge.site.sharing import joining
 from edge.site.sharing.server_address import Server
-from edge.store.audit import Entry
 
 LONG_NAME = "Maximiliane Schwarzenberger-Hohenlohe"
 # What is off the screen or cut in the middle of a word, and the controls that the Tab key does not reach.
@@ -40,13 +40,13 @@ def paths(office, tmp_path):
     office.store.log.append(Entry("attempt", LONG_NAME, "reject", None, 3.1, 0.6, 3, person_id=person.id))
     office.store.log.append(Entry("attempt", outcome="reject", detail="unknown claim", badge="C0FFEE"))
     office.store.health.add({"seconds": 0.01, "hint too dark": 1})
-    joining.found(office.store, "office", server := Server("nats://127.0.0.1:4222"))
-    joining.invite(office.store, "front", server, tmp_path / "invitation")
+    joining.found(office, "office", server := Server("nats://127.0.0.1:4222"))
+    joining.invite(office, "front", server, tmp_path / "invitation")
     office.roster.add("ed", Changes(badges=["7"], badge_only_until=2e9))
     office.store.log.append(Entry("door", outcome="forced open"))
     office.administrators.add(LONG_NAME, Role.DESK, "another long password")
     office.modes.lock_down(["front"])
-    add_target(office.store, "json://127.0.0.1:1/secret")
+    add_target(office, "json://127.0.0.1:1/secret")
     office.tokens.add("membership system")
     of_ada = [f"/person?id={person.id}", f"/enrol?id={person.id}", "/person?id=gone"]
     others = ["/people", "/enrol", "/import", "/schedules", "/schedule?name=members", "/log", "/health", "/reliability"]

@@ -10,9 +10,9 @@ from xml.etree import ElementTree
 import pytest
 from playwright.sync_api import expect
 
+from edge.access.entries import Entry
 from edge.dates import day_start
 from edge.site.changes import Changes
-from edge.store.audit import Entry
 
 SEARCHES = {
     "0004521873": "Émile Zola",

@@ -8,11 +8,11 @@ import httpx2
 import pytest
 from playwright.sync_api import expect
 
+from edge.access.entries import Entry
 from edge.dates import day_end
 from edge.site.changes import Changes
 from edge.site.sharing import joining
 from edge.site.sharing.server_address import Server
-from edge.store.audit import Entry
 
 
 @pytest.fixture
@@ -97,8 +97,8 @@ def test_photos_are_shown_uncached_and_all_data_can_be_downloaded(ada):
 
 
 def test_a_site_s_doors_are_shown_and_a_person_is_limited_to_one(ada, office, tmp_path):
-    joining.found(office.store, "office", server := Server("nats://127.0.0.1:4222"))
-    joining.invite(office.store, "front", server, tmp_path / "invitation")
+    joining.found(office, "office", server := Server("nats://127.0.0.1:4222"))
+    joining.invite(office, "front", server, tmp_path / "invitation")
     office.schedules.set("members", "closed")
     office.store.log.append(Entry("attempt", "bo", "accept", door="front", door_entry=7))
     ada.reload()

@@ -5,11 +5,11 @@ import time
 import pytest
 from playwright.sync_api import expect
 
+from edge.access.groups import Group
 from edge.access.person import Review
 from edge.site.changes import Changes
 from edge.site.enrolment import Request
 from edge.site.invitations import check_code
-from edge.store.groups import Group
 
 
 @pytest.fixture

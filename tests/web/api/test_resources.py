@@ -198,8 +198,8 @@ def test_without_a_door_health_says_so_and_a_lost_store_is_named(api, office, re
 
 def test_health_counts_a_site_s_silent_doors_and_has_the_last_backup(api, office, cli, tmp_path):
     assert api.get("/health").json()["last_backup"] is None
-    joining.found(office.store, "office", server := Server("nats://127.0.0.1:1"))
-    joining.invite(office.store, "front", server, tmp_path / "invitation")
+    joining.found(office, "office", server := Server("nats://127.0.0.1:1"))
+    joining.invite(office, "front", server, tmp_path / "invitation")
     cli("people", "backup", tmp_path / "backup")
     health = api.get("/health").json()
     assert (health["ok"], health["faults"]) == (False, ["front is offline"]) and health["last_backup"]

@@ -1,5 +1,5 @@
+from edge.access.entries import Entry
 from edge.access.token import Scope
-from edge.store.audit import Entry
 
 
 def logged_after(office, number):
