@@ -16,7 +16,6 @@ from edge.config import AttemptSettings, Config, LockSettings, ScreenSettings
 from edge.devices.cameras import StillCamera
 from edge.devices.live_feed import LiveFeed
 from edge.door.kiosk import Kiosk, Notice
-from edge.door.memory import keep_one_small_heap
 from edge.door.service import assemble, until_terminated
 from edge.site.alerts.alerter import alerting
 from edge.site.sharing.background import keeping_in_step
@@ -30,7 +29,6 @@ def _take_claims(kiosk: Kiosk) -> None:
 
 
 def main() -> None:
-    keep_one_small_heap()
     photo, state = map(Path, sys.argv[1:])
     config, picture = Config(lock=LockSettings(seconds=0.1), screen=ScreenSettings(port=0)), load_photo(photo)
     feed = LiveFeed(lambda _: StillCamera(picture), config.camera)

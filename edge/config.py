@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 from typing import Annotated, Literal
 
+import platformdirs
 from msgspec import Meta, field
 
 from edge.bundle.manifest import Calibration, Record, Share
@@ -264,6 +265,4 @@ def state_folder(named: str | Path | None, config: Config) -> Path:
     """The one that is named, else the config's, else the user's."""
     if chosen := named or config.state:
         return Path(chosen)
-    import platformdirs
-
     return platformdirs.user_state_path("facelatch")

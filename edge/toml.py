@@ -1,5 +1,6 @@
 """Reads a TOML file of settings, in which a misspelt key is an error."""
 
+import tomllib
 from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
@@ -16,8 +17,6 @@ S = TypeVar("S")
 
 
 def read_settings(path: Path, kind: type[S]) -> S:
-    import tomllib  # slow to import, and a command may have no settings to read
-
     content = read_at_most(path, MAX_BYTES)
     if content is None:
         raise DataError(f"{path} is too large for a settings file: the limit is 1 MB")

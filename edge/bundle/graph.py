@@ -24,9 +24,6 @@ class Graph:
             self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
         except Exception as error:  # onnxruntime's errors share no narrower base
             raise BundleError(f"onnxruntime cannot load a graph: {error}") from error
-        # The session keeps the file, as large as the weights, only to fall back on another provider.
-        self._session.disable_fallback()
-        self._session._model_bytes = None
         self.inputs: list[str] = [each.name for each in self._session.get_inputs()]
         self.input_width: int = self._session.get_inputs()[0].shape[-1]
         output = self._session.get_outputs()[-1]

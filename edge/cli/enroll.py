@@ -64,6 +64,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _guided(verifier: Verifier, args: argparse.Namespace) -> list[Sample]:
+    # The cameras and the door are slow to import, and an enrolment from photos has no use for them.
     from edge.devices.feeds import STARTING
     from edge.devices.sources import open_feed
     from edge.door.guided import PHOTOS, GuidedCapture

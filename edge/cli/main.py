@@ -51,7 +51,7 @@ def _load(name: str) -> ModuleType:
         raise FacelatchError(f"{name} does not run on Windows: a door and its office need Linux")
     if name in _COMMANDS:
         return import_module(f"edge.cli.{name}")
-    from importlib.metadata import entry_points
+    from importlib.metadata import entry_points  # slow to import, and --help has no use for it
 
     commands = entry_points(group="facelatch.commands")
     if name not in commands.names:  # an editable install from before the command existed

@@ -3,6 +3,7 @@
 import argparse
 import sys
 from collections.abc import Sequence
+from getpass import getpass
 from pathlib import Path
 
 import cv2
@@ -76,8 +77,6 @@ def ask_secret(kind: str) -> str:
     """Never from the command line, where other users and the shell's history would see it."""
     if not sys.stdin.isatty():
         return sys.stdin.readline().rstrip("\r\n")
-    from getpass import getpass
-
     secret = getpass(f"{kind}: ")
     if secret != getpass(f"{kind} again: "):
         raise FacelatchError("the two do not match")

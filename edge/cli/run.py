@@ -13,7 +13,6 @@ from edge.cli.console import Console
 from edge.cli.decisions import EXIT_STATUS
 from edge.cli.options import add_door_options, add_t_r_option, config_of, state_of
 from edge.devices.cameras import is_camera
-from edge.door.memory import keep_one_small_heap
 from edge.door.office_sittings import OfficeSittings
 from edge.door.service import assemble, drives_lock, play, serve, until_terminated
 from edge.errors import FacelatchError
@@ -21,6 +20,7 @@ from edge.matching.policy import checked_t_r
 from edge.site.alerts.alerter import alerting
 from edge.site.nightly import backing_up_nightly
 from edge.site.sharing.background import keeping_in_step
+from edge.web.kiosk.voice import speak_prompts
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -45,8 +45,6 @@ def run(args: argparse.Namespace) -> int:
     if live and config.role == "office":
         raise FacelatchError('the config has role = "office", which has no door: run facelatch serve')
     cv2.setNumThreads(config.threads)
-    if live:
-        keep_one_small_heap()
     with ExitStack() as stack:
         stop = stack.enter_context(until_terminated())
         kiosk = stack.enter_context(assemble(config, state_of(args), Bundle.read(args.bundle) if args.bundle else None))
@@ -57,8 +55,6 @@ def run(args: argparse.Namespace) -> int:
         if not drives_lock(config):
             print("the lock is simulated", flush=True)
         if config.sound.enabled and live:
-            from edge.web.kiosk.voice import speak_prompts
-
             try:
                 stack.enter_context(speak_prompts(kiosk))
             except FacelatchError as error:

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from edge.bundle.reader import Bundle
 from edge.config import Config
-from edge.door.memory import release_free_pages
 from edge.matching.verifier import Verifier
 from edge.site.site import Site
 from edge.site.upkeep import Upkeep
@@ -15,7 +14,7 @@ from edge.store.learnt import Lesson
 
 NO_BUNDLE = "no bundle is installed, and the starter models are too weak for a real lock: run facelatch setup"
 
-_REFRESH_SECONDS, _RELEASE_SECONDS = 1, 10
+_REFRESH_SECONDS = 1
 
 
 class Connection:
@@ -28,7 +27,7 @@ class Connection:
         self.wall: Callable[[], float] = time.time
         self.t_r: float | None = None  # comes before every other choice
         self.verifier: Verifier | None = None  # the one in use
-        self._refreshed = self._released = -math.inf
+        self._refreshed = -math.inf
         self._has_opened = False
 
     def reopen(self) -> None:
@@ -57,9 +56,6 @@ class Connection:
         """While nobody waits."""
         if self._clock() - self._refreshed >= _REFRESH_SECONDS:
             self.refresh().prepare()
-        if self._clock() - self._released >= _RELEASE_SECONDS:
-            self._released = self._clock()
-            release_free_pages()
         self.upkeep.run_if_due()
 
     def starter_fault(self) -> str | None:

@@ -38,6 +38,9 @@ def checksum_of(config: Config) -> int:
 @contextmanager
 def answering(state: Path, condition: Callable[[], Condition]) -> Iterator[None]:
     """For the one door that holds the folder. If the folder cannot be written, the door goes on without this."""
+    if not hasattr(socket, "AF_UNIX"):  # Windows, where only the demo's door runs
+        yield
+        return
     stop = threading.Event()
 
     def answer() -> None:

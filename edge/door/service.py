@@ -17,6 +17,7 @@ from edge.devices.bell_button import BellButton
 from edge.devices.cameras import is_camera
 from edge.devices.feeds import Feed
 from edge.devices.gpio_chip import load_lgpio
+from edge.devices.mqtt import HomeAssistant
 from edge.devices.pins import GpioPins, SimulatedPins
 from edge.devices.readers import Inbox, Reader, UsbReader, read_terminal
 from edge.devices.replay import Replay
@@ -31,6 +32,7 @@ from edge.door.feedback import give_feedback
 from edge.door.handover import Handover
 from edge.door.kiosk import Kiosk
 from edge.door.machine import Phase
+from edge.door.reporting import report
 from edge.errors import DeviceError, FacelatchError
 from edge.locks import locked
 
@@ -71,9 +73,6 @@ def assemble(config: Config, state: Path, bundle: Bundle | None = None, feed: Fe
         kiosk = Kiosk(config, connection, feed, doorway, Inbox(feed.now))
         stack.callback(connection.close)
         if config.mqtt and live:
-            from edge.devices.mqtt import HomeAssistant
-            from edge.door.reporting import report
-
             has_button = config.doorbell and config.doorbell.mqtt_button
             home = HomeAssistant(config.mqtt, partial(kiosk.inbox.put, Ring("Home Assistant")) if has_button else None)
             kiosk.listeners.append(partial(report, stack.enter_context(closing(home))))

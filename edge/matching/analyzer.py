@@ -20,7 +20,7 @@ from edge.vision.wear import Accessory, WearModel
 
 class Analyzer(Locator):
     def __init__(self, bundle: Bundle, threads: int = 1) -> None:
-        self.experts = ExpertSet(bundle, threads)  # the largest graphs first: the rest reuse what loading them frees
+        self.experts = ExpertSet(bundle, threads)
         super().__init__(bundle, threads)
         self.model, self._liveness = bundle.model, bundle.manifest.liveness
         self._average_face = bundle.pack("quality")["average_face"]

@@ -18,7 +18,7 @@ class PaperClues(NamedTuple):
 
 
 class FusedClues(NamedTuple):
-    """A bundle of format 1 reads only the first of these. A new clue goes at the end."""
+    """An older bundle reads only the first of these, so a new clue goes at the end."""
 
     score: Array
     expected_genuine_score: Array

@@ -9,7 +9,7 @@ MEASURES = (
     "likeness", "sharpness", "detail", "noise", "brightness", "glare", "imbalance", "turn", "size", "misfit",
     "covered", "strength",
 )  # fmt: skip
-"""A bundle reads the first so many: those of format 1 end at `misfit`."""
+"""An older bundle reads only the first of these, so a new condition goes at the end."""
 
 _COLUMNS = [Quality._fields.index(name) for name in MEASURES]
 _RATIOS = np.isin(MEASURES, ("sharpness", "noise", "brightness", "size", "misfit"))

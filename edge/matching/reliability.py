@@ -31,7 +31,7 @@ class CalibratedReliability:
 
     def reliabilities(self, evidence: Evidence, attempts: AttemptScores, threshold: float) -> Array:
         scores, usable, clues = attempts
-        known = clues.reshape(-1, clues.shape[-1])[:, : self._graph.input_width]  # format 1 reads fewer
+        known = clues.reshape(-1, clues.shape[-1])[:, : self._graph.input_width]  # an older bundle reads fewer
         genuine = self._graph(known.astype(np.float32))[:, _GENUINE].reshape(scores.shape)
         right = np.where(scores >= threshold, genuine, 1 - genuine).astype(np.float64)
         doubtful = np.where(np.isfinite(scores), np.minimum(right, _UNSURE), _UNSURE)

@@ -9,6 +9,7 @@ from edge.access.entries import Entry
 from edge.access.events import Event, Kind
 from edge.errors import FacelatchError, StoreError, TakenError
 from edge.names import clean_name, plain_words
+from edge.store.hashing import hash_secret, matches
 from edge.store.state import Store
 
 SHORTEST_PASSWORD, LONGEST_PASSWORD = 10, 200
@@ -74,8 +75,6 @@ class Administrators:
 
     def authenticate(self, name: str, password: str) -> Administrator | None:
         """A name that nobody has takes as long as a wrong password."""
-        from edge.store.hashing import hash_secret, matches  # slow to import, as below, and `verify` has no use for it
-
         if (administrator := self.get(name)) is None:
             hash_secret(self._db.keys, password)
             return None
@@ -107,8 +106,6 @@ class Administrators:
         return None
 
     def _hash(self, password: str) -> str:
-        from edge.store.hashing import hash_secret
-
         if not SHORTEST_PASSWORD <= len(password) <= LONGEST_PASSWORD:
             raise FacelatchError(f"the password needs {SHORTEST_PASSWORD} to {LONGEST_PASSWORD} characters")
         return hash_secret(self._db.keys, password)

@@ -13,6 +13,7 @@ from edge.files import write_atomically
 from edge.store.database import Database
 from edge.store.folder import unlock
 from edge.store.keys import Keys
+from edge.store.migration import key_of_unsigned_backup
 from edge.store.scratch import CHUNK, Scratch, scratch_copy
 from edge.store.state import Store
 
@@ -26,8 +27,8 @@ def back_up(store: Store, door_key: Keys, target: Path) -> None:
         raise StoreError(f"there is no folder {target.parent}")
     with scratch_copy(store.db, "the backup", target.absolute().parent) as copy:  # the store's own disk may be full
         copy.db.query("DELETE FROM learnt")  # which stays at its door
-        if (verdict := copy.db.value("PRAGMA quick_check")) != "ok":
-            raise StoreError(f"no backup was made, since {store.db.name} is damaged: {verdict}")
+        if damage := copy.db.damage():
+            raise StoreError(f"no backup was made, since {store.db.name} is damaged: {damage}")
         write_atomically(target, _signed(copy.content(), door_key), 0o600, replace=False)
     if not _reads_back(target, door_key):
         target.unlink()
@@ -66,11 +67,9 @@ def read_backup(path: Path, keys: Sequence[Keys]) -> Iterator[Backup]:
     signer = _signer_of(path, keys)
     with closing(Database("the backup")) as source:
         source.connect(path, "mode=ro&immutable=1")
-        if not signer and source.format != 1:
-            raise StoreError("it is no backup, or has been cut short or edited")
-        key = signer or next((each for each in keys if source.get("key") == each.sign("key")), keys[0])
+        key = signer or key_of_unsigned_backup(source, keys)
         with scratch_copy(source, "the backup") as scratch:
-            if scratch.db.value("PRAGMA quick_check") != "ok":
+            if scratch.db.damage():
                 raise StoreError("it is damaged")
             unlock(scratch.db, key, "the key that was tried")
             yield Backup(Store(scratch.db), scratch, key, signed=signer is not None)

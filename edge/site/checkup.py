@@ -1,11 +1,14 @@
-"""Reads every stored record of every person."""
+"""Examines what a door has stored, for `doctor`."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from edge.access.person import Person, name_key
+from edge.access.rules import Refusal
+from edge.errors import FacelatchError
 from edge.site.reconciling import describe_disputes
+from edge.site.site import Site
 from edge.store.state import Store
 
 
@@ -14,9 +17,25 @@ class Finding(NamedTuple):
     grave: bool  # somebody cannot come in, now or after the next bundle
 
 
-def findings_about_people(store: Store) -> list[Finding]:
+def require_sound_database(site: Site) -> None:
+    if damage := site.store.db.damage():
+        raise FacelatchError(f"{site.folder.database} is damaged: {damage}")
+
+
+def waits_for_the_clock(site: Site) -> bool:
+    """Whether an open hour, a person's rule or an invitation does nothing until the clock is trusted."""
+    roster = site.roster
+    now = site.store.db.wall()
+    return site.modes.open_hours() is not None or any(
+        person.is_invited(now) or roster.refusal(person, None) == Refusal.CLOCK for person in roster.everyone()
+    )
+
+
+def findings_about_people(site: Site) -> list[Finding]:
     """A damaged template is dropped, and is made again from the photos when it is needed."""
-    people, alike = store.people.everyone(), defaultdict(list)
+    store = site.store
+    people = store.people.everyone()
+    alike = defaultdict(list)
     for person in people:
         if not person.external_id:
             alike[name_key(person.name)].append(repr(person.name))

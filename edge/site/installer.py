@@ -7,9 +7,13 @@ from pathlib import Path
 from edge.access.entries import Entry
 from edge.access.events import Event, Kind
 from edge.bundle.reader import MAX_BYTES, Bundle, open_bundle, sha256
+from edge.bundle.signing import check_signature, public_pem, read_public_key
 from edge.errors import BundleError
 from edge.files import write_atomically
+from edge.matching.arithmetic import time_network
 from edge.matching.selftest import self_test
+from edge.site.rebuilding import rebuild_templates
+from edge.site.rehearsal import compare, sample_people
 from edge.store.bundle_table import STARTER
 from edge.store.learnt import Lesson
 from edge.store.state import Store
@@ -29,9 +33,11 @@ class Installer:
         """The installed bundle's name, and that of the one to which a rollback goes."""
         return self._bundles.names()
 
-    def trust(self, key: Path) -> None:
-        from edge.bundle.signing import public_pem, read_public_key  # slow to import, and `verify` has no use for it
+    @property
+    def has_installed_one(self) -> bool:
+        return self._bundles.names()[0] != STARTER
 
+    def trust(self, key: Path) -> None:
         content = public_pem(read_public_key(key))
         with self._db.transaction():
             self._log.append(Entry(Kind.BUNDLE, outcome=Event.KEY_TRUSTED, detail=sha256(content)[:12]))
@@ -39,8 +45,6 @@ class Installer:
 
     def install(self, path: Path, *, force: bool = False, show: Callable[[str], object] = lambda _: None) -> int:
         """A file that the trusted key signed. The rest is as for `install_built`."""
-        from edge.bundle.signing import check_signature
-
         self._guard.require_owner()
         key = self._trusted_key
         if not key.exists():
@@ -78,8 +82,6 @@ class Installer:
 
     def _shortcomings(self, bundle: Bundle, show: Callable[[str], object]) -> str:
         """In what the bundle is clearly worse than the current one; empty if in nothing."""
-        from edge.site.rehearsal import compare, sample_people
-
         if bundle.name == self._bundles.names()[0]:
             return ""
         if not (people := sample_people(self._faces)):
@@ -126,8 +128,6 @@ class Installer:
 
     def _tried(self, bundle: Bundle, show: Callable[[str], object] = lambda _: None) -> Bundle:
         """In the arithmetic that is faster on this machine, and tested in it."""
-        from edge.matching.arithmetic import time_network
-
         if times := time_network(bundle, self._threads):
             show(str(times))
             bundle = bundle.running_in(floats=times.floats_are_faster)
@@ -135,8 +135,6 @@ class Installer:
         return bundle
 
     def _rebuild(self, bundle: Bundle) -> int:
-        from edge.site.rebuilding import rebuild_templates
-
         return rebuild_templates(self._db, self._faces, bundle)
 
     def _switch(self, name: str, bundle: Bundle, outcome: Event, detail: str | None = None) -> None:

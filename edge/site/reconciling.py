@@ -12,6 +12,7 @@ from edge.access.merge import aspects_with, differing, history_of, merge, with_d
 from edge.access.person import Person, name_key
 from edge.access.schedule import Schedule
 from edge.access.site_rules import SiteRules
+from edge.access.swaps import making_way
 from edge.site.preferences import Preferences
 from edge.site.roster import Roster
 from edge.store.person_table import new_stamp
@@ -72,7 +73,7 @@ class Reconciler:
                 merged, taken, conflicts = theirs, ["the whole record"], []
             if merged != ours:
                 changes.append((version, ours, merged, taken, conflicts))
-                people.write(Person(theirs.id, theirs.id))
+                people.write(making_way(replace(theirs, revoked=())))
         for version, ours, merged, taken, conflicts in sorted(changes, key=lambda change: change[1] is None):
             free = self._without_clashes(merged)
             people.write(free)

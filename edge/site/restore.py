@@ -91,7 +91,7 @@ def _vouched_for(backup: Backup, folder: Folder, force: bool) -> list[str]:
 
 def _can_merge(here: Store, backup: Backup) -> bool:
     with suppress(StoreError):
-        return here.db.keys.secret == backup.store.db.keys.secret and here.db.value("PRAGMA quick_check") == "ok"
+        return here.db.keys.secret == backup.store.db.keys.secret and not here.db.damage()
     return False
 
 

@@ -43,6 +43,11 @@ class Database:
     def format(self) -> int:
         return int(self.value("PRAGMA user_version"))
 
+    def damage(self) -> str | None:
+        """The first fault that SQLite's own check finds."""
+        verdict = str(self.value("PRAGMA quick_check"))
+        return None if verdict == "ok" else verdict
+
     def unlock(self, door: Keys) -> bool:
         """The store's own key is sealed with the door's, so that a restore never has to replace the key file."""
         if secret := door.unseal(self.get("key"), _WRAPPED):

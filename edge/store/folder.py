@@ -1,7 +1,6 @@
 """The state folder: the database, the door's key, and what a restore has set aside. It admits its owner alone."""
 
 import os
-import shutil
 import time
 from collections.abc import Iterable
 from contextlib import closing, suppress
@@ -13,7 +12,7 @@ from edge.store import schema
 from edge.store.audit import Log
 from edge.store.database import Database
 from edge.store.keys import KEY_BYTES, Keys
-from edge.store.migration import migrate_from_1, migrate_from_2
+from edge.store.migration import remove_old_scratch, unlock_and_migrate
 
 _ASIDE = "before-restore-"
 
@@ -95,9 +94,7 @@ class Folder:
         with suppress(OSError):
             for partial in self.path.glob(f".{self.database.name}.*.partial"):
                 partial.unlink()
-            for scratch in self.path.glob("tmp????????/"):  # where a restore of format 1's release worked
-                if {each.name for each in scratch.iterdir()} <= {self.database.name, self._journal.name, self.key.name}:
-                    shutil.rmtree(scratch)
+            remove_old_scratch(self.path)
             for aside in self.set_asides():
                 files = list(aside.iterdir())
                 if all((self.path / each.name).exists() and each.samefile(self.path / each.name) for each in files):
@@ -111,14 +108,10 @@ class Folder:
 
 
 def unlock(db: Database, key: Keys, key_name: str) -> None:
-    """Brings an older format up to date."""
+    """It also brings an older format up to date."""
     if db.format == 0:
         raise DamagedStoreError(f"{db.name} is empty, or is no door's database: restore a backup")
     if db.format > schema.FORMAT:
         raise StoreError(f"{db.name} was written by a newer facelatch: upgrade this one")
-    if db.format == 1 and db.get("key") == key.sign("key"):
-        migrate_from_1(db, key)
-    if db.format == 1 or not db.unlock(key):
+    if not unlock_and_migrate(db, key):
         raise DamagedStoreError(f"{key_name} is not the key of {db.name}")
-    if db.format == 2:
-        migrate_from_2(db)

@@ -1,7 +1,14 @@
-"""From each released format to the next, in one transaction. The log stays as it is."""
+"""Takes a store from each released format to the next, in one transaction.
+
+Three things of format 1 cannot be rewritten, so other modules still know them. Its log is hashed, and names people
+without ids (audit.py, log_filter.py). Its PINs are hashed under another key (pins.py). Its backups bear no signature
+(site/vouching.py).
+"""
 
 import re
-from collections.abc import Callable
+import shutil
+from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from edge.access.credentials import as_badge
 from edge.access.person import Consent, Person
@@ -20,7 +27,38 @@ _TABLES = {"meta", "people", "regions", "templates", "log", "lockouts", "bundles
 _BATCH = 50  # sealed rows in memory at a time
 
 
-def migrate_from_2(db: Database) -> None:
+def unlock_and_migrate(db: Database, key: Keys) -> bool:
+    """Gives False if that is not the database's key."""
+    if db.format == 1:
+        if not _is_key_of_format_1(db, key):
+            return False
+        _migrate_from_1(db, key)
+    if not db.unlock(key):
+        return False
+    if db.format == 2:
+        _migrate_from_2(db)
+    return True
+
+
+def key_of_unsigned_backup(backup: Database, keys: Sequence[Keys]) -> Keys:
+    """Only a backup of format 1 has no signature. If none of the keys fits, the first is given, and fails to unlock."""
+    if backup.format != 1:
+        raise StoreError("it is no backup, or has been cut short or edited")
+    return next((each for each in keys if _is_key_of_format_1(backup, each)), keys[0])
+
+
+def remove_old_scratch(state: Path) -> None:
+    """A restore by the release of format 1 worked in a temporary folder, which a kill left behind."""
+    for scratch in state.glob("tmp????????/"):
+        if {each.name for each in scratch.iterdir()} <= {"door.sqlite", "door.sqlite-journal", "key"}:
+            shutil.rmtree(scratch)
+
+
+def _is_key_of_format_1(db: Database, key: Keys) -> bool:
+    return bool(db.get("key") == key.sign("key"))
+
+
+def _migrate_from_2(db: Database) -> None:
     with db.transaction("EXCLUSIVE"):
         if db.format == 2:  # unless another process was first
             for statement in schema.ADDITIONS_OF_3:
@@ -30,8 +68,8 @@ def migrate_from_2(db: Database) -> None:
             db.query("PRAGMA user_version = 3")
 
 
-def migrate_from_1(db: Database, keys: Keys) -> None:
-    """There a name was the key of a person."""
+def _migrate_from_1(db: Database, keys: Keys) -> None:
+    """In format 1 a name was the key of a person."""
     db.keys = keys
     with db.transaction("EXCLUSIVE"):
         if db.format != 1:  # another process was first

@@ -1,6 +1,7 @@
 """PINs are hashed under a key of their own, which the doors of a site share. It opens nothing else."""
 
 from edge.store.database import Database
+from edge.store.hashing import hash_secret, matches
 from edge.store.keys import Keys
 
 _NAME = "PIN key"
@@ -16,8 +17,6 @@ def set_pin_keys(db: Database, secret: bytes) -> None:
 
 
 def hash_pin(db: Database, pin: str) -> str:
-    from edge.store.hashing import hash_secret  # slow to import, as below, and `verify` has no use for it
-
     return f"site{hash_secret(pin_keys(db), pin)}"
 
 
@@ -26,6 +25,4 @@ def works_at_every_door(hashed: str) -> bool:
 
 
 def pin_matches(db: Database, hashed: str, pin: str) -> bool:
-    from edge.store.hashing import matches
-
     return matches(pin_keys(db) if works_at_every_door(hashed) else db.keys, hashed.removeprefix("site"), pin)

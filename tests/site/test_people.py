@@ -138,7 +138,7 @@ def test_one_flipped_bit_is_found_and_touches_nobody_else(office, photo, table, 
     db.query(
         f"UPDATE {table} SET {column} = CAST(? AS {'TEXT' if table == 'people' else 'BLOB'}) {where}", bytes(stored)
     )
-    assert [each.grave for each in findings_about_people(office.store) if "'ada'" in each.text] == [grave]
+    assert [each.grave for each in findings_about_people(office) if "'ada'" in each.text] == [grave]
     assert office.verify("bo", photo(12, 1)).outcome == "accept"
     if table == "people":
         with pytest.raises(FacelatchError, match="damaged"):
@@ -146,7 +146,7 @@ def test_one_flipped_bit_is_found_and_touches_nobody_else(office, photo, table, 
         office.erase("ada")
     office.enroll("ada", photo(5, 1))
     assert office.verify("ada", photo(5, 1)).outcome == "accept"
-    assert not any(each.grave for each in findings_about_people(office.store))
+    assert not any(each.grave for each in findings_about_people(office))
 
 
 def test_a_persons_needs_are_set_listed_and_held_back_from_a_restore(cli, office, tmp_path):

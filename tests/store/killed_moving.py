@@ -26,7 +26,7 @@ os.environ["TMPDIR"] = str(scratch)
 def people(folder):
     with Site.open(folder) as site:
         assert site.store.db.value("PRAGMA integrity_check") == "ok" and not site.store.log.verify().breaks
-        assert not any(each.grave for each in findings_about_people(site.store))
+        assert not any(each.grave for each in findings_about_people(site))
         return site.people()
 
 

@@ -5,9 +5,9 @@ from pathlib import Path
 from edge.cli.doctor.verdicts import Advice, Failure
 from edge.config import Config
 from edge.devices import mqtt_troubles
+from edge.devices.mqtt import make_client
 from edge.site.sharing.background import NEEDS_NATS
-from edge.site.sharing.membership import membership_of
-from edge.site.sharing.overview import standing_of
+from edge.site.sharing.status import status_of
 from edge.site.site import Site
 from edge.web.kiosk.prompts import read_language
 from edge.web.listening import LOOPBACK, check_certificate, check_port
@@ -35,14 +35,15 @@ def check_remote(config: Config, state: Path) -> str:
 
 def check_site(config: Config, state: Path) -> str:
     with Site(state, config) as site:
-        place, standing = membership_of(site.store), standing_of(site.store)
-    if place is None or standing is None:
+        status = status_of(site)
+    if status is None:
         return "this door is by itself"
+    standing = status.standing
     try:
         from edge.site.sharing.exchange import check_server
     except ModuleNotFoundError:
         raise Failure("nats-py is missing", NEEDS_NATS) from None
-    check_server(place.server, place.site)
+    check_server(status.server, status.site_id)
     if standing.troubles:
         raise Advice(f"the server answers now; at the last exchange: {'; '.join(standing.troubles)}")
     if behind := [door.name for door in standing.doors if not door.has_latest]:
@@ -53,8 +54,6 @@ def check_site(config: Config, state: Path) -> str:
 def check_mqtt(config: Config, state: Path) -> str:
     if config.mqtt is None:
         return "off"
-    from edge.devices.mqtt import make_client
-
     settings = config.mqtt
     client = make_client(settings)
     answers = []

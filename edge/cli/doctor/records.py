@@ -4,7 +4,6 @@ import shutil
 import time
 from pathlib import Path
 
-from edge.access.rules import Refusal
 from edge.bundle.manifest import FORMAT
 from edge.bundle.reader import Bundle
 from edge.cli.doctor.verdicts import Advice, Failure
@@ -14,9 +13,8 @@ from edge.door.liveness import ADD_PASSIVE_MODELS, missing_models
 from edge.door.service import drives_lock
 from edge.errors import FacelatchError, NoStoreError
 from edge.matching.selftest import self_test
-from edge.site.checkup import findings_about_people
+from edge.site.checkup import findings_about_people, require_sound_database, waits_for_the_clock
 from edge.site.site import Site
-from edge.store.bundle_table import STARTER
 
 _MOST_FINDINGS = 20
 _LEAST_FREE = 200 * 2**20
@@ -24,8 +22,7 @@ _LEAST_FREE = 200 * 2**20
 
 def check_store(config: Config, state: Path) -> str:
     with Site(state, config) as site:
-        if (verdict := site.store.db.value("PRAGMA quick_check")) != "ok":
-            raise FacelatchError(f"{site.folder.database} is damaged: {verdict}")
+        require_sound_database(site)
     if exposed := [path for path in (site.folder.database, site.folder.key) if path.stat().st_mode & 0o077]:
         raise FacelatchError(f"other users can read {exposed[0]}: chmod 600 it")
     if shutil.disk_usage(state).free < _LEAST_FREE:
@@ -37,7 +34,8 @@ def check_store(config: Config, state: Path) -> str:
 
 def check_people(config: Config, state: Path) -> str:
     with Site(state, config) as site:
-        findings, count = findings_about_people(site.store), len(site.people())
+        findings = findings_about_people(site)
+        count = site.roster.count()
     if findings:
         shown = [each.text for each in sorted(findings, key=lambda each: not each.grave)]
         more = f"; and {len(shown) - _MOST_FINDINGS} more" if len(shown) > _MOST_FINDINGS else ""
@@ -49,7 +47,7 @@ def check_people(config: Config, state: Path) -> str:
 
 def check_log(config: Config, state: Path) -> str:
     with Site(state, config) as site:
-        checked = site.store.log.verify()
+        checked = site.log.verify()
     if checked.breaks:
         raise Advice(describe_check(checked))
     return f"{checked.entries} entries are intact"
@@ -58,9 +56,11 @@ def check_log(config: Config, state: Path) -> str:
 def check_bundle(config: Config, state: Path) -> str:
     try:
         with Site(state, config) as site:
-            installed, bundle = site.store.bundles.names()[0] != STARTER, site.store.bundles.current()
+            installed = site.installer.has_installed_one
+            bundle = site.installer.current()
     except NoStoreError:
-        installed, bundle = False, Bundle.read()
+        installed = False
+        bundle = Bundle.read()
     if not installed and drives_lock(config):
         raise Failure("none is installed, so this door with a relay or a panel stays out of service", "facelatch setup")
     self_test(bundle)
@@ -83,17 +83,8 @@ def check_clock(config: Config, state: Path) -> str:
     with Site(state, config) as site:
         if site.clock.now().trusted:
             return reading
-        is_needed = _waits_for_the_clock(site)
+        is_needed = waits_for_the_clock(site)
     doubt = f"it reads {reading}, and has not been set or has gone back"
     if is_needed:
         raise FacelatchError(doubt)
     raise Advice(f"{doubt}; no rule here is about time, but nightly backups wait for it")
-
-
-def _waits_for_the_clock(site: Site) -> bool:
-    """Whether an open hour, a person's rule or an invitation does nothing until the clock is trusted."""
-    roster, now = site.roster, time.time()
-    return site.modes.open_hours() is not None or any(
-        person.is_invited(now) or roster.refusal(person, None) == Refusal.CLOCK
-        for person in site.store.people.everyone()
-    )

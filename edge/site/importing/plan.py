@@ -9,9 +9,9 @@ from typing import NamedTuple
 from msgspec import UNSET
 from msgspec.structs import replace
 
-from edge.access.credentials import badge_key
 from edge.access.events import Event
 from edge.access.person import Person
+from edge.access.swaps import making_way
 from edge.dates import day_end, end_text
 from edge.errors import DataError, StaleError
 from edge.site.changes import NO_CHANGES, Changes, Difference, differences
@@ -223,13 +223,7 @@ def _holds_anothers(draft: Store, person: Person) -> bool:
 
 def _give_up(store: Store, person: Person, name: str, badges: Sequence[str], external_id: str | None) -> None:
     """Frees for others what the person will no longer have. Their next record takes the place of this one."""
-    keys = set(map(badge_key, badges))
-    kept = replace(
-        person,
-        name=person.name if name == person.name else person.id,
-        badges=tuple(each for each in person.badges if badge_key(each) in keys),
-        external_id=external_id if external_id == person.external_id else None,
-    )
+    kept = making_way(person, name, badges, external_id)
     if kept != person:
         store.people.put(kept)
 

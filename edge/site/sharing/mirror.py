@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from edge.access.aspects import LOCKOUT
 from edge.access.merge import history_of
 from edge.access.person import Person
+from edge.access.swaps import making_way
 from edge.site.sharing import records
 from edge.site.sharing.records import BundlePart, Erased, Record, SharedPerson, SharedSchedule
 from edge.site.site import Site
@@ -64,7 +65,7 @@ def _take_from_others(store: Store, person: Person) -> None:
     """Whoever has the person's badge or id has an outdated record, and its successor is on the way."""
     holders = (*map(store.people.holder, person.badges), store.people.with_external_id(person.external_id or ""))
     for other in {each.id: each for each in holders if each and each.id != person.id}.values():
-        store.people.write(replace(other, badges=(), external_id=None))
+        store.people.write(making_way(other, other.name))
 
 
 def drop(store: Store, subjects: Iterable[str]) -> None:
