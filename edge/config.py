@@ -213,7 +213,8 @@ class Config(Record, frozen=True):
     doorbell: DoorbellSettings | None = None
 
     def __post_init__(self) -> None:
-        lock, wiegand = self.lock, self.wiegand
+        lock = self.lock
+        wiegand = self.wiegand
         if wiegand and len({wiegand.d0, wiegand.d1} - {lock.relay, lock.exit_button, lock.contact}) < 2:
             raise ValueError("wiegand.d0, wiegand.d1 and the lock need different pins")
         if self.panel and self.osdp_reader and self.panel.port == self.osdp_reader.port:

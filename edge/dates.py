@@ -60,7 +60,9 @@ def settled(column: Iterable[str]) -> dict[str, str]:
     month_first = {each["mark"] for each in dates if int(each["first"]) <= _MONTHS < int(each["second"]) <= 31}
     clear = {}
     for each in dates:
-        first, second, mark = int(each["first"]), int(each["second"]), each["mark"]
+        first = int(each["first"])
+        second = int(each["second"])
+        mark = each["mark"]
         if max(first, second) <= _MONTHS and (mark in day_first) != (mark in month_first):
             day, month = (first, second) if mark in day_first else (second, first)
             clear[each[0]] = f"{each['year']}-{month:02}-{day:02}{each['rest'] or ''}"

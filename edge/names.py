@@ -1,4 +1,4 @@
-"""People's names, as they are typed."""
+"""People's names as they are typed, and the plurals of nouns."""
 
 import re
 import unicodedata
@@ -33,3 +33,7 @@ def sort_key(name: str) -> str:
     """Accents and capitals count only between names that are otherwise the same, and 9 comes before 10."""
     plain = re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), " ".join(plain_words(name)))
     return f"{plain}\n{name}"
+
+
+def plural(noun: str, count: int) -> str:
+    return noun if count == 1 else f"{noun}s"

@@ -15,6 +15,7 @@ from charset_normalizer import from_bytes
 
 from edge.errors import DataError
 from edge.files import read_at_most
+from edge.names import plural
 from edge.sheets import clean_cell, column_name
 from edge.workbook import SIGNATURES, read_workbook
 
@@ -81,7 +82,7 @@ def read_table(path: Path, required: Sequence[str]) -> Iterator[Row]:
 
     headings, rows = open_table(path, has_required, MAX_BYTES)
     if not has_required(headings):
-        raise DataError(f"{path} needs a header row with the column{'s' * (len(required) > 1)} {', '.join(required)}")
+        raise DataError(f"{path} needs a header row with the {plural('column', len(required))} {', '.join(required)}")
     for row in rows:
         if max(row.unheaded, default=0) > len(headings):
             raise DataError(f"{row.where}: there are more cells than the header has columns")

@@ -16,11 +16,13 @@ from pathlib import Path
 from edge.errors import DataError
 
 SIGNATURES = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"  # how .xlsx and .ods files begin, and .xls
-MAX_CELLS, MAX_UNPACKED_BYTES = 2_000_000, 200 * 2**20
+MAX_CELLS = 2_000_000
+MAX_UNPACKED_BYTES = 200 * 2**20
 
 Sheets = dict[str, list[list[str]]]
 
-_MAX_MEMORY, _MAX_SECONDS = 768 * 2**20, 60
+_MAX_MEMORY = 768 * 2**20
+_MAX_SECONDS = 60
 _MAX_CHARACTERS = 32 * 2**20  # a long text that is stored once may stand in every cell
 _EXACT_DIGITS = 15  # a spreadsheet rounds any longer number
 _REMEDY = "save the list alone as CSV"
@@ -35,7 +37,8 @@ def read_workbook(content: bytes, name: str) -> Sheets:
     """The rows of each sheet that is not hidden. `name` stands for the file in messages."""
     try:
         # It starts beside this package, so that no module that lies beside the user's list is imported.
-        command, folder = [sys.executable, "-m", __name__], Path(__file__).parents[1]
+        command = [sys.executable, "-m", __name__]
+        folder = Path(__file__).parents[1]
         reader = subprocess.run(command, input=content, capture_output=True, cwd=folder, timeout=_MAX_SECONDS)
     except subprocess.TimeoutExpired:
         raise DataError(f"{name} takes more than {_MAX_SECONDS} seconds to read: {_REMEDY}") from None
@@ -61,7 +64,9 @@ def _sheets(content: bytes) -> Sheets:
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum  # only the reading process needs it
 
     is_open_document = b"opendocument" in content[:100]  # of which calamine cannot tell the merged cells
-    workbook, sheets, cells = CalamineWorkbook.from_filelike(io.BytesIO(content)), {}, 0
+    workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
+    sheets = {}
+    cells = 0
     for each in workbook.sheets_metadata:
         if each.visible != SheetVisibleEnum.Visible or each.typ != SheetTypeEnum.WorkSheet:
             continue

@@ -13,7 +13,8 @@ Values = dict[str, object]  # by field
 
 LOCKOUT = "the lockout"
 """It has no value. A change to it clears the person's lockout at every door."""
-T_R, DISABLED = "T_R", "being disabled or not"
+T_R = "T_R"
+DISABLED = "being disabled or not"
 
 
 class Aspect(NamedTuple):

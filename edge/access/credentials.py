@@ -71,7 +71,8 @@ def as_badge(text: str) -> str:
 
 def badge_key(text: str) -> str:
     """The same for all spellings of a badge. The card `123:45678` is the one that a decimal reader types as 8106606."""
-    facility, colon, card = (badge := as_badge(text)).partition(":")
+    badge = as_badge(text)
+    facility, colon, card = badge.partition(":")
     if colon and _FACILITY_AND_CARD.fullmatch(badge) and int(card) < 2**_CARD_BITS:
         return str(int(facility) << _CARD_BITS | int(card))
     return badge

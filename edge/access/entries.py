@@ -79,5 +79,6 @@ class Worded(NamedTuple):
     @property
     def notes(self) -> list[str]:
         entry = self.logged.entry
-        badge, actor = entry.badge and f"badge {entry.badge}", entry.actor and f"by {entry.actor}"
+        badge = entry.badge and f"badge {entry.badge}"
+        actor = entry.actor and f"by {entry.actor}"
         return [str(each) for each in (entry.detail, self.panel_answer, entry.hint, badge, actor) if each]

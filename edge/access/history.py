@@ -30,7 +30,8 @@ class History(Struct, frozen=True, omit_defaults=True):
 
     def joined(self, other: "History", aspect: str) -> tuple[int, ...]:
         """The stamps of both, with the latest of each at the end, where they are remembered longest."""
-        ours, theirs = self.stamps.get(aspect, ()), other.stamps.get(aspect, ())
+        ours = self.stamps.get(aspect, ())
+        theirs = other.stamps.get(aspect, ())
         return _recent([*theirs[:-1], *ours[:-1], *theirs[-1:], *ours[-1:]])
 
 

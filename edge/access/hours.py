@@ -10,7 +10,8 @@ from edge.access.schedule import HOLIDAY, MINUTES_A_DAY, Holiday, Window
 from edge.dates import DASHES, read_day
 from edge.errors import FacelatchError
 
-MAX_TEXT, MAX_WINDOWS = 4000, 200
+MAX_TEXT = 4000
+MAX_WINDOWS = 200
 CLOSED = "closed"
 DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday", "Holidays")
 
@@ -53,7 +54,8 @@ def _windows_of(clause: str) -> Iterable[Window]:
         if part["odd"]:
             raise _UnclearError(f"{clause[part.start() :][:20]!r} is neither days nor a range of times")
         if part["first"]:
-            days, timed = [*([] if timed else days), *_days(part["first"], part["last"])], False
+            days = [*([] if timed else days), *_days(part["first"], part["last"])]
+            timed = False
         elif not days:
             raise _UnclearError("the times have no days before them")
         else:
@@ -66,7 +68,8 @@ def _windows_of(clause: str) -> Iterable[Window]:
 def _days(first: str, last: str | None) -> Sequence[int]:
     if last is None:
         return _GROUPS.get(first) or [_day(first)]
-    start, end = _day(first), _day(last)
+    start = _day(first)
+    end = _day(last)
     if HOLIDAY in (start, end):
         raise _UnclearError("holidays cannot be part of a range of days")
     return [(start + step) % 7 for step in range((end - start) % 7 + 1)]
@@ -80,7 +83,8 @@ def _day(word: str) -> int:
 
 
 def _span(opens: str, closes: str) -> tuple[int, int]:
-    start, end = _minutes(opens), _minutes(closes)
+    start = _minutes(opens)
+    end = _minutes(closes)
     if opens.endswith("m") != closes.endswith("m"):
         raise _UnclearError("only one of two times has am or pm")
     if start in (MINUTES_A_DAY, end):
@@ -94,7 +98,8 @@ def _minutes(time: str) -> int:
     numbers = [int(digits) for digits in re.findall(r"\d+", time)]
     hour, minute = [*numbers, 0][:2]
     if time.endswith("m"):
-        valid, hour = 1 <= hour <= 12, hour % 12 + (12 if time.endswith("pm") else 0)
+        valid = 1 <= hour <= 12
+        hour = hour % 12 + (12 if time.endswith("pm") else 0)
     else:
         valid = len(numbers) == 2
     if not valid or minute > 59 or hour * 60 + minute > MINUTES_A_DAY:

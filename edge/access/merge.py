@@ -22,24 +22,32 @@ class Merged(NamedTuple, Generic[R]):
 
 def merge(ours: R, theirs: R, stamp: int) -> Merged[R]:
     """What only one side changed stands. Where both did, less access wins, as a new change with that `stamp`."""
-    own, other = history_of(ours), history_of(theirs)
-    record, stamps = ours, dict(own.stamps)
+    own = history_of(ours)
+    other = history_of(theirs)
+    record = ours
+    stamps = dict(own.stamps)
     disputed: list[str] = list(own.disputed)
     forked: list[str] = []
     taken: list[str] = []
     conflicts: list[str] = []
     for name, aspect in (*ASPECTS[type(ours)].items(), (WHOLE, Aspect(()))):
         differ = _values(ours, aspect) != _values(theirs, aspect)
-        we_know, they_know = own.knows(name, other.latest(name)), other.knows(name, own.latest(name))
+        we_know = own.knows(name, other.latest(name))
+        they_know = other.knows(name, own.latest(name))
         if they_know and not we_know:
             record = replace(record, **_values(theirs, aspect))
-            stamps |= {name: other.stamps[name]} if name in other.stamps else {}
-            disputed = [each for each in disputed if each != name] + [name] * (name in other.disputed)
-            taken += [name] * differ
+            if name in other.stamps:
+                stamps[name] = other.stamps[name]
+            disputed = [each for each in disputed if each != name]
+            if name in other.disputed:
+                disputed.append(name)
+            if differ:
+                taken.append(name)
         elif not we_know or (they_know and differ):
             stamps[name] = own.joined(other, name)
             forked.append(name)
-            conflicts += [name] * differ
+            if differ:
+                conflicts.append(name)
     for name in conflicts:
         aspect = ASPECTS[type(ours)][name]
         stricter = aspect.stricter(record, theirs)

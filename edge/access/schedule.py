@@ -40,7 +40,8 @@ class Schedule(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tr
 
     def minutes_open(self, local: datetime) -> int | None:
         """For how long a window that covers that time has been open, by the clock on the wall."""
-        minute, today = local.hour * 60 + local.minute, local.date()
+        minute = local.hour * 60 + local.minute
+        today = local.date()
         found = *self._open_for(today, minute), *self._open_for(today - timedelta(days=1), minute + MINUTES_A_DAY)
         return max(found, default=None)
 

@@ -30,7 +30,8 @@ def run(args: argparse.Namespace) -> int:
     if not args.bundle:
         with suppress(NoStoreError), site_of(args) as site:
             bundle = site.installer.current()
-    threads, gallery = config_of(args).threads, MemoryGallery()
+    threads = config_of(args).threads
+    gallery = MemoryGallery()
     cv2.setNumThreads(threads)
     verifier = Verifier(bundle, threads, gallery=gallery)
     frames = [load_photo(path) for path in args.photos] or [_average_visitor()]

@@ -41,7 +41,8 @@ class Console:
         self._quiet = quiet
         self._phase: Phase | None = None
         self._faults: tuple[str, ...] = ()
-        self._status, self._turn_to_come = DoorStatus(), False
+        self._status = DoorStatus()
+        self._turn_to_come = False
         self.outcome = Outcome.RECAPTURE
 
     def __call__(self, notice: Notice) -> None:
@@ -76,7 +77,9 @@ class Console:
             print(_PROMPTS[Phase.IDLE], flush=True)
         elif state.phase in _PROMPTS and state.phase != Phase.IDLE:
             self._say(_PROMPTS[state.phase])
-        self._phase, self._faults, self._turn_to_come = state.phase, state.faults, bool(state.claim.side)
+        self._phase = state.phase
+        self._faults = state.faults
+        self._turn_to_come = bool(state.claim.side)
 
     def _say(self, text: str) -> None:
         if not self._quiet:

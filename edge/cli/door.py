@@ -51,7 +51,8 @@ def _unlock(site: Site, door: str | None) -> int:
     names = site.door_names
     if door is None and len(names) > 1:
         raise FacelatchError(f"name the door to unlock: {', '.join(map(repr, names))}")
-    print(answer := unlock(site, door))
+    answer = unlock(site, door)
+    print(answer)
     return int(answer != UnlockAnswer.UNLOCKED)
 
 

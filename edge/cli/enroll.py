@@ -44,7 +44,8 @@ def run(args: argparse.Namespace) -> int:
     request = Request(args.person, args.badge, args.consent, args.training, args.add, args.force)
     with site_of(args, create=not args.add) as site:
         site.enrolment.check(request)
-        verifier, paths = site.models.verifier(), photos[: MAX_ENROLMENT_PHOTOS + 1]
+        verifier = site.models.verifier()
+        paths = photos[: MAX_ENROLMENT_PHOTOS + 1]
         samples = [verifier.analyze(load_photo(path)) for path in paths] or _guided(verifier, args)
         try:
             result = site.enrolment.enroll(request, samples)
@@ -73,7 +74,9 @@ def _guided(verifier: Verifier, args: argparse.Namespace) -> list[Sample]:
     camera = config_of(args).camera
     camera = msgspec.structs.replace(camera, source=args.camera or camera.source)
     feed = open_feed(camera)
-    guided, deadline, said = GuidedCapture(), feed.now() + SITTING_SECONDS, ""
+    guided = GuidedCapture()
+    deadline = feed.now() + SITTING_SECONDS
+    said = ""
     with closing(feed):
         while not guided.complete and feed.now() < deadline and feed.fault() in (None, STARTING):
             if frame := guided.next_frame(feed):

@@ -19,7 +19,8 @@ from edge.site.logbook import Logbook
 
 def configure(parser: argparse.ArgumentParser) -> None:
     actions = Actions(parser)
-    show, export = actions.add("show", "the latest entries"), actions.add("export", "entries as CSV, newest first")
+    show = actions.add("show", "the latest entries")
+    export = actions.add("export", "entries as CSV, newest first")
     actions.add("verify", "check that no entry was changed or removed")
     actions.add("mark-breaks", "record where it has been altered, so that it is verified and pruned again")
     show.add_argument("--last", type=_count, default=30, metavar="N")

@@ -63,7 +63,8 @@ def state_of(args: argparse.Namespace) -> Path:
 
 def site_of(args: argparse.Namespace, *, create: bool = False) -> Site:
     """Only a command that adds something may `create` a store."""
-    config, bundle = config_of(args), Bundle.read(args.bundle) if getattr(args, "bundle", None) else None
+    config = config_of(args)
+    bundle = Bundle.read(args.bundle) if getattr(args, "bundle", None) else None
     cv2.setNumThreads(config.threads)
     return Site(state_of(args), config, bundle, create=create)
 

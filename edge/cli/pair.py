@@ -22,7 +22,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    config, state = config_of(args), state_of(args)
+    config = config_of(args)
+    state = state_of(args)
     table, settings = ("osdp_reader", config.osdp_reader) if args.peer == "reader" else ("panel", config.panel)
     if settings is None:
         raise FacelatchError(f"the config has no [{table}]: add it, with its port")

@@ -182,7 +182,8 @@ def _act(site: Site, args: argparse.Namespace) -> str:
         case "clear-lockout":
             roster.clear_lockout(args.person)
         case "erase":
-            roster.erase((person := roster.need(args.person)).id)
+            person = roster.need(args.person)
+            roster.erase(person.id)
             return "; ".join([f"erase {args.person}: done", *remains_of(site, person)])
     return f"{args.action} {args.person}: done"
 

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 from edge.cli.options import config_of, site_of
 from edge.errors import DataError, NoStoreError
+from edge.names import plural
 from edge.site.importing.answers import Question, Source
 from edge.site.importing.columns import COLUMNS, IGNORE, as_csv
 from edge.site.site import Site
@@ -87,7 +88,7 @@ def _refuse(plan: "Plan", file: Path) -> NoReturn:
     for fault in plan.faults:
         print(f"{fault} with {fault.option}" if fault.option else fault, file=sys.stderr)
     counts = {"open question": len(plan.unanswered), "fault": len(plan.faults)}
-    found = " and ".join(f"{count} {what}{'s' * (count > 1)}" for what, count in counts.items() if count)
+    found = " and ".join(f"{count} {plural(what, count)}" for what, count in counts.items() if count)
     raise DataError(f"nothing was imported: {file} has {found}")
 
 

@@ -35,7 +35,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    config, change = config_of(args), msgspec.structs.replace
+    config = config_of(args)
+    change = msgspec.structs.replace
     if args.t_r is not None:
         checked_t_r(args.t_r)
     camera = change(config.camera, source=args.source or config.camera.source)
@@ -49,7 +50,8 @@ def run(args: argparse.Namespace) -> int:
         stop = stack.enter_context(until_terminated())
         kiosk = stack.enter_context(assemble(config, state_of(args), Bundle.read(args.bundle) if args.bundle else None))
         kiosk.connection.t_r = args.t_r
-        kiosk.listeners.append(console := Console(quiet="NOTIFY_SOCKET" in os.environ))
+        console = Console(quiet="NOTIFY_SOCKET" in os.environ)
+        kiosk.listeners.append(console)
         sittings = OfficeSittings(kiosk) if live else None
         stack.enter_context(keeping_in_step(state_of(args), config, lambda: kiosk.status.faults_and_alarms, sittings))
         if not drives_lock(config):

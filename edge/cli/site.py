@@ -61,7 +61,8 @@ def run(args: argparse.Namespace) -> int:
 def _init(args: argparse.Namespace) -> int:
     from edge.site.sharing.exchange import check_server  # nats-py is in an extra
 
-    check_server(server := _server(args, None))
+    server = _server(args, None)
+    check_server(server)
     with site_of(args, create=True) as site:
         joining.found(site, args.name, server)
         _sync(site)

@@ -58,7 +58,8 @@ class PiCamera:
         except ImportError as error:
             raise DeviceError(f"picamera2 cannot be loaded ({error}): for another camera, set camera.source") from None
         try:
-            self._camera, self._stops = Picamera2(), 0.0
+            self._camera = Picamera2()
+            self._stops = 0.0
         except IndexError:  # from its empty list of cameras, in 0.3.36; 0.3.38 has words of its own
             raise DeviceError("no Pi camera is found: check its cable, and its lines in config.txt") from None
         try:
@@ -131,12 +132,14 @@ class StillCamera:
     """Shows a picture at 30 frames a second with a sensor's noise, for the demo, the benchmarks and the tests."""
 
     def __init__(self, picture: Array) -> None:
-        self.picture, self._frames = picture, 0
+        self.picture = picture
+        self._frames = 0
 
     def read(self) -> Array:
         self.skip()
         self._frames += 1
-        picture, start = self.picture, self._frames % _NOISE_PATTERNS
+        picture = self.picture
+        start = self._frames % _NOISE_PATTERNS
         return picture ^ _noise(picture.size)[start : start + picture.size].reshape(picture.shape)
 
     def skip(self) -> None:

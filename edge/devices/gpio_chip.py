@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 from edge.errors import DeviceError
 
-DEVICES, MODULES = Path("/dev"), Path("/sys/module")
+DEVICES = Path("/dev")
+MODULES = Path("/sys/module")
 # The chip's label on a Pi 5, a Pi 4 and the older ones, and the kernel module that drives it.
 _DRIVERS = {"pinctrl-rp1": "pinctrl_rp1", "pinctrl-bcm2711": "pinctrl_bcm2835", "pinctrl-bcm2835": "pinctrl_bcm2835"}
 _NOT_FOUND = f"no GPIO chip that this user can open is labelled {' or '.join(_DRIVERS)}"

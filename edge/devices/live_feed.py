@@ -22,7 +22,8 @@ _WANTED_SECONDS = 1  # after a frame was asked for, in which all are decoded and
 _IDLE_SECONDS = 0.2  # between the frames that are decoded while nobody is being judged
 _VISIT_GAP_SECONDS = 3  # in which nobody has asked for a frame
 _REMEMBERED_FRAMES = 32  # a stuck driver may go round all its buffers, and V4L2 has at most this many
-_BLANK, _REPEATED = "it sends only black, or one flat colour", "it repeats the same picture"
+_BLANK = "it sends only black, or one flat colour"
+_REPEATED = "it repeats the same picture"
 
 
 class LiveFeed:
@@ -35,13 +36,19 @@ class LiveFeed:
     def __init__(
         self, opener: Callable[[CameraSettings], Camera], settings: CameraSettings, patience: float = 3
     ) -> None:
-        self._opener, self._settings, self._patience = opener, settings, patience
-        self._arrived, self._stop = threading.Condition(), threading.Event()
+        self._opener = opener
+        self._settings = settings
+        self._patience = patience
+        self._arrived = threading.Condition()
+        self._stop = threading.Event()
         self._error: str | None = STARTING
-        self._wanted_at = self._fresh_at = self._read_at = self.now()
+        self._read_at = self.now()
+        self._wanted_at = self._read_at
+        self._fresh_at = self._read_at
         self._flaw: str | None = None  # of the last frame
         self._checksums: deque[int] = deque(maxlen=_REMEMBERED_FRAMES)
-        self._stops, self._backlog = 0.0, Backlog()
+        self._stops = 0.0
+        self._backlog = Backlog()
         self.count = 0
         self.latest: Frame | None = None
         self._thread = threading.Thread(target=self._keep_reading, name="camera", daemon=True)
@@ -89,7 +96,8 @@ class LiveFeed:
                 with closing(self._opener(self._settings)) as camera:
                     self._read(camera)
             except Exception as error:  # the camera libraries raise anything from IndexError to TimeoutError
-                self._error, self.latest = f"camera: {_in_words(error)}", None
+                self._error = f"camera: {_in_words(error)}"
+                self.latest = None
                 self._wait_to_retry(error)
 
     def _wait_to_retry(self, error: Exception) -> None:
@@ -101,14 +109,16 @@ class LiveFeed:
         stream = camera if isinstance(camera, Stream) else None
         if stream is None:
             self._flaw_of(camera.read())  # only the next frame can show that the picture moves
-        opened_at, bias = self.now(), 0.0
+        opened_at = self.now()
+        bias = 0.0
         while not self._stop.is_set():
             began = self.now()
             if began - self._wanted_at > _WANTED_SECONDS and began - self._read_at < _IDLE_SECONDS:
                 camera.skip()
                 continue
             pixels = camera.read()
-            self._read_at, self._flaw = self.now(), self._flaw_of(pixels)
+            self._read_at = self.now()
+            self._flaw = self._flaw_of(pixels)
             self.count += 1
             if self._flaw is None:
                 bias = self._expose(camera, bias)
@@ -134,7 +144,8 @@ class LiveFeed:
 
     def _expose(self, camera: Camera, bias: float) -> float:
         """Gives the new bias in stops. One visitor's is undone before the next comes."""
-        stops, self._stops = self._stops, 0.0
+        stops = self._stops
+        self._stops = 0.0
         visit_is_over = self.now() - self._wanted_at > _VISIT_GAP_SECONDS
         wanted = 0.0 if visit_is_over else min(max(bias + stops, -MOST_STOPS), MOST_STOPS)
         if wanted != bias:
@@ -143,7 +154,9 @@ class LiveFeed:
 
     def _hand_on(self, frame: Frame) -> None:
         with self._arrived:
-            self.latest, self._fresh_at, self._error = frame, self.now(), None
+            self.latest = frame
+            self._fresh_at = self.now()
+            self._error = None
             if self.now() - self._wanted_at <= _WANTED_SECONDS:
                 self._backlog.add(frame)
             else:

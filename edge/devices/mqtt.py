@@ -57,13 +57,15 @@ class HomeAssistant:
     def __init__(self, settings: MqttSettings, ring: Callable[[], None] | None = None) -> None:
         """With `ring`, it has a button that calls it."""
         self._ring = ring
-        self._name, self._root = settings.name, f"facelatch/{settings.name}"
+        self._name = settings.name
+        self._root = f"facelatch/{settings.name}"
         self._states: dict[str, str] = {}
         self._settings = settings
         self._complaint: Trouble | None = None
         self._has_an_answer = False  # from the broker, on this connection
         # With the same id the broker ends the session from before a power cut at once, and its will comes first.
-        self._client = client = make_client(settings, f"facelatch-{settings.name}")
+        client = make_client(settings, f"facelatch-{settings.name}")
+        self._client = client
         client.will_set(f"{self._root}/status", "offline", retain=True)
         client.on_connect = lambda _client, _data, _flags, reason, _properties: self._answered(reason)
         client.on_connect_fail = lambda *_: self._failed()
@@ -144,7 +146,8 @@ class HomeAssistant:
             self._ring()
 
     def _announce(self) -> None:
-        root, device = self._root, f"facelatch_{self._name}"
+        root = self._root
+        device = f"facelatch_{self._name}"
         entities: dict[tuple[str, str], dict[str, object]] = {
             ("binary_sensor", topic): {"name": name, "device_class": kind} for topic, name, kind in _SENSORS
         }

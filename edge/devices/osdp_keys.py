@@ -18,7 +18,8 @@ def key_file(state: Path, peer: Peer) -> Path:
 
 
 def parse_key(text: str) -> bytes:
-    if not re.fullmatch(rf"[0-9A-Fa-f]{{{2 * KEY_BYTES}}}", digits := "".join(text.split())):
+    digits = "".join(text.split())
+    if not re.fullmatch(rf"[0-9A-Fa-f]{{{2 * KEY_BYTES}}}", digits):
         raise DeviceError(f"an OSDP key is {2 * KEY_BYTES} hex digits")
     if (key := bytes.fromhex(digits)) == _DEFAULT_KEY or len(set(key)) == 1:
         raise DeviceError("that key is OSDP's default or one byte repeated, which anybody can guess")

@@ -23,7 +23,8 @@ TEND_SECONDS = 0.02
 RESTART_SECONDS = 5  # without a secure channel; libosdp by itself gives up after ten, and then waits for minutes
 _RECEIVED_BYTES = 2048
 _OFFLINE_SECONDS = 3  # without a secure channel, before that is an alarm
-_REOPEN_SECONDS = _WRITE_SECONDS = 1
+_REOPEN_SECONDS = 1
+_WRITE_SECONDS = 1
 
 
 class SerialPort(osdp.Channel):
@@ -93,7 +94,9 @@ class Link(ABC):
     """Waits for a port that is unplugged, and for a key that is not there yet."""
 
     def __init__(self, peer: Peer, settings: BusSettings, state: Path) -> None:
-        self._name, self._bus, self._key_file = f"OSDP {peer} on {settings.port}", settings, key_file(state, peer)
+        self._name = f"OSDP {peer} on {settings.port}"
+        self._bus = settings
+        self._key_file = key_file(state, peer)
         self._cause: str | None = CONNECTING  # why there is no secure channel
         self._secure_at = time.monotonic()
         self._stop = threading.Event()
@@ -121,7 +124,8 @@ class Link(ABC):
         """A session calls it each time round."""
         port.check()
         if secure:
-            self._cause, self._secure_at = None, time.monotonic()
+            self._cause = None
+            self._secure_at = time.monotonic()
         else:
             self._cause = NOT_SECURE
         return not self._stop.wait(TEND_SECONDS)

@@ -43,7 +43,8 @@ def pair_reader(settings: BusSettings, state: Path, seconds: float) -> None:
 
 
 def pair_panel(settings: BusSettings, state: Path, seconds: float) -> None:
-    keyed, proved = threading.Event(), threading.Event()
+    keyed = threading.Event()
+    proved = threading.Event()
 
     def heard(command: osdp.Command) -> None:
         if isinstance(command, osdp.commands.Keyset):

@@ -52,7 +52,8 @@ class OsdpPanel(Link):
         self.answer: PanelAnswer | None = PanelAnswer.NOT_DELIVERED
         self._reader: osdp.PeripheralDevice | None = None
         self._guard = threading.RLock()  # libosdp's handlers never take it: they hold libosdp's own lock
-        self._delivered = self._tampered = False
+        self._delivered = False
+        self._tampered = False
         self._deadline = math.inf
         self._resting_colour: LEDColor | None = None
         super().__init__("panel", settings, state)
@@ -70,7 +71,8 @@ class OsdpPanel(Link):
             bits=len(card),
         )
         with self._guard:
-            self._delivered, self._deadline = False, time.monotonic() + self._settings.deliver_seconds
+            self._delivered = False
+            self._deadline = time.monotonic() + self._settings.deliver_seconds
             self.answer = None
             if not (self._reader and self._reader.is_sc_active() and self._reader.submit_event(read)):
                 self.withdraw()
@@ -121,7 +123,8 @@ class OsdpPanel(Link):
 
     def _sent(self, event: osdp.Event, status: osdp.CompletionStatus) -> None:
         if isinstance(event, events.CardRead) and status == osdp.CompletionStatus.Ok:
-            self._delivered, self._deadline = True, time.monotonic() + self._settings.answer_seconds
+            self._delivered = True
+            self._deadline = time.monotonic() + self._settings.answer_seconds
 
     def _heard(self, command: osdp.Command) -> osdp.Command | None:
         if not (self._reader and self._reader.is_sc_active()):

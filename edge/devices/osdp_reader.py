@@ -32,8 +32,11 @@ _BEEPS = {
 
 class OsdpReader(Link):
     def __init__(self, settings: OsdpReaderSettings, state: Path, inbox: Inbox, roster: Radix) -> None:
-        self._settings, self._inbox, self._roster = settings, inbox, roster
-        self._line, self._feedback = KeyLine(), Feedback.OUT_OF_SERVICE
+        self._settings = settings
+        self._inbox = inbox
+        self._roster = roster
+        self._line = KeyLine()
+        self._feedback = Feedback.OUT_OF_SERVICE
         self._tamper_until = -math.inf
         self._misread: str | None = None
         super().__init__("reader", settings, state)
@@ -60,7 +63,8 @@ class OsdpReader(Link):
             nonlocal backlog_until
             old = isinstance(event, events.CardRead | events.KeyPress) and port.packets_sent <= backlog_until
             if old or isinstance(event, events.Notification):  # the latter tell of a change in the connection
-                backlog_until, self._line = port.packets_sent + _BACKLOG_POLLS, KeyLine()
+                backlog_until = port.packets_sent + _BACKLOG_POLLS
+                self._line = KeyLine()
             elif controller.is_sc_active(address):  # the replies before the handshake are plain text
                 self._take(event)
             return 0

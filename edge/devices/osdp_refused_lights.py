@@ -14,13 +14,21 @@ from typing import Any, NamedTuple
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from osdp import LEDColor, PermanentLEDControlCode, TemporaryLEDControlCode, commands
 
-_START, _FROM_READER = 0x53, 0x80
+_START = 0x53
+_FROM_READER = 0x80
 _HEADER = struct.Struct("<BBHB")  # start, address, length and control
-_HAS_CRC, _HAS_SECURITY_BLOCK = 0x04, 0x08  # bits of the control byte
-_CHALLENGE, _CRYPTOGRAM, _FIRST_MAC, _WITH_MAC, _ENCRYPTED_COMMAND = 0x11, 0x12, 0x14, 0x15, 0x17  # SCS_11 to SCS_17
-_LED, _NAK = 0x69, 0x41
+_HAS_CRC = 0x04
+_HAS_SECURITY_BLOCK = 0x08  # bits of the control byte
+_CHALLENGE = 0x11
+_CRYPTOGRAM = 0x12
+_FIRST_MAC = 0x14
+_WITH_MAC = 0x15
+_ENCRYPTED_COMMAND = 0x17  # SCS_11 to SCS_17
+_LED = 0x69
+_NAK = 0x41
 _LED_RECORD = struct.Struct("<BB5sH5s")  # reader, light, the temporary half, its timer, and the permanent half
-_BLOCK_BYTES, _MAC_BYTES = 16, 4
+_BLOCK_BYTES = 16
+_MAC_BYTES = 4
 _END_MARK = b"\x80"
 
 
@@ -81,7 +89,8 @@ def _latest_first(traffic: bytes, address: int) -> Iterator[_Packet]:
 
 
 def _parsed(packet: bytes) -> _Packet:
-    block_length, security = packet[_HEADER.size], packet[_HEADER.size + 1]
+    block_length = packet[_HEADER.size]
+    security = packet[_HEADER.size + 1]
     code_at = _HEADER.size + block_length
     mac_at = len(packet) - _MAC_BYTES if security >= _WITH_MAC else len(packet)
     return _Packet(security, packet[code_at], packet[code_at + 1 : mac_at], packet[:mac_at], packet[mac_at:])

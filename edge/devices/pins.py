@@ -21,12 +21,15 @@ class SimulatedPins:
 
     def __init__(self, clock: Callable[[], float]) -> None:
         self._clock = clock
-        self.unlocked = self.pressed = self.open = False
+        self.unlocked = False
+        self.pressed = False
+        self.open = False
         self.history: list[tuple[float, bool]] = []  # the last changes of the lock
 
     def drive(self, unlocked: bool) -> None:
         if unlocked != self.unlocked:
-            self.unlocked, self.history = unlocked, [*self.history[-999:], (self._clock(), unlocked)]
+            self.unlocked = unlocked
+            self.history = [*self.history[-999:], (self._clock(), unlocked)]
 
     def exit_pressed(self) -> bool:
         return self.pressed
@@ -88,6 +91,8 @@ def lgpio_factory() -> Any:
 
         def __init__(self, chip: int) -> None:
             LocalPiFactory.__init__(self)
-            self._handle, self._chip, self.pin_class = lgpio.gpiochip_open(chip), chip, QuietPin
+            self._handle = lgpio.gpiochip_open(chip)
+            self._chip = chip
+            self.pin_class = QuietPin
 
     return HeaderFactory(find_header_chip().number)

@@ -21,7 +21,8 @@ from edge.names import MAX_NAME
 CONNECTING = "connecting"
 NOT_SECURE = "no secure channel: it is off, or has another address, speed or key"
 
-_KEY_UP, _KEY_DOWN = 0, 1
+_KEY_UP = 0
+_KEY_DOWN = 1
 _SHIFT_KEYS = ("KEY_LEFTSHIFT", "KEY_RIGHTSHIFT")
 _SHIFTED = {"KEY_3": "KEY_NUMERIC_POUND", "KEY_8": "KEY_NUMERIC_STAR"}  # as on a US keyboard
 _SEPARATORS = ("SEMICOLON", "COMMA", "DOT", "MINUS", "SLASH", "SPACE")  # each becomes a space
@@ -108,12 +109,14 @@ class KeyLine:
     """Gathers keys into a line. A phone's keypad enters with # and clears with *."""
 
     def __init__(self) -> None:
-        self._line, self._pressed_at = "", 0.0
+        self._line = ""
+        self._pressed_at = 0.0
 
     def press(self, key: str, time: float) -> str | None:
         """The line, if this key ends it."""
         line = self._line if time - self._pressed_at <= _PAUSE_SECONDS else ""
-        self._line, self._pressed_at = line, time
+        self._line = line
+        self._pressed_at = time
         if key in ("ENTER", "POUND"):
             self._line = ""
             return line
@@ -140,8 +143,12 @@ class UsbReader:
     def __init__(self, settings: ReaderSettings, kind: type[Credential], inbox: Inbox, roster: Radix = "hex") -> None:
         import evdev
 
-        self._evdev, self.path, self._kind, self._inbox = evdev, settings.path, kind, inbox
-        self._settings, self._roster = settings, roster
+        self._evdev = evdev
+        self.path = settings.path
+        self._kind = kind
+        self._inbox = inbox
+        self._settings = settings
+        self._roster = roster
         self.problem: str | None = None
         self.alarm: Alarm | None = None
         self._stop = threading.Event()

@@ -18,7 +18,9 @@ class Replay:
     """A recording with a clock of its own, which only its frames and `wait` move."""
 
     def __init__(self, frames: Iterator[Array], seconds_apart: float) -> None:
-        self._frames, self._apart, self._now = frames, seconds_apart, 0.0
+        self._frames = frames
+        self._apart = seconds_apart
+        self._now = 0.0
         self.count = 0
         self.latest: Frame | None = None
         self.ended = False
@@ -35,7 +37,8 @@ class Replay:
         try:
             pixels = next(self._frames, None)
         except PhotoError as error:
-            pixels, self.failure = None, str(error)
+            pixels = None
+            self.failure = str(error)
         self.ended = pixels is None
         self.latest = None if pixels is None else Frame(pixels, self._now)
         self.count += not self.ended

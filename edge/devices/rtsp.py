@@ -21,8 +21,10 @@ _GAP_SECONDS = 0.25  # frames may have been lost where their timestamps are this
 _GAP_STEPS = 1.5  # or, in a stream that is held up, this many times as far apart as usual
 _USUAL_STEPS = 30
 _KEY_FRAME = ord("I")
-_OPEN_SECONDS, _READ_SECONDS = 7, 5
-_CATCH_UP_SECONDS, _KEY_FRAME_SECONDS = 5, 15
+_OPEN_SECONDS = 7
+_READ_SECONDS = 5
+_CATCH_UP_SECONDS = 5
+_KEY_FRAME_SECONDS = 15
 # Measuring the frame rate would hold up the opening for 20 frames or more.
 _FFMPEG_OPTIONS = "rtsp_transport;tcp|allowed_media_types;video|fpsprobesize;0"
 
@@ -43,7 +45,8 @@ class RtspCamera:
     def skip(self) -> None:
         """Goes past any backlog, to an intact frame whose date is known."""
         frame = self._grab()
-        began = timely_at = frame.time
+        timely_at = frame.time
+        began = timely_at
         while True:
             due = self._clock.date(frame)
             late_by = math.inf if due is None else frame.time - due

@@ -71,7 +71,8 @@ def _ask(address: RtspAddress, link: socket.socket, answers: BufferedReader) -> 
         link.sendall("".join(f"{line}\r\n" for line in (*lines, "")).encode())
         return _read_answer(answers)
 
-    answer = challenge = describe(1)
+    challenge = describe(1)
+    answer = challenge
     if challenge.status == HTTPStatus.UNAUTHORIZED:
         if not address.user:
             return DeviceError(f"{address.server} wants a user name and a password, as in rtsp://user@host/path")
@@ -119,7 +120,8 @@ def _authorization(address: RtspAddress, challenge: _Answer) -> str:
         joined = b":".join(each.encode() if isinstance(each, str) else each for each in parts)
         return hashlib.new(_HASHES[_algorithm(offer)], joined).hexdigest()
 
-    realm, nonce = offer.get("realm", ""), offer.get("nonce", "")
+    realm = offer.get("realm", "")
+    nonce = offer.get("nonce", "")
     fields = [f'username="{address.user}"', f'realm="{realm}"', f'nonce="{nonce}"', f'uri="{address.url}"']
     fields += [f'{name}="{offer[name]}"' for name in ("algorithm", "opaque") if name in offer]
     nonces = [nonce]

@@ -49,7 +49,8 @@ class Speaker:
     def __init__(self, settings: SoundSettings, language: str) -> None:
         self._device = settings.device
         self._render = lru_cache(_REMEMBERED_CLIPS)(partial(render, language=language, settings=settings))
-        self._changed, self._stale = threading.Condition(), threading.Event()
+        self._changed = threading.Condition()
+        self._stale = threading.Event()
         self._waiting: Utterance | None = None
         self._closed = False
         self._complaints: set[str] = set()
@@ -84,7 +85,8 @@ class Speaker:
     def _next(self) -> Utterance | None:
         with self._changed:
             self._changed.wait_for(lambda: self._waiting or self._closed)
-            utterance, self._waiting = self._waiting, None
+            utterance = self._waiting
+            self._waiting = None
             self._stale.clear()
             return None if self._closed else utterance
 

@@ -41,7 +41,8 @@ def render(utterance: Utterance, language: str, settings: SoundSettings) -> Clip
 
 def _spoken(text: str, language: str, settings: SoundSettings) -> tuple[Array, int]:
     """The samples, between -1 and 1, and their rate. The text goes in on standard input, so it is never an option."""
-    voice, speed = settings.voice or language.lower(), str(settings.words_per_minute)
+    voice = settings.voice or language.lower()
+    speed = str(settings.words_per_minute)
     command = ["espeak-ng", "-v", voice, "-s", speed, "-b", "1", "--stdin", "--stdout"]  # -b 1 is UTF-8
     try:
         result = subprocess.run(command, input=text.encode(), capture_output=True, timeout=_TIMEOUT_SECONDS, check=True)

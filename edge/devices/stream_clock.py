@@ -11,7 +11,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 MOST_LATE = 0.15  # seconds by which a frame may be held up and still count as on time
-_FASTEST, _SLOWEST = 0.77, 1.32  # paces that a camera may have; a faster one is a backlog, and a slower one a jam
+_FASTEST = 0.77
+_SLOWEST = 1.32  # paces that a camera may have; a faster one is a backlog, and a slower one a jam
 _PACE_NOISE = 0.04
 _WINDOW_SECONDS = 1.5  # of timestamps, from which the pace is measured
 _REFIT_SECONDS = 0.2
@@ -91,7 +92,8 @@ class StreamClock:
             return
         line = Line(frame.timestamp, steady.at(frame.timestamp), steady.pace)
         if self._line is None or self._first_line is None:
-            self._line = self._first_line = line
+            self._line = line
+            self._first_line = line
             self._hurry = 0.0
             return
         is_catching_up = frame.time - self._line.time > MOST_LATE and line.pace < self._line.pace - _PACE_NOISE
@@ -110,7 +112,8 @@ def _through(first: Arrival, second: Arrival) -> Line:
 
 def _steady_line(window: Sequence[Arrival]) -> Line | None:
     """The line under the arrivals, if each third of them touches it and the decoder had time to spare."""
-    first, last = window[0], window[-1]
+    first = window[0]
+    last = window[-1]
     if len(window) < _FLOW_FRAMES or last.timestamp - first.timestamp < _WINDOW_SECONDS:
         return None
     if last.work - first.work > _MOST_BUSY * (last.time - first.time):

@@ -6,7 +6,9 @@ import numpy as np
 
 from edge.arrays import Array
 
-_GAP_SECONDS, _FADE_SECONDS, _LOUDNESS = 0.03, 0.008, 0.5
+_GAP_SECONDS = 0.03
+_FADE_SECONDS = 0.008
+_LOUDNESS = 0.5
 
 
 class Tone(Enum):

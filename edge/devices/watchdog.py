@@ -25,9 +25,11 @@ class Watchdog:
     """
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
-        self._clock, self._guard = clock, threading.Lock()
+        self._clock = clock
+        self._guard = threading.Lock()
         self._patience = int(os.environ.get("WATCHDOG_USEC", 0)) / 1e6  # the unit's WatchdogSec, if it has one
-        self._progress_due = self._lock_due = math.inf
+        self._progress_due = math.inf
+        self._lock_due = math.inf
 
     def ready(self) -> None:
         """READY starts the timer afresh, so it is set again."""

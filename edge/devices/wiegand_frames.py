@@ -31,19 +31,25 @@ class Misread(NamedTuple):
 
 def frames_of(pulses: Iterable[Pulse | None]) -> Iterator[WiegandFrame]:
     """None stands for a silence. An edge that is lost between two frames may be of either, and spoils both."""
-    bits, whole, last = "", True, Pulse("", 0, 0)
+    bits = ""
+    whole = True
+    last = Pulse("", 0, 0)
     for pulse in pulses:
         follows = pulse is None or pulse.number == (last.number + 1) % 2**32
         if bits and (pulse is None or pulse.time - last.time >= SILENCE_SECONDS):
             yield WiegandFrame(bits, last.time, whole and follows)
-            bits, whole = "", True
+            bits = ""
+            whole = True
         if pulse:
-            bits, whole, last = (bits + pulse.bit)[:_MOST_BITS], whole and follows, pulse
+            bits = (bits + pulse.bit)[:_MOST_BITS]
+            whole = whole and follows
+            last = pulse
 
 
 class FrameDecoder:
     def __init__(self, settings: WiegandSettings) -> None:
-        self._settings, self._line = settings, KeyLine()
+        self._settings = settings
+        self._line = KeyLine()
 
     def read(self, frame: WiegandFrame) -> Credential | Misread | None:
         """None for a key that ends no line."""

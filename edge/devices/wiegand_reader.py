@@ -18,7 +18,8 @@ _REOPEN_SECONDS = 1
 
 class WiegandReader:
     def __init__(self, settings: WiegandSettings, inbox: Inbox) -> None:
-        self._settings, self._inbox = settings, inbox
+        self._settings = settings
+        self._inbox = inbox
         self._name = f"Wiegand reader on GPIO {settings.d0} and {settings.d1}"
         self.problem: str | None = f"{self._name}: {CONNECTING}"
         self.alarm: Alarm | None = None
@@ -37,10 +38,12 @@ class WiegandReader:
         while not self._stop.is_set():
             try:
                 with self._request() as lines:
-                    self.problem = self.alarm = None
+                    self.problem = None
+                    self.alarm = None
                     self._read(lines)
             except (DeviceError, OSError, ValueError) as error:
-                self.problem, self.alarm = f"{self._name}: {error}", Alarm.READER_OFFLINE
+                self.problem = f"{self._name}: {error}"
+                self.alarm = Alarm.READER_OFFLINE
                 self._stop.wait(_REOPEN_SECONDS)
 
     def _request(self) -> gpiod.LineRequest:

@@ -15,7 +15,8 @@ class AlarmLog:
 
     def note_changes(self, devices: Sequence[Device]) -> None:
         for device in devices:
-            alarm, before = device.alarm, self._logged.get(device)
+            alarm = device.alarm
+            before = self._logged.get(device)
             if alarm == before:
                 continue
             if alarm:

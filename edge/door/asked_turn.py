@@ -19,11 +19,15 @@ _CHECKED_FRAMES = 3  # of the turn, that the checks against pictures look at
 
 class AskedTurn:
     def __init__(self, verifier: Verifier, camera: KnownCamera, person: str, side: Side) -> None:
-        self._verifier, self._camera, self._person, self._side = verifier, camera, person, side
+        self._verifier = verifier
+        self._camera = camera
+        self._person = person
+        self._side = side
         self._film = verifier.follow_turn()
         self._recognised: list[Sample] = []
         self._seen_at: float | None = None
-        self._missed, self._was_missed = 0, False  # frames in a row without the person, and whether there was any
+        self._missed = 0
+        self._was_missed = False  # frames in a row without the person, and whether there was any
         self._failure: str | None = None
         self.passed: bool | None = None  # None while it goes on
 
@@ -50,15 +54,19 @@ class AskedTurn:
 
     def follow(self, sample: Sample, time: float) -> None:
         """Only frames of the claimed person count."""
-        turned, self._seen_at = None, time if self._seen_at is None else self._seen_at
+        turned = None
+        self._seen_at = time if self._seen_at is None else self._seen_at
         if sample.hint == Hint.SEVERAL_FACES or self._is_the_person(sample):
-            self._seen_at, self._missed = time, 0
+            self._seen_at = time
+            self._missed = 0
             self._recognised.append(replace(sample, face=None))  # the checks need no more, and a face is large
             turned = self._film.add(sample, time)
         else:
-            self._missed, self._was_missed = self._missed + 1, True
+            self._missed = self._missed + 1
+            self._was_missed = True
         if self._film.broken or (self._missed > 1 and time - self._seen_at > _LOST_SECONDS):
-            self.passed, self._failure = False, "the face changed or left during the head turn"
+            self.passed = False
+            self._failure = "the face changed or left during the head turn"
         elif turned:
             self._failure = self._sign_of_a_picture() if turned == self._side else "turned to the wrong side"
             self.passed = self._failure is None

@@ -14,7 +14,9 @@ UNCONFIRMED_SECONDS = 600
 
 class Capture(Generic[S]):
     def __init__(self, kiosk: Kiosk, sitter: S) -> None:
-        self.id, self.phase, self._kiosk = secrets.token_urlsafe(), sitter.phase, kiosk
+        self.id = secrets.token_urlsafe()
+        self.phase = sitter.phase
+        self._kiosk = kiosk
         self._request: Sit[S] | None = Sit(sitter)
         self._timer: threading.Timer | None = None
         self._cancel_in(UNWATCHED_SECONDS)
@@ -27,7 +29,8 @@ class Capture(Generic[S]):
 
     def result(self) -> S | None:
         """None while the door is still at it. Asking keeps the capture alive."""
-        request, faults = self._request, self._kiosk.status.state.faults
+        request = self._request
+        faults = self._kiosk.status.state.faults
         if request is None or request.answer.cancelled():
             raise EnrolmentError("the door's photos were dropped, because nobody was watching: take them again")
         if request.answer.done() and (request.sitter.complete or not faults):
@@ -40,7 +43,8 @@ class Capture(Generic[S]):
         return None
 
     def cancel(self) -> None:
-        request, self._request = self._request, None
+        request = self._request
+        self._request = None
         if request:
             request.answer.cancel()
         if self._timer:

@@ -23,7 +23,10 @@ class Connection:
 
     def __init__(self, state: Path, config: Config, clock: Callable[[], float], bundle: Bundle | None = None) -> None:
         """A `bundle` that is given takes the place of the installed one."""
-        self.state, self._config, self._clock, self.given = state, config, clock, bundle
+        self.state = state
+        self._config = config
+        self._clock = clock
+        self.given = bundle
         self.wall: Callable[[], float] = time.time
         self.t_r: float | None = None  # comes before every other choice
         self.verifier: Verifier | None = None  # the one in use

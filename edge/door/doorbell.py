@@ -22,13 +22,16 @@ from edge.vision.hints import Hint
 
 _LOOK_SECONDS = 0.5  # between looks at an idle doorway
 _GONE_SECONDS = 3  # without a face, after which the next one is another visit
-_TRY_AGAIN_SECONDS, _TRY_AGAIN_LINGER = 10, 0.5
+_TRY_AGAIN_SECONDS = 10
+_TRY_AGAIN_LINGER = 0.5
 
 
 def why_not_naming(verifier: Verifier) -> str | None:
     if not verifier.can_identify:
         return "doorbell: this bundle judges only claims, so nobody is named"
-    if (people := len(verifier.matcher.rivals().names)) > (most := most_people(verifier.calibration)):
+    people = len(verifier.matcher.rivals().names)
+    most = most_people(verifier.calibration)
+    if people > most:
         return (
             f"doorbell: {people} faces are enrolled, and the bundle's calibration supports {most}, so nobody is named"
         )
@@ -50,28 +53,36 @@ class Doorbell:
     """All strangers share one lockout. While it lasts visitors are still announced, and a face opens nothing."""
 
     def __init__(self, loop: Loop, lookout: Lookout, choose_side: Callable[[], Side]) -> None:
-        self._loop, self._lookout, self._choose_side = loop, lookout, choose_side
+        self._loop = loop
+        self._lookout = lookout
+        self._choose_side = choose_side
         self.problem: str | None = None
         self._trying_until = -math.inf
         self._charged = False  # whether this attempt counts toward that lockout, and so may unlock
-        self._looked_at = self._seen_at = -math.inf
+        self._looked_at = -math.inf
+        self._seen_at = -math.inf
         self._since: float | None = None  # a face has stayed; infinity once it has had its attempt
 
     def watch(self) -> Ring | None:
         """Call it while the door is idle. It rings once for a face that stays."""
-        settings, verifier, feed = self._loop.config.doorbell, self._loop.connection.verifier, self._loop.feed
+        settings = self._loop.config.doorbell
+        verifier = self._loop.connection.verifier
+        feed = self._loop.feed
         if not (settings and verifier) or feed.now() - self._looked_at < _LOOK_SECONDS:
             return None
         self.problem = why_not_naming(verifier) or why_not_unlocking(self._loop.config, verifier)
-        after, self._looked_at = self._looked_at, feed.now()
+        after = self._looked_at
+        self._looked_at = feed.now()
         linger = _TRY_AGAIN_LINGER if feed.now() < self._trying_until else settings.linger_seconds
         if linger is None:
             return None
         if (frame := feed.lately(after)) is None:
             return None
-        sample, now = verifier.analyze(frame.pixels), feed.now()
+        sample = verifier.analyze(frame.pixels)
+        now = feed.now()
         if sample.hint == Hint.SEVERAL_FACES or (sample.face and sample.hint != Hint.TOO_FAR):
-            self._seen_at, self._since = now, now if self._since is None else self._since
+            self._seen_at = now
+            self._since = now if self._since is None else self._since
             return Ring("a face that stayed") if now - self._since >= linger else None
         if self._since != math.inf or now - self._seen_at >= _GONE_SECONDS:
             self._since = None
@@ -80,7 +91,8 @@ class Doorbell:
     def note_visit(self) -> None:
         """Whoever is there now, by badge or by bell, has to leave before their face rings, or be told to try again."""
         now = self._loop.feed.now()
-        self._since, self._seen_at = None if now < self._trying_until else math.inf, now
+        self._since = None if now < self._trying_until else math.inf
+        self._seen_at = now
 
     def expect_another_try(self) -> None:
         """The screen tells somebody whose turn was missed to start again, which staying there now does."""
@@ -88,8 +100,10 @@ class Doorbell:
             self._trying_until = self._loop.feed.now() + _TRY_AGAIN_SECONDS
 
     def begin(self, ring: Ring) -> Visit | None:
-        config, connection = self._loop.config, self._loop.connection
-        verifier, attempts = connection.refresh(), connection.site.attempts
+        config = self._loop.config
+        connection = self._loop.connection
+        verifier = connection.refresh()
+        attempts = connection.site.attempts
         self._trying_until = -math.inf
         self.note_visit()
         if problem := why_not_naming(verifier):
@@ -109,7 +123,8 @@ class Doorbell:
     def name(self, visit: Visit, answer: Identification, panel_seconds: float | None) -> None:
         """Once a live face has been named. If it may unlock, the attempt goes on as that person's claim would."""
         connection = self._loop.connection
-        visit.claim = claim = connection.site.attempts.named(answer.person)
+        claim = connection.site.attempts.named(answer.person)
+        visit.claim = claim
         if (
             self._charged
             and claim.person
@@ -128,7 +143,8 @@ class Doorbell:
 
     def announce(self, visit: Visit) -> None:
         """Ends an attempt that cannot unlock. Only an unknown face counts toward the lockout."""
-        site, known = self._loop.connection.site, visit.claim.person is not None
+        site = self._loop.connection.site
+        known = visit.claim.person is not None
         with site.store.db.transaction():
             if self._charged and (known or not any(sample.usable for sample in visit.samples)):
                 site.store.lockouts.refund(NOBODY_YET.counted_as)
@@ -140,7 +156,8 @@ class Doorbell:
 
     def give_way(self, visit: Visit) -> None:
         """To a badge or a number, or to a fault. It tells nobody, since nothing was decided."""
-        site, entry = self._loop.connection.site, visit.entry(Event.INTERRUPTED)
+        site = self._loop.connection.site
+        entry = visit.entry(Event.INTERRUPTED)
         if self._charged:
             tried = any(sample.usable for sample in visit.samples)
             site.attempts.interrupt(visit.claim, entry, self._loop.connection.upkeep.uptime, tried=tried)

@@ -34,9 +34,16 @@ class Doorway:
         interlock: Callable[[], str | None] = lambda: None,
     ) -> None:
         """`interlock` gives a reason, while there is one, why the relay may let nobody in. Exits go on."""
-        self._pins, self._settings, self._clock, self._interlock = pins, settings, clock, interlock
-        self._guard, self._stop = threading.Lock(), threading.Event()
-        self._entry_until = self._held_until = self._exit_until = self._last_unlocked = -float("inf")
+        self._pins = pins
+        self._settings = settings
+        self._clock = clock
+        self._interlock = interlock
+        self._guard = threading.Lock()
+        self._stop = threading.Event()
+        self._entry_until = -float("inf")
+        self._held_until = -float("inf")
+        self._exit_until = -float("inf")
+        self._last_unlocked = -float("inf")
         self._opened_at = clock()
         self._presses = deque([True] * 3, maxlen=3)  # a button that is down at the start was not pressed
         self.status = DoorStatus(open=pins.door_open())
@@ -68,7 +75,9 @@ class Doorway:
                 self.pin_fault = None
             except Exception as error:  # whatever the GPIO library raises
                 self.pin_fault = f"the lock's pins failed: {error}"
-                self._entry_until = self._held_until = self._exit_until = -float("inf")
+                self._entry_until = -float("inf")
+                self._held_until = -float("inf")
+                self._exit_until = -float("inf")
                 with suppress(Exception):
                     self._pins.drive(False)
                     self.status = self.status._replace(unlocked=False)
@@ -77,14 +86,17 @@ class Doorway:
 
     def _update(self, now: float) -> None:
         if self._interlock():
-            self._entry_until = self._held_until = -float("inf")
+            self._entry_until = -float("inf")
+            self._held_until = -float("inf")
         self.is_exit_pressed = self._pins.exit_pressed()
         self._presses.append(self.is_exit_pressed)
         if list(self._presses) == [False, True, True]:  # twice in a row, which a spike on the wire is not
             self._exit_until = now + self._settings.seconds
             self.events.append(Event.EXIT_BUTTON)
         until = max(self._entry_until, self._held_until, self._exit_until)
-        unlocked, is_open, alarm = now < until, self._pins.door_open(), self.status.alarm
+        unlocked = now < until
+        is_open = self._pins.door_open()
+        alarm = self.status.alarm
         if unlocked:  # before the relay, so that it is never on without a deadline
             self.watchdog.expect_locked_in(until - now)
         if unlocked != self.status.unlocked:
@@ -92,7 +104,8 @@ class Doorway:
         if unlocked:
             self._last_unlocked = now
         if not is_open or now < self._held_until:
-            alarm, self._opened_at = None, now
+            alarm = None
+            self._opened_at = now
         elif not self.status.open:
             self._opened_at = now
             alarm = Event.FORCED_OPEN if now > self._last_unlocked + _LATCH_SECONDS else None

@@ -13,7 +13,8 @@ import msgspec
 from edge.config import Config
 from edge.errors import DeviceError
 
-_NAME, _LONGEST_ADDRESS = "door.sock", 100
+_NAME = "door.sock"
+_LONGEST_ADDRESS = 100
 _ANSWER_SECONDS = 3
 
 
@@ -79,7 +80,8 @@ def ask(state: Path) -> Condition:
 @contextmanager
 def _address_in(state: Path) -> Iterator[str]:
     """A socket's path has to be short, and Linux has a short name for any open folder."""
-    folder, path = os.open(state, os.O_RDONLY), str(state / _NAME)
+    folder = os.open(state, os.O_RDONLY)
+    path = str(state / _NAME)
     try:
         yield path if len(os.fsencode(path)) <= _LONGEST_ADDRESS else f"/proc/self/fd/{folder}/{_NAME}"
     finally:

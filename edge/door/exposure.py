@@ -6,14 +6,16 @@ from edge.devices.feeds import Feed
 from edge.matching.sample import Sample
 from edge.vision.hints import Hint
 
-_WELL_EXPOSED, _STEER_SECONDS = 0.42, 0.4
+_WELL_EXPOSED = 0.42
+_STEER_SECONDS = 0.4
 _MOST_BURNT_OUT = 0.3  # of the frame
 _BRIGHTNESS_WITHOUT_A_FACE: dict[Hint | None, float] = {Hint.TOO_DARK: 0.1, Hint.TOO_BRIGHT: 1}
 
 
 class Exposure:
     def __init__(self, feed: Feed) -> None:
-        self._feed, self._steered_at = feed, -math.inf
+        self._feed = feed
+        self._steered_at = -math.inf
 
     def steer(self, sample: Sample, now: float) -> None:
         level = sample.quality.brightness if sample.quality else _BRIGHTNESS_WITHOUT_A_FACE.get(sample.hint)

@@ -23,9 +23,14 @@ def way_to_middle(sample: Sample, frame: Array) -> Move | None:
     if sample.face is None:
         return None
     height, width = frame.shape[:2]
-    x, y = sample.face.landmarks[INNER].real, sample.face.landmarks[INNER].imag
-    left, right, top, bottom = x.min(), width - x.max(), y.min(), height - y.max()
-    across, down = x.max() - x.min(), y.max() - y.min()
+    x = sample.face.landmarks[INNER].real
+    y = sample.face.landmarks[INNER].imag
+    left = x.min()
+    right = width - x.max()
+    top = y.min()
+    bottom = height - y.max()
+    across = x.max() - x.min()
+    down = y.max() - y.min()
     # The frame is an onlooker's view, so its right is the person's left.
     _, room, move = min(
         (left, right / across, Move.LEFT),

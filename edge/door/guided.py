@@ -82,7 +82,8 @@ class Photographer:
     """Carries a request out on the door's thread, a frame at a time."""
 
     def __init__(self, loop: Loop, exposure: Exposure) -> None:
-        self._loop, self._exposure = loop, exposure
+        self._loop = loop
+        self._exposure = exposure
         self._request: Sit[Sitter] | None = None
 
     def begin(self, request: Sit[Sitter]) -> None:
@@ -91,7 +92,9 @@ class Photographer:
         self._loop.send(Sitting(request.sitter.phase))
 
     def take_photo(self) -> None:
-        loop, verifier, request = self._loop, self._loop.connection.verifier, self._request
+        loop = self._loop
+        verifier = self._loop.connection.verifier
+        request = self._request
         assert request and verifier
         sitter = request.sitter
         if not request.answer.cancelled() and (frame := sitter.next_frame(loop.feed)):

@@ -32,7 +32,9 @@ def card_for(person: Person, credential: Credential | None, name: CardFormatName
 
 class Handover:
     def __init__(self, loop: Loop, panel: Panel, settings: PanelSettings) -> None:
-        self._loop, self.panel, self._format = loop, panel, settings.format
+        self._loop = loop
+        self.panel = panel
+        self._format = settings.format
         self.seconds = settings.deliver_seconds + settings.answer_seconds  # that one takes at most
         self._awaited: Claim | None = None
 

@@ -50,7 +50,9 @@ Listener = Callable[[Notice], None]
 
 _RETRY_SECONDS = 3
 _PANEL_POLL_SECONDS = 0.02
-_FREE_FAILURES, _FAILURE_SECONDS, _LONGEST_DELAY = 5, 300, 5.0  # across all claims
+_FREE_FAILURES = 5
+_FAILURE_SECONDS = 300
+_LONGEST_DELAY = 5.0  # across all claims
 _WITHOUT_A_PIN = {Failure.PIN_TIMEOUT: "no PIN in time", Failure.CANCELLED: "cancelled"}
 
 
@@ -81,7 +83,11 @@ class Kiosk:
     """
 
     def __init__(self, config: Config, connection: Connection, feed: Feed, doorway: Doorway, inbox: Inbox) -> None:
-        self.config, self.connection, self.feed, self.doorway, self.inbox = config, connection, feed, doorway, inbox
+        self.config = config
+        self.connection = connection
+        self.feed = feed
+        self.doorway = doorway
+        self.inbox = inbox
         self.requests: queue.SimpleQueue[Sit[Any] | Unlock] = queue.SimpleQueue()
         self.listeners: list[Listener] = []
         self._failed_listeners: list[Listener] = []
@@ -95,16 +101,19 @@ class Kiosk:
         self.stepped_at = -math.inf  # when the loop last came round
         self._admitted: str | None = None  # the id of the person for whom the door last opened
         self._has_arrived = False  # they were accepted just now, and a panel may still refuse them
-        self._exposure, self._alarms = Exposure(feed), AlarmLog(self.log)
+        self._exposure = Exposure(feed)
+        self._alarms = AlarmLog(self.log)
         self._photographer = Photographer(self, self._exposure)
-        self._lookout, self._modes = Lookout(self), ModeKeeper(self)
+        self._lookout = Lookout(self)
+        self._modes = ModeKeeper(self)
         self._doorbell = Doorbell(self, self._lookout, lambda: self.choose_side())
         self._self_enrolment = SelfEnrolment(self, self._exposure, self._lookout, lambda: self.choose_side())
         self._visit: Visit | None = None
         self._failures: deque[float] = deque(maxlen=100)
         self._trouble: str | None = STARTING
         self._door: DoorStatus | None = None
-        self._retry_at = self._frame_time = -math.inf
+        self._retry_at = -math.inf
+        self._frame_time = -math.inf
 
     @property
     def status(self) -> Status:
@@ -134,7 +143,8 @@ class Kiosk:
         except Exception as error:  # whatever went wrong, the door stays locked and tries again
             if not isinstance(error, FacelatchError | OSError):
                 logging.exception("unexpected fault")
-            self._trouble, self._retry_at = str(error) or type(error).__name__, self.feed.now() + _RETRY_SECONDS
+            self._trouble = str(error) or type(error).__name__
+            self._retry_at = self.feed.now() + _RETRY_SECONDS
             self.send(machine.Faults((self._trouble,)))
         if (door := self._door_status) != self._door:
             self._door = door
@@ -147,7 +157,8 @@ class Kiosk:
             self.connection.reopen()
             self._trouble = None
             self._resume()
-        was, verifier = self.state.faults, self.connection.verifier
+        was = self.state.faults
+        verifier = self.connection.verifier
         missing = missing_models(self.config.attempts.liveness, verifier.bundle) if verifier else None
         self.send(machine.Faults(tuple(filter(None, (self._trouble, self.feed.fault(), self.doorway.fault, missing)))))
         if self._trouble:
@@ -183,7 +194,8 @@ class Kiosk:
             self.send(machine.PinExpected())
 
     def _work(self, wait: float) -> None:
-        phase, visit = self.state.phase, self._visit
+        phase = self.state.phase
+        visit = self._visit
         if phase != Phase.IDLE and not self.state.faults:
             self._doorbell.note_visit()
         if phase in SITTINGS:
@@ -275,7 +287,8 @@ class Kiosk:
         return person is not None and person.id == self._admitted
 
     def _claim(self, credential: Credential) -> None:
-        verifier, attempts = self.connection.refresh(), self.connection.site.attempts
+        verifier = self.connection.refresh()
+        attempts = self.connection.site.attempts
         claim = attempts.claim(verifier, credential)
         is_invited = isinstance(credential, BadgeRead) and self._self_enrolment.is_open_to(claim.person)
         if claim.person and is_invited and claim.refusal == Refusal.NO_FACE:
@@ -326,7 +339,8 @@ class Kiosk:
         match self.inbox.take(0 if watching else wait):  # a badge that is read again is no PIN
             case Pin(text) | Typed(text):
                 if passed := self.connection.site.attempts.pin_matches(visit.claim, text):
-                    visit.decision = visit.detail = None  # the face had no part in it
+                    visit.decision = None
+                    visit.detail = None  # the face had no part in it
                 else:
                     _add_detail(visit, "wrong PIN")
                 self.send(machine.PinChecked(passed))
@@ -338,7 +352,8 @@ class Kiosk:
                     self._watch(visit)
 
     def _watch(self, visit: Visit) -> None:
-        phase, after = self.state.phase, max(self.state.since, self._frame_time)
+        phase = self.state.phase
+        after = max(self.state.since, self._frame_time)
         frame = self.feed.following(after) if phase == Phase.TURNING else self.feed.next(after)
         if frame is None:
             return
@@ -365,7 +380,9 @@ class Kiosk:
         self.send(machine.Turning(turn.reach) if turn.passed is None else machine.Checked(turn.passed))
 
     def _judge(self, visit: Visit, frame: Frame) -> None:
-        state, verifier, began = self.state, visit.verifier, time.perf_counter()
+        state = self.state
+        verifier = visit.verifier
+        began = time.perf_counter()
         sample = self._analyze(visit, frame)
         patient = state.phase == Phase.PIN or frame.time < state.since + self.config.attempts.look_seconds
         if patient and not sample.usable:
@@ -396,7 +413,8 @@ class Kiosk:
         entry = attempts.conclude(visit.claim, visit.entry(outcome), visit.measures)
         self._visit = None
         if entry.outcome == Event.ACCEPT:
-            self._admitted, self._has_arrived = entry.person_id, True
+            self._admitted = entry.person_id
+            self._has_arrived = True
             self._lookout.note_admitted(visit)
             self._self_enrolment.offer(visit.claim.person)
             self.send(machine.Logged())
@@ -406,7 +424,8 @@ class Kiosk:
         else:
             self.send(machine.Checked(False))
             self._failures.append(self.feed.now())
-            self.send(machine.Logged(locked_for := attempts.locked_for(visit.claim, self.connection.upkeep.uptime)))
+            locked_for = attempts.locked_for(visit.claim, self.connection.upkeep.uptime)
+            self.send(machine.Logged(locked_for))
             if locked_for:
                 self.log(Entry(Kind.DOOR, entry.person, Event.LOCKOUT_BEGAN, person_id=entry.person_id))
             self._expect_a_pin(visit.claim)
@@ -418,7 +437,8 @@ class Kiosk:
 
     def _interrupt(self) -> None:
         """Ends any visit that is under way."""
-        visit, self._visit = self._visit, None
+        visit = self._visit
+        self._visit = None
         if visit is None:
             return
         if visit.claim.credential is None:
@@ -430,7 +450,8 @@ class Kiosk:
         self.tell(entry)
 
     def send(self, event: machine.Event) -> None:
-        before, self.state = self.state, machine.step(self.state, event, self.feed.now(), self.config)
+        before = self.state
+        self.state = machine.step(self.state, event, self.feed.now(), self.config)
         if self.state.unlocked != before.unlocked:
             self.doorway.admit(self.state.deadline if self.state.unlocked else -math.inf)
         self._modes.hold()

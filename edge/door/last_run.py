@@ -7,14 +7,16 @@ from edge.access.entries import Entry
 from edge.access.events import Event, Kind
 from edge.files import write_atomically
 
-_OPEN, _SHUT = b"open", b"shut"
+_OPEN = b"open"
+_SHUT = b"shut"
 
 
 class LastRun:
     """A disk that cannot be written stops nothing here: the door reports that by itself."""
 
     def __init__(self, state: Path) -> None:
-        self._path, self._noted = state / "running", b""
+        self._path = state / "running"
+        self._noted = b""
         self.unclean_stop: Entry | None = None  # until it is in the log
         with suppress(OSError):
             lock = "open" if self._path.read_bytes() == _OPEN else "shut"

@@ -8,9 +8,11 @@ from edge.door.visit import Visit
 from edge.matching.known_camera import KnownCamera
 from edge.matching.verifier import Verifier
 
-_LOOK_SECONDS, _LONGEST_LOOK = 1.0, 3.0  # between looks; and the most that one stands for, after a visit
+_LOOK_SECONDS = 1.0
+_LONGEST_LOOK = 3.0  # between looks; and the most that one stands for, after a visit
 _LEAVING_SECONDS = 0.3  # after a visit or a fault, before the first look
-_FIRST_SAVE, _RAREST_SAVE = 60, 3600  # seconds between saves, which double: an SD card wears
+_FIRST_SAVE = 60
+_RAREST_SAVE = 3600  # seconds between saves, which double: an SD card wears
 
 
 class Lookout:
@@ -18,7 +20,8 @@ class Lookout:
         self._loop = loop
         self.progress: Progress | None = None  # None while liveness is off
         self._looked_at = -math.inf
-        self._save_in = self._save_every = float(_FIRST_SAVE)
+        self._save_every = float(_FIRST_SAVE)
+        self._save_in = self._save_every
         self._admitted: Visit | None = None
 
     def camera(self, verifier: Verifier) -> KnownCamera | None:
@@ -28,7 +31,9 @@ class Lookout:
 
     def watch(self) -> None:
         """Call it while the door is idle."""
-        loop, verifier, now = self._loop, self._loop.connection.verifier, self._loop.feed.now()
+        loop = self._loop
+        verifier = self._loop.connection.verifier
+        now = self._loop.feed.now()
         if now - self._looked_at < _LOOK_SECONDS or now - loop.state.since < _LEAVING_SECONDS:
             return
         if verifier is None or (camera := self.camera(verifier)) is None:
@@ -39,17 +44,20 @@ class Lookout:
                 return
             if camera.watch(frame.pixels, seconds):
                 loop.connection.site.camera.note_new_view()
-                self._save_in = self._save_every = 2 * _FIRST_SAVE
+                self._save_every = 2 * _FIRST_SAVE
+                self._save_in = self._save_every
             self._save_if_due(seconds)
         passive = uses_passive_check(loop.config.attempts.liveness, verifier.bundle)
-        self._looked_at, self.progress = now, Progress.of(camera, passive=passive)
+        self._looked_at = now
+        self.progress = Progress.of(camera, passive=passive)
 
     def note_admitted(self, visit: Visit) -> None:
         self._admitted = visit
 
     def learn(self) -> None:
         """From the visit that was admitted last. It waits for this, so that the lock does not."""
-        visit, self._admitted = self._admitted, None
+        visit = self._admitted
+        self._admitted = None
         if visit and visit.claim.person and visit.was_live:
             site = self._loop.connection.site
             with site.store.db.transaction():
@@ -59,5 +67,6 @@ class Lookout:
     def _save_if_due(self, seconds: float) -> None:
         self._save_in -= seconds
         if self._save_in <= 0:
-            self._save_in = self._save_every = min(2 * self._save_every, _RAREST_SAVE)
+            self._save_every = min(2 * self._save_every, _RAREST_SAVE)
+            self._save_in = self._save_every
             self._loop.connection.site.camera.keep_backdrop()

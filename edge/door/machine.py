@@ -11,10 +11,13 @@ from edge.matching.policy import Decision, Outcome
 from edge.matching.turn_course import Side
 from edge.vision.hints import Hint
 
-MESSAGE_SECONDS, PIN_SECONDS, SITTING_SECONDS = 2.5, 20, 45
+MESSAGE_SECONDS = 2.5
+PIN_SECONDS = 20
+SITTING_SECONDS = 45
 PIN_GUARD_SECONDS = 15  # after a PIN prompt, in which digits may still be a PIN and so are no claim
 _GRACE_SECONDS = 5  # for a step that the loop should have finished at once
-_WELL_PAST, _NEARLY_BACK = 1.4, 0.4  # of a head turn's reach
+_WELL_PAST = 1.4
+_NEARLY_BACK = 0.4  # of a head turn's reach
 
 
 class Phase(StrEnum):
@@ -342,7 +345,8 @@ def _advance(state: State, event: Event, now: float, config: Config) -> State:
     def after_failed_turn() -> State:
         return _pin_alone(enter(Phase.PIN, PIN_SECONDS)) if state.claim.by_pin else deny(Failure.TURN)
 
-    rules, idle = config.attempts, State(Phase.IDLE, now, faults=())
+    rules = config.attempts
+    idle = State(Phase.IDLE, now, faults=())
     if isinstance(event, Faults):
         if causes := tuple(each for each in event.causes if each != STARTING) or event.causes[:1]:
             return state if causes == state.faults else State(since=now, faults=causes)

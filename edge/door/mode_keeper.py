@@ -17,17 +17,22 @@ _ENDS = {Mode.LOCKDOWN: Event.LOCKDOWN_ENDED, Mode.HELD_OPEN: Event.LOCKED_AFTER
 
 class ModeKeeper:
     def __init__(self, loop: Loop) -> None:
-        self._loop, self._looked_at, self._is_holding = loop, -math.inf, False
+        self._loop = loop
+        self._looked_at = -math.inf
+        self._is_holding = False
         self.problem: str | None = None
 
     def follow(self, *, at_once: bool = False) -> None:
         """A door is held open only once that is in the log. It is locked first, and logs that afterwards."""
-        loop, now = self._loop, self._loop.feed.now()
+        loop = self._loop
+        now = self._loop.feed.now()
         if not at_once and now - self._looked_at < _LOOK_SECONDS:
             return
-        self._looked_at, site = now, loop.connection.site
+        self._looked_at = now
+        site = loop.connection.site
         site.follow_restore()
-        before, mode = loop.state.mode, site.modes.now()
+        before = loop.state.mode
+        mode = site.modes.now()
         is_powerless = mode == Mode.HELD_OPEN and loop.config.panel is not None and loop.config.lock.relay is None
         self.problem = "open hours need a relay: the panel holds this door's lock" if is_powerless else None
         if (mode := Mode.NORMAL if is_powerless else mode) != before:

@@ -54,7 +54,8 @@ def answer_stored_request(loop: Loop) -> None:
 def _release(loop: Loop, token: Token | None, actor: str | None) -> UnlockAnswer:
     if not loop.config.lock.remote_unlock:
         return UnlockAnswer.NOT_ALLOWED
-    site, entry = loop.connection.site, Entry(Kind.DOOR, outcome=Event.REMOTE_UNLOCK, actor=actor)
+    site = loop.connection.site
+    entry = Entry(Kind.DOOR, outcome=Event.REMOTE_UNLOCK, actor=actor)
     site.follow_restore()
     with site.store.db.transaction():
         if token and not site.tokens.is_valid(token):

@@ -35,7 +35,10 @@ from edge.site.site import Site
 from edge.store.person_table import new_id
 from edge.vision.hints import Hint
 
-_CODE_SECONDS, _READING_SECONDS, _OFFICE_SECONDS, _MESSAGE_SECONDS = 30, 90, 30, 4
+_CODE_SECONDS = 30
+_READING_SECONDS = 90
+_OFFICE_SECONDS = 30
+_MESSAGE_SECONDS = 4
 _OFFER_SECONDS = 15  # for the code of somebody who has just been let in, and may have walked on
 _TURN_SECONDS = 10
 _ENDINGS = {answer: Step[answer.name] for answer in Answer if answer != Answer.GO_ON}
@@ -57,7 +60,10 @@ class SelfEnrolment:
     """Its methods are for the door's thread, which never waits for the owner."""
 
     def __init__(self, loop: Loop, exposure: Exposure, lookout: Lookout, choose_side: Callable[[], Side]) -> None:
-        self._loop, self._exposure, self._lookout, self._choose_side = loop, exposure, lookout, choose_side
+        self._loop = loop
+        self._exposure = exposure
+        self._lookout = lookout
+        self._choose_side = choose_side
         self._attempt: _Attempt | None = None
         self._offered: Person | None = None
 
@@ -78,14 +84,17 @@ class SelfEnrolment:
         """Call it outside a self-enrolment. Forgets one that was cut short. Returns whether an offer has begun."""
         if (attempt := self._attempt) and attempt.call:
             self._log(attempt, "left before the end")
-        person, self._attempt, self._offered = self._offered, None, None
+        person = self._offered
+        self._attempt = None
+        self._offered = None
         if person and may_begin:
             self.begin(person, _OFFER_SECONDS)
         return self._attempt is not None
 
     def work(self, inbox: Inbox, wait: float) -> BadgeRead | None:
         """One small piece. Returns any badge that was read meanwhile."""
-        attempt, step = self._attempt, self._loop.state.guided.step
+        attempt = self._attempt
+        step = self._loop.state.guided.step
         if attempt is None:  # its last message is shown, and the next badge waits
             time.sleep(wait)
             return None
@@ -105,7 +114,8 @@ class SelfEnrolment:
         return None
 
     def _take(self, attempt: _Attempt, step: Step | None, given: Given) -> None:
-        send, call = self._loop.send, attempt.call
+        send = self._loop.send
+        call = attempt.call
         match step, given:
             case Step.CODE, Pin(code) | Typed(code):
                 self._ask(attempt, Enrol("", attempt.person.id, code))
@@ -130,7 +140,8 @@ class SelfEnrolment:
             with Site(connection.state, self._loop.config, bundle, wall=connection.wall) as site:
                 return ask_the_office(site, call)
 
-        attempt.call, worker = with_fields(call, id=new_id()), ThreadPoolExecutor(1)
+        attempt.call = with_fields(call, id=new_id())
+        worker = ThreadPoolExecutor(1)
         attempt.answer = worker.submit(ask, attempt.call, bundle)
         worker.shutdown(wait=False)
         self._loop.send(Guided(Step.CHECKING, _OFFICE_SECONDS))
@@ -150,10 +161,13 @@ class SelfEnrolment:
         self._end(attempt, _ENDINGS[answer], answer)
 
     def _take_photo(self, attempt: _Attempt) -> None:
-        loop, capture, verifier = self._loop, attempt.capture, self._loop.connection.verifier
+        loop = self._loop
+        capture = attempt.capture
+        verifier = self._loop.connection.verifier
         if verifier is None or (frame := capture.next_frame(loop.feed)) is None:
             return
-        sample, camera = verifier.analyze(frame.pixels), self._lookout.camera(verifier)
+        sample = verifier.analyze(frame.pixels)
+        camera = self._lookout.camera(verifier)
         self._exposure.steer(sample, frame.time)
         if camera and sample.enrolment_fault is None and camera.examine([sample]).lacks_doorway:
             sample = replace(sample, enrolment_fault=Hint.NO_DOORWAY)
@@ -175,18 +189,22 @@ class SelfEnrolment:
 
     def _ask_for_a_turn(self, attempt: _Attempt, bundle: Bundle, camera: KnownCamera, now: float) -> None:
         """Whoever turns must be the one in the photos."""
-        alone, samples = Verifier(bundle, self._loop.config.threads), attempt.capture.samples
+        alone = Verifier(bundle, self._loop.config.threads)
+        samples = attempt.capture.samples
         try:
             alone.enroll(attempt.person.id, samples, strict=True)
         except EnrolmentError:
             self._end(attempt, Step.NOT_ENROLLED, "the photos show different people")
             return
-        attempt.turn, attempt.seen_at = AskedTurn(alone, camera, attempt.person.id, side := self._choose_side()), now
+        side = self._choose_side()
+        attempt.turn = AskedTurn(alone, camera, attempt.person.id, side)
+        attempt.seen_at = now
         attempt.turn.begin(samples[-1], now)
         self._loop.send(Guided(Step.TURN, _TURN_SECONDS, side))
 
     def _follow_turn(self, attempt: _Attempt) -> None:
-        turn, verifier = attempt.turn, self._loop.connection.verifier
+        turn = attempt.turn
+        verifier = self._loop.connection.verifier
         if turn is None or verifier is None or (frame := self._loop.feed.following(attempt.seen_at)) is None:
             return
         attempt.seen_at = frame.time
@@ -211,6 +229,7 @@ class SelfEnrolment:
         self._loop.send(Guided(step, _MESSAGE_SECONDS))
 
     def _log(self, attempt: _Attempt, detail: str | None) -> None:
-        person, site = attempt.person, self._loop.connection.site
+        person = attempt.person
+        site = self._loop.connection.site
         if not site.store.people.was_erased(person.id):
             self._loop.log(Entry(Kind.DOOR, person.name, Event.ENROLLING, detail=detail, person_id=person.id))

@@ -49,7 +49,8 @@ def drives_lock(config: Config) -> bool:
 
 @contextmanager
 def assemble(config: Config, state: Path, bundle: Bundle | None = None, feed: Feed | None = None) -> Iterator[Kiosk]:
-    live, settings = is_camera(config.camera.source), checksum_of(config)
+    live = is_camera(config.camera.source)
+    settings = checksum_of(config)
     rules = config.attempts if config.attempts.liveness is not None else replace(config.attempts, liveness=live)
     if Path(str(config.camera.source)).is_dir() and not live:  # each photo is one capture
         rules = replace(rules, look_seconds=0, hint_seconds=0)
@@ -89,7 +90,9 @@ def assemble(config: Config, state: Path, bundle: Bundle | None = None, feed: Fe
 
 
 def _attach_devices(kiosk: Kiosk, state: Path, stack: ExitStack) -> Attached:
-    config, inbox, roster = kiosk.config, kiosk.inbox, kiosk.config.claims.roster_notation
+    config = kiosk.config
+    inbox = kiosk.inbox
+    roster = kiosk.config.claims.roster_notation
     attached = Attached()
 
     def attach(part: str, reader: Reader) -> None:
@@ -138,13 +141,16 @@ def serve(kiosk: Kiosk, stop: threading.Event) -> None:
     A restart cannot mend a network camera, and would try a password again that it has refused.
     """
     read_terminal(kiosk.inbox)
-    watchdog, needs_frames = kiosk.doorway.watchdog, not is_rtsp(kiosk.config.camera.source)
+    watchdog = kiosk.doorway.watchdog
+    needs_frames = not is_rtsp(kiosk.config.camera.source)
     watchdog.ready()
-    count, fed = kiosk.feed.count, -math.inf
+    count = kiosk.feed.count
+    fed = -math.inf
     while not stop.is_set():
         kiosk.step()
         if (kiosk.feed.count != count or not needs_frames) and kiosk.feed.now() - fed >= 1:
-            count, fed = kiosk.feed.count, kiosk.feed.now()
+            count = kiosk.feed.count
+            fed = kiosk.feed.now()
             watchdog.note_progress()
 
 

@@ -15,7 +15,8 @@ from edge.matching.sample import Sample
 from edge.vision.hints import Hint
 
 FRAMES = 3
-_SECONDS_TO_GET_READY, _SECONDS_FOR_A_FACE = 2, 15
+_SECONDS_TO_GET_READY = 2
+_SECONDS_FOR_A_FACE = 15
 
 
 class Report(NamedTuple):
@@ -57,10 +58,12 @@ class Trial:
     _ends_at: float = math.inf
 
     def begin(self, loop: Loop) -> None:
-        verifier, rules = loop.connection.refresh(), loop.config.attempts
+        verifier = loop.connection.refresh()
+        rules = loop.config.attempts
         passive = uses_passive_check(rules.liveness or True, verifier.bundle)
         self._camera = loop.connection.site.camera.camera(verifier, passive=passive)
-        self._turn, self._turn_seconds = verifier.follow_turn(), rules.turn_seconds
+        self._turn = verifier.follow_turn()
+        self._turn_seconds = rules.turn_seconds
         self._seen_at = loop.feed.now() + _SECONDS_TO_GET_READY
         self._ends_at = self._seen_at + _SECONDS_FOR_A_FACE
 
@@ -77,7 +80,8 @@ class Trial:
         if sample.usable:
             self.samples.append(sample)
         if len(self.samples) == FRAMES:
-            self.findings, self._ends_at = self._camera.examine(self.samples), time + self._turn_seconds
+            self.findings = self._camera.examine(self.samples)
+            self._ends_at = time + self._turn_seconds
             self._turn.add(sample, time)
 
     @property

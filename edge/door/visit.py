@@ -57,7 +57,9 @@ class Visit:
             return None
         if decision.outcome == Outcome.RECAPTURE and decision.captures >= MAX_CAPTURES:
             decision = replace(decision, outcome=Outcome.REJECT)
-        self.decision, self._doubted, self._captured_at = decision, [], time
+        self.decision = decision
+        self._doubted = []
+        self._captured_at = time
         return decision
 
     def _checked(self, match: Decision, camera: KnownCamera, can_wait: bool) -> Decision | None:
@@ -73,7 +75,8 @@ class Visit:
             return None
         if findings.lacks_doorway:
             self.samples.pop()
-            self.detail, self._doubted_looks = findings.surround, self._doubted_looks + 1
+            self.detail = findings.surround
+            self._doubted_looks = self._doubted_looks + 1
             return replace(match, outcome=Outcome.RECAPTURE, hint=Hint.NO_DOORWAY)
         if self.claim.by_pin and not self.claim.head_turn and self.asks_turn != Turn.NEVER and not self.spared_the_turn:
             self.detail = "unsure that the face was live"

@@ -15,11 +15,16 @@ MOST_KEPT = 6
 LEAST_MARGIN = 0.25  # over the bundle's threshold, for a capture to be kept
 
 # Chosen on the dev halves of the ages, regulars and families sets, with `benchmarks.learning`.
-_SURELY_THEM, _MOST_TRUST = 0.5, 1.2  # a capture lifts by what it matched the enrolment beyond this margin, up to that
-_LIFT_A_YEAR, _MOST_LIFT = 0.6, 2.5  # and by more as a face has time to age
-_KNOWN_VISITS, _RECENT_VISITS = 3, 9
-_STRICTNESS, _MOST_RAISE = 0.65, 2.05  # of the way from the bundle's threshold to the person's usual score
-_AWAY_DAYS, _FORGOTTEN_DAYS = 14, 90  # between which the raise eases to nothing
+_SURELY_THEM = 0.5
+_MOST_TRUST = 1.2  # a capture lifts by what it matched the enrolment beyond this margin, up to that
+_LIFT_A_YEAR = 0.6
+_MOST_LIFT = 2.5  # and by more as a face has time to age
+_KNOWN_VISITS = 3
+_RECENT_VISITS = 9
+_STRICTNESS = 0.65
+_MOST_RAISE = 2.05  # of the way from the bundle's threshold to the person's usual score
+_AWAY_DAYS = 14
+_FORGOTTEN_DAYS = 90  # between which the raise eases to nothing
 _FALL_A_DAY = 1 / 90  # of the usual score
 
 
@@ -42,7 +47,8 @@ class Acquaintance(Struct, frozen=True):
         if before is None:
             return cls(visit.day, (visit,), ((visit.day, visit.score),), None)
         recent = [each for each in before.recent if (visit.day - each[0]).days <= _FORGOTTEN_DAYS]
-        recent, usual = [*recent, (visit.day, visit.score)][-_RECENT_VISITS:], None
+        recent = [*recent, (visit.day, visit.score)][-_RECENT_VISITS:]
+        usual = None
         if len(recent) >= _KNOWN_VISITS:  # the upper quartile, so that the owner outweighs somebody who scores lower
             usual = float(np.quantile([score for _, score in recent], 0.75))
         if usual is not None and before.usual_score is not None:

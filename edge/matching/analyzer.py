@@ -22,14 +22,16 @@ class Analyzer(Locator):
     def __init__(self, bundle: Bundle, threads: int = 1) -> None:
         self.experts = ExpertSet(bundle, threads)
         super().__init__(bundle, threads)
-        self.model, self._liveness = bundle.model, bundle.manifest.liveness
+        self.model = bundle.model
+        self._liveness = bundle.manifest.liveness
         self._average_face = bundle.pack("quality")["average_face"]
         self._wear = WearModel(bundle.pack("wear")) if bundle.has_pack("wear") else None
         networks_alone = all(isinstance(card, NetworkCard) for card in bundle.manifest.experts.values())
         self._tolerance = NETWORK if networks_alone else HAND_MADE_FEATURES
 
     def analyze(self, frame: Array, eyes: Array | None = None) -> Sample:
-        sample = self.describe(self.locate(frame := as_bgr(frame), eyes))
+        frame = as_bgr(frame)
+        sample = self.describe(self.locate(frame, eyes))
         if (face := sample.face) is None:
             return sample
         # Both are cut now, since a camera may reuse the frame.
@@ -40,7 +42,8 @@ class Analyzer(Locator):
     def describe(self, face: Face | Hint) -> Sample:
         if isinstance(face, Hint):
             return Sample.faceless(face)
-        observations, wear = self.experts.observe(face), self._wear(face) if self._wear else np.empty(0)
+        observations = self.experts.observe(face)
+        wear = self._wear(face) if self._wear else np.empty(0)
         worn = dict(zip(Accessory, wear.tolist(), strict=False))
         quality = measure(face, self._average_face)._replace(
             covered=max(worn.get(Accessory.SUNGLASSES, 0), worn.get(Accessory.MASK, 0)),

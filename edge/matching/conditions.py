@@ -25,8 +25,10 @@ def linearised(quality: Array) -> Array:
 
 class Conditions:
     def __init__(self, pack: Pack) -> None:
-        self._centre, self._spread = pack["centre"], pack["spread"]
-        self._whitening, self._limit = pack["whitening"], float(pack["limit"])
+        self._centre = pack["centre"]
+        self._spread = pack["spread"]
+        self._whitening = pack["whitening"]
+        self._limit = float(pack["limit"])
 
     def standard(self, quality: Array) -> Array:
         """In standard deviations from the usual; zero where there was no face."""

@@ -5,7 +5,8 @@ import numpy as np
 from edge.arrays import Array, Pack
 
 # For how many people the beliefs about an unknown site count: about its strangers' mean score, and their spread.
-_MEAN_PEOPLE, _SPREAD_PEOPLE = 3, 12
+_MEAN_PEOPLE = 3
+_SPREAD_PEOPLE = 12
 _LEAST_EXPECTED_SCORE = 0.5
 
 EXPECTED_GENUINE_SCORE = "worth"  # its key in the pack: an intercept, then a slope for each condition
@@ -13,10 +14,12 @@ EXPECTED_GENUINE_SCORE = "worth"  # its key in the pack: an intercept, then a sl
 
 class Fusion:
     def __init__(self, pack: Pack) -> None:
-        self._centre, self._spread = pack["centre"], pack["spread"]  # of each expert's impostor scores
+        self._centre = pack["centre"]
+        self._spread = pack["spread"]  # of each expert's impostor scores
         self._correlation = pack["correlation"]
         self._log_weights = pack["log_weights"]  # (1 + conditions, experts)
-        self._intercept, self._slopes = pack[EXPECTED_GENUINE_SCORE][0], pack[EXPECTED_GENUINE_SCORE][1:]
+        self._intercept = pack[EXPECTED_GENUINE_SCORE][0]
+        self._slopes = pack[EXPECTED_GENUINE_SCORE][1:]
         # What strangers are believed to score at a site whose people are not known yet. The belief is
         # pessimistic, so a door with few people is strict, and eases as it learns its own.
         self.site_mean, self.site_spread = pack["site"].tolist()

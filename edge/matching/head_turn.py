@@ -14,7 +14,8 @@ from edge.vision.locator import Locator
 from edge.vision.turn import Pose, TurnModel, change_of_shape
 
 _REMEMBERED = 2  # frames that the next one must be like
-_FAR_TURNED, _POOR_FIT = 0.25, 0.055  # of Quality's turn and misfit: past either, the same face may look like another
+_FAR_TURNED = 0.25
+_POOR_FIT = 0.055  # of Quality's turn and misfit: past either, the same face may look like another
 _SAME_TEXTURE = 0.82  # two people's correlate by 0.76 at most, and a slow turn's next frames by 0.87 at least
 _MOST_TRACKED = 5  # frames in a row, after which the detector and the experts look again
 _MOST_MOMENTS = 120  # that one movement can have: four seconds at 30 frames a second
@@ -62,7 +63,9 @@ class FilmedTurn:
     """Takes the frames of a film one by one, each with its time."""
 
     def __init__(self, matcher: GalleryMatcher, model: TurnModel, locator: Locator) -> None:
-        self._same_face, self._model, self._locator = SameFace(matcher), model, locator
+        self._same_face = SameFace(matcher)
+        self._model = model
+        self._locator = locator
         self._moments: deque[Moment] = deque(maxlen=_MOST_MOMENTS)
         self._origin: Pose | None = None
         self._face: Face | None = None  # of the last moment
@@ -87,7 +90,8 @@ class FilmedTurn:
 
         It declines a face that does not look just like the last one added, and any that would complete the turn.
         """
-        track, self._track = self._track, None
+        track = self._track
+        self._track = None
         if track is None or self._face is None or track.frames >= _MOST_TRACKED:
             return False
         face = self._locator.track(frame, self._face)
@@ -110,4 +114,5 @@ class FilmedTurn:
     def _keep(self, face: Face, moment: Moment, reading: Reading) -> None:
         self._moments.append(moment)
         self._origin = self._origin or moment.pose
-        self._face, self.reading = face, reading
+        self._face = face
+        self.reading = reading

@@ -58,7 +58,9 @@ def identify(
             return Identification(Outcome.REJECT, -math.inf, 1.0, None, len(taken))
         person, score, reliability, usable = _best(matcher, model, taken, lineups)
         if person and usable and reliability >= t_r and not confirms(person, taken):
-            person, reliability, usable = None, _UNSURE, False
+            person = None
+            reliability = _UNSURE
+            usable = False
         if usable and reliability >= t_r:
             return Identification(
                 Outcome.ACCEPT if person else Outcome.REJECT, score, reliability, None, len(taken), person
@@ -87,7 +89,9 @@ def _best(
     by_capture = [each[None].repeat(len(two), 0) for each in claim_free(samples, lineups[0].expert_scores.shape[1])]
     verdicts = model.verdicts(Evidence(*by_candidate, *by_capture))
     *others, score = verdicts.scores[:, -1].tolist()
-    name, reliability, usable = names[two[-1]], float(verdicts.reliabilities[-1, -1]), bool(verdicts.usable[-1, -1])
+    name = names[two[-1]]
+    reliability = float(verdicts.reliabilities[-1, -1])
+    usable = bool(verdicts.usable[-1, -1])
     if score < model.threshold:
         return None, score, reliability, usable
     is_close = any(other >= min(model.threshold, score - _LEAST_LEAD) for other in others) or matcher.shares_face(name)
@@ -101,7 +105,8 @@ def _claims(scoring: Scoring, lineup: Lineup, chosen: Array) -> tuple[Array, Arr
 
     The last must also stand out from all the others, which makes the door stricter where its people look alike.
     """
-    raw, in_cohort = lineup.raw_scores, lineup.in_cohort
+    raw = lineup.raw_scores
+    in_cohort = lineup.in_cohort
     (scores,) = scoring.tnorm_scores(raw[:, chosen], raw[:, in_cohort], in_cohort[chosen])
     scores[-1] = min(scores[-1], scoring.tnorm_scores(raw[:, chosen[-1:]], raw, True)[0, 0])
     return scores, np.count_nonzero(in_cohort) - in_cohort[chosen], lineup.expert_scores[chosen]

@@ -49,8 +49,11 @@ class KnownCamera:
         backdrop: Backdrop,
         live_faces: LiveFaces,
     ) -> None:
-        self._locator, self._matcher, self._passive = locator, matcher, passive
-        self.backdrop, self.live_faces = backdrop, live_faces
+        self._locator = locator
+        self._matcher = matcher
+        self._passive = passive
+        self.backdrop = backdrop
+        self.live_faces = live_faces
         self._unnamed: dict[str, Array] = {}  # templates of the live visitors who came without a name
 
     def watch(self, frame: Array, seconds: float = 0.1) -> bool:
@@ -60,7 +63,8 @@ class KnownCamera:
         """
         if not 0 < seconds <= 60:
             raise FacelatchError(f"a frame stands for more than 0 and at most 60 seconds, not {seconds}")
-        glimpse = Glimpse.of(frame := as_bgr(frame))
+        frame = as_bgr(frame)
+        glimpse = Glimpse.of(frame)
         if not self.backdrop.is_unchanged(glimpse):
             glimpse = replace(glimpse, people=self._locator.people_in(frame))
         if is_new := self.backdrop.watch(glimpse, seconds):
@@ -81,7 +85,8 @@ class KnownCamera:
         surround = self.surround(samples)
         if self._passive is None:
             return Findings(surround, None, None)
-        in_the_doorway, appearance = surround == Surround.DOORWAY, self._passive.appearance(samples)
+        in_the_doorway = surround == Surround.DOORWAY
+        appearance = self._passive.appearance(samples)
         impression = self._passive.impression(samples, in_the_doorway=in_the_doorway)
         if appearance is None or not self.live_faces.known:
             return Findings(surround, impression, None)
@@ -109,5 +114,6 @@ class KnownCamera:
             scores = self._matcher.score(samples[0], np.array(list(self._unnamed.values())))
             if scores.max() >= self._matcher.threshold:
                 return list(self._unnamed)[scores.argmax()]
-        self._unnamed[name := uuid4().hex] = self._matcher.make_template(samples)
+        name = uuid4().hex
+        self._unnamed[name] = self._matcher.make_template(samples)
         return name

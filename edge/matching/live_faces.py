@@ -5,12 +5,15 @@ import numpy as np
 from edge.arrays import Array
 from edge.matching.passive import Appearance
 
-MOST_PEOPLE, MOST_VISITS = 50, 9  # the latest people, and the latest visits of each
-ENOUGH_VISITS, ENOUGH_PEOPLE = 8, 5  # either will do, so that a household gets there too
+MOST_PEOPLE = 50
+MOST_VISITS = 9  # the latest people, and the latest visits of each
+ENOUGH_VISITS = 8
+ENOUGH_PEOPLE = 5  # either will do, so that a household gets there too
 # Between the people at one camera. They are fixed, or a few pictures that got in would widen them.
 _SPREADS = np.array(Appearance(log_odds=2.0, log_contrast=0.2, log_colour_range=0.2))
 _USUAL_COLOURS = 1.5  # spreads within which contrast and colour count for nothing
-_AS_USUAL, _NOT_FAR_BELOW = 2.1, 3.5  # spreads below the usual face
+_AS_USUAL = 2.1
+_NOT_FAR_BELOW = 3.5  # spreads below the usual face
 
 
 class LiveFaces:
@@ -31,10 +34,12 @@ class LiveFaces:
     def note(self, person: str, appearance: Appearance) -> None:
         earlier = self.visits.pop(person, np.empty((0, len(appearance))))
         self.visits[person] = np.vstack([earlier, appearance])[-MOST_VISITS:]
-        self.visits, self._usual = dict(list(self.visits.items())[-MOST_PEOPLE:]), None
+        self.visits = dict(list(self.visits.items())[-MOST_PEOPLE:])
+        self._usual = None
 
     def forget(self) -> None:
-        self.visits, self._usual = {}, None
+        self.visits = {}
+        self._usual = None
 
     def as_usual(self, appearance: Appearance) -> bool:
         """Whether it is so like the live faces here that no picture would be."""

@@ -35,7 +35,8 @@ class Appearance(NamedTuple):
 
 class PassiveCheck:
     def __init__(self, card: LivenessCard, graph: Graph) -> None:
-        self._card, self._graph = card, graph
+        self._card = card
+        self._graph = graph
         self._known: WeakKeyDictionary[Sample, Array] = WeakKeyDictionary()
 
     def impression(self, samples: Sequence[Sample], *, in_the_doorway: bool = False) -> Impression:
@@ -46,7 +47,8 @@ class PassiveCheck:
         if not (seen := _readable(samples)):
             return Impression.DOUBTFUL
         probabilities = [self._probabilities(each).mean() for each in seen]
-        card, mean = self._card, np.exp(np.mean(np.log(np.add(probabilities, _TINY))))
+        card = self._card
+        mean = np.exp(np.mean(np.log(np.add(probabilities, _TINY))))
         if mean >= (card.live_above if in_the_doorway or len(seen) > 1 else card.live_alone_above):
             return Impression.PLAUSIBLE
         is_picture = mean < card.picture_below and any(each.enrolment_fault is None for each in seen)
@@ -62,7 +64,8 @@ class PassiveCheck:
         live = self._probabilities(sample)
         means, spreads = cv2.meanStdDev(cv2.cvtColor(sample.face.colour_crop[8:68, 8:56], cv2.COLOR_BGR2YCrCb))
         log_odds = np.mean(np.log(live + _TINY) - np.log(1 - live + _TINY))
-        contrast, colour_range = (spreads[0, 0] + 1) / (means[0, 0] + 1), spreads[1, 0] + 1
+        contrast = (spreads[0, 0] + 1) / (means[0, 0] + 1)
+        colour_range = spreads[1, 0] + 1
         return Appearance(float(log_odds), float(np.log(contrast)), float(np.log(colour_range)))
 
     def _probabilities(self, sample: Sample) -> Array:

@@ -17,12 +17,16 @@ MAX_ENROLMENT_PHOTOS = 100
 _ONE_PERSON = 1.8  # the normalised score that ties one enrolment photo to others
 _STILL_THEM = 0.75  # of the threshold: new photos of a name may be years from the old
 # A second name needs more than an accept, and more again for each tenfold of people, who bring look-alikes.
-_ONE_FACE, _ONE_FACE_PER_TENFOLD = 0.3, 0.6
+_ONE_FACE = 0.3
+_ONE_FACE_PER_TENFOLD = 0.6
 
 
 class Enroller:
     def __init__(self, model: str, matcher: GalleryMatcher, decision_model: DecisionModel, gallery: Gallery) -> None:
-        self._model, self._matcher, self._decision_model, self._gallery = model, matcher, decision_model, gallery
+        self._model = model
+        self._matcher = matcher
+        self._decision_model = decision_model
+        self._gallery = gallery
 
     def select(self, person: str, name: str, samples: Iterable[Sample]) -> tuple[list[Sample], list[str]]:
         """The photos to enrol, and the doubt if a minority of them was left out as somebody else's."""
@@ -51,7 +55,8 @@ class Enroller:
         """Whether the photos show the face that the person is enrolled with; None if there is none to compare."""
         if (template := self._matcher.template_if_any(person)) is None:
             return None
-        face, threshold = self._gallery.same_face_as(person), self._decision_model.calibration.threshold
+        face = self._gallery.same_face_as(person)
+        threshold = self._decision_model.calibration.threshold
         scores = [self._matcher.score(sample, template[None], person, face)[0] for sample in samples]
         share = _STILL_THEM if self._decision_model.scoring.compares_people else 1
         return bool(max(scores) >= share * threshold)
@@ -80,14 +85,17 @@ class Enroller:
         for name in self._gallery.lacking(self._model):
             self._matcher.template_if_any(name)
         frontal = min(samples, key=lambda sample: sample.quality.turn if sample.quality else np.inf)
-        best, found, people = -np.inf, None, 0
+        best = -np.inf
+        found = None
+        people = 0
         for names, templates in self._gallery.templates(self._model):
             raw = self._matcher.raw(frontal, templates)
             if names[raw.argmax()] == person:
                 raw[raw.argmax()] = -np.inf
             people += len(names)
             if raw.max() > best:
-                best, found = raw.max(), names[raw.argmax()]
+                best = raw.max()
+                found = names[raw.argmax()]
         if found is None:
             return None
         first = self._gallery.same_face_as(found) or found

@@ -11,7 +11,8 @@ from edge.matching.evidence import AttemptScores, Evidence
 from edge.vision.quality import Quality
 
 _UNSURE = 0.5
-_LIKENESS, _SHARPNESS = Quality._fields.index("likeness"), Quality._fields.index("sharpness")
+_LIKENESS = Quality._fields.index("likeness")
+_SHARPNESS = Quality._fields.index("sharpness")
 _GENUINE = 1  # the column of the calibrated graph's output
 
 
@@ -45,7 +46,8 @@ class PaperReliability:
     """A ranking of decisions, not a frequency. It is zero for a capture that is not usable."""
 
     def __init__(self, form: PaperForm, mixtures: "ReliabilityMixtures") -> None:
-        self._form, self._mixtures = form, mixtures
+        self._form = form
+        self._mixtures = mixtures
 
     def reliabilities(self, evidence: Evidence, attempts: AttemptScores, threshold: float) -> Array:
         reliabilities = np.zeros(attempts.scores.shape)
@@ -61,8 +63,10 @@ class ReliabilityMixtures:
     """Equation 8, with equal priors: one mixture for the measures of correct decisions, and one for wrong ones."""
 
     def __init__(self, pack: Pack, correct: Graph, wrong: Graph) -> None:
-        self._centre, self._spread = pack["centre"], pack["spread"]
-        self._correct, self._wrong = correct, wrong
+        self._centre = pack["centre"]
+        self._spread = pack["spread"]
+        self._correct = correct
+        self._wrong = wrong
 
     def __call__(self, measures: Array) -> Array:
         standard = ((measures - self._centre) / self._spread).astype(np.float32)
@@ -75,8 +79,10 @@ def sigmoid(log_odds: Array) -> Array:
 
 def paper_measures(form: PaperForm, scores: Array, baselines: Array, quality: Array, threshold: float) -> Array:
     """(trials, n): QM1 to QMn for the form En. `quality` has a `Quality` in each row."""
-    qm1, qm2 = abs(scores - threshold), scores + 2 * baselines
-    qm3, qm4 = quality[:, _LIKENESS], quality[:, _SHARPNESS]
+    qm1 = abs(scores - threshold)
+    qm2 = scores + 2 * baselines
+    qm3 = quality[:, _LIKENESS]
+    qm4 = quality[:, _SHARPNESS]
     return np.stack([qm1, qm2, qm3, qm4][: int(form[1])], axis=1)
 
 

@@ -14,7 +14,9 @@ from edge.matching.fusion import Fusion
 _LEAST_SHORTFALL = 0.5
 _FEW_PEOPLE = 3  # a cohort of so many leaves half the doubt of none
 _SCORE_REACH = 12  # past this many standard deviations a score says no more
-_WEAKEST_LINK, _STRONG_LINK, _DEEPEST_DIP = 5.0, 11.0, 0.5  # of fused scores before normalisation; chosen on dev
+_WEAKEST_LINK = 5.0
+_STRONG_LINK = 11.0
+_DEEPEST_DIP = 0.5  # of fused scores before normalisation; chosen on dev
 
 
 class Scoring(Protocol):
@@ -42,7 +44,8 @@ class PaperScoring:
     compares_people = False
 
     def __init__(self, conditions: Conditions, threshold: float = np.inf) -> None:
-        self.conditions, self._threshold = conditions, threshold
+        self.conditions = conditions
+        self._threshold = threshold
 
     def raw_scores(self, expert_scores: Array, quality: Array) -> Array:
         return expert_scores[..., 0]
@@ -67,7 +70,9 @@ class FusedScoring:
     compares_people = True
 
     def __init__(self, conditions: Conditions, fusion: Fusion, threshold: float = np.inf) -> None:
-        self.conditions, self._fusion, self._threshold = conditions, fusion, threshold
+        self.conditions = conditions
+        self._fusion = fusion
+        self._threshold = threshold
 
     def raw_scores(self, expert_scores: Array, quality: Array) -> Array:
         return self._fusion.fuse(expert_scores, self.conditions.standard(quality))
@@ -77,7 +82,8 @@ class FusedScoring:
     ) -> Array:
         """A score that would be accepted falls short by as much as the rival's is higher."""
         mean, spread = self._fusion.strangers(raw, cohort, in_cohort)
-        scores, rival_lead = (raw - mean) / spread, (rival - raw) / spread
+        scores = (raw - mean) / spread
+        rival_lead = (rival - raw) / spread
         outranked = (scores >= self._threshold) & (rival_lead > 0)
         return np.asarray(np.where(outranked, self._threshold - np.maximum(rival_lead, _LEAST_SHORTFALL), scores))
 
@@ -89,8 +95,10 @@ class FusedScoring:
         disagreement = self._fusion.disagreement(evidence.expert_scores, conditions)
         by_capture = [scores[..., None], expected[..., None], disagreement[..., None], conditions]
         means = _running_means(np.concatenate(by_capture, axis=-1), expected**2, usable)
-        mean_score, mean_expected = means[..., 0:1], means[..., 1:2]
-        mean_disagreement, mean_conditions = means[..., 2:3], means[..., 3:]
+        mean_score = means[..., 0:1]
+        mean_expected = means[..., 1:2]
+        mean_disagreement = means[..., 2:3]
+        mean_conditions = means[..., 3:]
 
         capped_score = np.minimum(mean_score, _SCORE_REACH)
         small_door = _FEW_PEOPLE / (evidence.cohort_sizes[..., None] + _FEW_PEOPLE)

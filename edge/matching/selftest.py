@@ -17,7 +17,8 @@ def self_test(bundle: Bundle) -> None:
     """Noise is not accepted, a texture scores higher against itself than against another, and R is a number."""
     rng = np.random.default_rng(0)
     pictures = [cv2.resize(rng.integers(0, 256, (24, 24, 3), np.uint8), (240, 240)) for _ in range(2)]
-    eyes, gallery = np.array([90 + 100j, 150 + 100j]), MemoryGallery()
+    eyes = np.array([90 + 100j, 150 + 100j])
+    gallery = MemoryGallery()
     try:
         verifier = Verifier(bundle, gallery=gallery)
         owner, other = (verifier.matcher.describe(Region(each, eyes)) for each in pictures)

@@ -36,7 +36,8 @@ def decide(verifier: Verifier, person: str, frame: Array) -> object:
 
 
 def time_stages(verifier: Verifier, person: str, frames: Sequence[Array], threads: int = 1) -> Times:
-    times, analyzer = Times(), Analyzer(verifier.bundle, threads)
+    times = Times()
+    analyzer = Analyzer(verifier.bundle, threads)
     for frame in frames:
         face = times.of("the face and its landmarks", analyzer.locate, frame)
         if isinstance(face, Face):

@@ -100,7 +100,8 @@ class Tree:
 
     def _downward(self, x: Array) -> Statistics:
         log_likelihoods, powers, posteriors, messages = self._upward(x)
-        pairs, moments = [], []
+        pairs = []
+        moments = []
         for i, table in enumerate(self.tables):
             ratio = (posteriors[self.parents[i]] if i else 1) / messages[i]
             pairs.append((ratio.T @ posteriors[i]).astype(np.float64) * table)

@@ -12,19 +12,25 @@ import numpy as np
 from edge.arrays import Array
 from edge.vision.turn import Pose
 
-_TURN, _NOSE_MOVED = 0.1, 0.12  # by the turn model, and by the landmarks alone
+_TURN = 0.1
+_NOSE_MOVED = 0.12  # by the turn model, and by the landmarks alone
 _FRONTAL = 0.2  # a turn starts no further to a side than this
 _ASIDE = 0.05  # and in a film it ends this far to its side of the front, and of the first frame
-_NARROWING, _NARROWING_COST = 0.85, 0.7  # a face that keeps less of its width must turn further: paper narrows more
+_NARROWING = 0.85
+_NARROWING_COST = 0.7  # a face that keeps less of its width must turn further: paper narrows more
 _ON_THE_WAY = (0.08, 0.85)  # of the whole turn: two photos shown in a row have no frame there
 _NOSE_TO_TURN = 0.65
 _STEP_PER_CHANGE = 0.4  # the longest step that a change of shape bears out, over the root of that change
-_SEEN_TO_MOVE, _BESIDE_THE_LONGEST = 0.08, 0.045  # of a turn, in such steps: in all, and without its longest
-_LEAST_STEPS, _LEAST_SECONDS = 3, 0.35  # either will do
+_SEEN_TO_MOVE = 0.08
+_BESIDE_THE_LONGEST = 0.045  # of a turn, in such steps: in all, and without its longest
+_LEAST_STEPS = 3
+_LEAST_SECONDS = 0.35  # either will do
 _MOVING = 0.04  # of its greatest change of shape, for a step of a movement to count toward those
 # A head takes time to start and to stop, so a long step of a film has another beside it.
-_FREE_STEP, _SPEED_RATIO = 0.035, 3.5
-_FREE_CHANGE, _CHANGE_RATIO = 0.03, 4.5
+_FREE_STEP = 0.035
+_SPEED_RATIO = 3.5
+_FREE_CHANGE = 0.03
+_CHANGE_RATIO = 4.5
 _LONGEST_GAP = 0.35  # seconds without a frame of the face, in which a still could take another's place
 
 
@@ -51,7 +57,8 @@ class Reading(NamedTuple):
 
 def read_stills(poses: Sequence[Pose]) -> Reading:
     """From the first pose, through one on the way, to the last."""
-    first, last = poses[0], poses[-1]
+    first = poses[0]
+    last = poses[-1]
     if not _is_turn(first, last, last.width / first.width):
         return Reading()
     shares = [(pose.turn - first.turn) / (last.turn - first.turn) for pose in poses]
@@ -64,7 +71,8 @@ def read_film(origin: Pose, moments: Sequence[Moment]) -> Reading:
     It may run either way, so that a head which went too fast to be followed counts on its way back. It is measured
     against the `origin` too, since coming back from the keypad to the front is no turn.
     """
-    poses, reach = [each.pose for each in moments], (moments[-1].pose.turn - origin.turn) / _TURN
+    poses = [each.pose for each in moments]
+    reach = (moments[-1].pose.turn - origin.turn) / _TURN
     steps, jumps = _steps(moments)
     begin = int(np.flatnonzero(jumps)[-1]) + 1 if jumps.any() else 0
     course = np.concatenate([[0], steps[begin:].cumsum()])
@@ -80,9 +88,12 @@ def read_film(origin: Pose, moments: Sequence[Moment]) -> Reading:
 
 def _turn_from(poses: Sequence[Pose], origin: Pose) -> Side | None:
     """From the first pose to any later one, since the landmarks of a head that went too far say little."""
-    frontal, narrowest, widest = poses[0], poses[0].width, poses[0].width
+    frontal = poses[0]
+    narrowest = poses[0].width
+    widest = poses[0].width
     for turned in poses[1:]:
-        narrowest, widest = min(narrowest, turned.width), max(widest, turned.width)  # paper can be swivelled and back
+        narrowest = min(narrowest, turned.width)
+        widest = max(widest, turned.width)  # paper can be swivelled and back
         sign = 1 if turned.turn > frontal.turn else -1
         aside = min(sign * turned.turn, sign * (turned.turn - origin.turn)) >= _ASIDE
         if aside and _is_turn(frontal, turned, narrowest / widest):

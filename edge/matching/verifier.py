@@ -40,7 +40,8 @@ class Verifier:
     def __init__(
         self, bundle: Bundle, threads: int = 1, t_r: float | None = None, gallery: Gallery | None = None
     ) -> None:
-        self.bundle, self._threads = bundle, threads
+        self.bundle = bundle
+        self._threads = threads
         self._analyzer = Analyzer(bundle, threads)
         self._decision_model = DecisionModel(bundle)
         self._gallery = MemoryGallery() if gallery is None else gallery
@@ -118,7 +119,8 @@ class Verifier:
             evidence = tnorm_scores, cohort_sizes, expert_scores, *claim_free(taken, expert_scores.shape[1])
             attempt = Evidence(*(each[None] for each in evidence))
             verdicts = self._decision_model.verdicts(attempt, own_threshold=known.threshold)
-            score, reliability = float(verdicts.scores[0, -1]), float(verdicts.reliabilities[0, -1])
+            score = float(verdicts.scores[0, -1])
+            reliability = float(verdicts.reliabilities[0, -1])
             if stands(verdicts, self.t_r)[0, -1]:
                 outcome = Outcome.ACCEPT if score >= self.threshold else Outcome.REJECT
                 return Decision(outcome, score, reliability, None, len(taken))
@@ -136,9 +138,12 @@ class Verifier:
         """
         if not isinstance(day, date):
             raise FacelatchError(f"a day is a datetime.date, not {type(day).__name__}")
-        self.today = day = date.fromordinal(day.toordinal())  # without any time of day
-        person, samples = clean_name(person), list(islice(samples, MAX_CAPTURES))
-        anchor, before = self.matcher.template(person), self.acquaintance(person)
+        day = date.fromordinal(day.toordinal())  # without any time of day
+        self.today = day
+        person = clean_name(person)
+        samples = list(islice(samples, MAX_CAPTURES))
+        anchor = self.matcher.template(person)
+        before = self.acquaintance(person)
         if not (self.learns and samples) or (before and before.last_day >= day):
             return False
         decision = self.verify(person, samples)
@@ -164,10 +169,12 @@ class Verifier:
         return self._known(clean_name(person)).threshold
 
     def _known(self, person: str) -> Known:
-        anchor, threshold = self.matcher.template(person)[None], self.threshold
+        anchor = self.matcher.template(person)[None]
+        threshold = self.threshold
         if (learnt := self.acquaintance(person)) is None:
             return Known(anchor, np.empty(0), threshold)
-        lifts, own_threshold = learnt.lifts(threshold, self.today), learnt.own_threshold(threshold, self.today)
+        lifts = learnt.lifts(threshold, self.today)
+        own_threshold = learnt.own_threshold(threshold, self.today)
         return Known(np.concatenate([anchor, learnt.templates]), lifts, own_threshold)
 
     @property

@@ -12,12 +12,15 @@ from edge.names import clean_name, plain_words
 from edge.store.hashing import hash_secret, matches
 from edge.store.state import Store
 
-SHORTEST_PASSWORD, LONGEST_PASSWORD = 10, 200
+SHORTEST_PASSWORD = 10
+LONGEST_PASSWORD = 200
 
 
 class Administrators:
     def __init__(self, store: Store) -> None:
-        self._db, self._table, self._log = store.db, store.administrators, store.log
+        self._db = store.db
+        self._table = store.administrators
+        self._log = store.log
 
     def all(self) -> list[Administrator]:
         return self._table.all()
@@ -32,7 +35,8 @@ class Administrators:
 
     def free_name(self, name: str) -> str:
         """In the spelling that a new administrator would have."""
-        if not plain_words(name := clean_name(name)):
+        name = clean_name(name)
+        if not plain_words(name):
             raise FacelatchError("an administrator's name needs a letter or a digit")
         if taken := self.get(name):
             raise TakenError(f"the administrator {taken.name!r} exists already: change them, or choose another name")
@@ -69,7 +73,8 @@ class Administrators:
 
     def remove(self, name: str) -> Administrator:
         with self._db.transaction():
-            self._table.delete(administrator := self.need(name))
+            administrator = self.need(name)
+            self._table.delete(administrator)
             self._log.append(Entry(Kind.ADMIN, outcome=Event.REMOVED, detail=administrator.label))
         return administrator
 

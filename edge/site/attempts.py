@@ -21,7 +21,8 @@ from edge.store.learnt import Lesson
 from edge.store.pins import pin_matches
 from edge.store.state import Store
 
-_PIN_ASKED, _PIN_HABIT_SECONDS = "PIN asked for", 120
+_PIN_ASKED = "PIN asked for"
+_PIN_HABIT_SECONDS = 120
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,10 @@ NOBODY_YET = Claim(None, None, None, "\ndoorbell", None)
 
 class Attempts:
     def __init__(self, store: Store, roster: Roster, clock: Clock, rules: AttemptSettings) -> None:
-        self._store, self._roster, self._clock, self._rules = store, roster, clock, rules
+        self._store = store
+        self._roster = roster
+        self._clock = clock
+        self._rules = rules
 
     def claim(self, verifier: Verifier, credential: Credential) -> Claim:
         person = self._roster.claimed(credential)
@@ -92,7 +96,8 @@ class Attempts:
 
     def charge(self, claim: Claim, uptime: float) -> None:
         """Counts the attempt against its claim."""
-        store, rules = self._store, self._rules
+        store = self._store
+        rules = self._rules
         with store.db.transaction():
             store.lockouts.charge(claim.counted_as, uptime, rules.lockout_attempts, rules.lockout_seconds)
             store.db.set(_PIN_ASKED, store.db.wall() if claim.by_pin else None)

@@ -17,7 +17,8 @@ from edge.store.migration import key_of_unsigned_backup
 from edge.store.scratch import CHUNK, Scratch, scratch_copy
 from edge.store.state import Store
 
-_MARK, _MAC_BYTES = b"facelatch backup", 32
+_MARK = b"facelatch backup"
+_MAC_BYTES = 32
 
 
 def back_up(store: Store, door_key: Keys, target: Path) -> None:
@@ -77,7 +78,8 @@ def read_backup(path: Path, keys: Sequence[Keys]) -> Iterator[Backup]:
 
 def _signer_of(path: Path, keys: Sequence[Keys]) -> Keys | None:
     """None if it bears no signature."""
-    left, signers = path.stat().st_size - len(_MARK) - _MAC_BYTES, [key.signer("backup") for key in keys]
+    left = path.stat().st_size - len(_MARK) - _MAC_BYTES
+    signers = [key.signer("backup") for key in keys]
     with path.open("rb") as file:
         while left > 0 and (chunk := file.read(min(CHUNK, left))):
             left -= len(chunk)

@@ -25,9 +25,12 @@ class CameraMemory:
     """Other settings are another camera, which starts afresh. What a recording shows is known only while it plays."""
 
     def __init__(self, store: Store, settings: CameraSettings) -> None:
-        self._store, self._table, self._lasting = store, store.learnt, is_camera(settings.source)
+        self._store = store
+        self._table = store.learnt
+        self._lasting = is_camera(settings.source)
         self._source = msgspec.json.encode(msgspec.structs.replace(settings, password_file=None)).decode()
-        self._backdrop, self._live_faces = Backdrop(), LiveFaces()
+        self._backdrop = Backdrop()
+        self._live_faces = LiveFaces()
         self._forgotten: int | None = None
         self._version: object = None
 
@@ -40,7 +43,8 @@ class CameraMemory:
     def keep_backdrop(self) -> None:
         if not (self._lasting and self._backdrop.known):
             return
-        np.savez_compressed(content := io.BytesIO(), allow_pickle=False, **self._backdrop.kept())
+        content = io.BytesIO()
+        np.savez_compressed(content, allow_pickle=False, **self._backdrop.kept())
         with self._store.db.transaction():
             if self._table.times_forgotten(Lesson.BACKDROP) == self._forgotten:
                 self._table.put(Lesson.BACKDROP, self._source, None, content.getvalue())
@@ -72,11 +76,13 @@ class CameraMemory:
 
     def _refresh(self) -> None:
         if (forgotten := self._table.times_forgotten(Lesson.BACKDROP)) != self._forgotten:
-            content, self._forgotten = self._table.get(Lesson.BACKDROP, self._source), forgotten
+            content = self._table.get(Lesson.BACKDROP, self._source)
+            self._forgotten = forgotten
             self._backdrop = Backdrop(dict(np.load(io.BytesIO(content)))) if content else Backdrop()
         if (version := self._table.version(Lesson.LIVE_FACES)) != self._version:
             rows = self._table.of_everybody(Lesson.LIVE_FACES, self._source).items()
-            self._live_faces, self._version = LiveFaces({person: _appearances(each) for person, each in rows}), version
+            self._live_faces = LiveFaces({person: _appearances(each) for person, each in rows})
+            self._version = version
 
 
 def _appearances(content: bytes) -> Array:

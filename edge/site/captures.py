@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from edge.site.site import Site
 
-_DRIFT, _DRIFT_CAPTURES = 1.5, 30  # standard deviations from the calibration captures, and the captures to tell
+_DRIFT = 1.5
+_DRIFT_CAPTURES = 30  # standard deviations from the calibration captures, and the captures to tell
 # For each measure, what a low and a high mean look like. Only the poor directions have words.
 _DRIFTS = {
     "likeness": ("unlike the training faces in light or pose", None),

@@ -14,10 +14,12 @@ _PROBATION = DAY  # of the door's running time
 
 class Clock:
     def __init__(self, db: Database, clock_set_file: str | None) -> None:
-        self._db, self._clock_set_file = db, clock_set_file
+        self._db = db
+        self._clock_set_file = clock_set_file
 
     def now(self) -> Moment:
-        wall, latest = self._db.wall(), self._db.get("latest time") or 0
+        wall = self._db.wall()
+        latest = self._db.get("latest time") or 0
         if not self._is_set() or wall < latest - _SLACK:
             return Moment(latest, trusted=False)
         return Moment(max(wall, latest), trusted=True)
@@ -28,7 +30,9 @@ class Clock:
 
     def note(self, uptime: float) -> None:
         """Remembers how late it has been. Call it inside a transaction."""
-        wall, latest, leapt = self._db.wall(), self._db.get("latest time"), self._db.get("clock leapt")
+        wall = self._db.wall()
+        latest = self._db.get("latest time")
+        leapt = self._db.get("clock leapt")
         if self._is_set() and latest and wall > latest + _LEAP and (leapt is None or uptime < leapt + _PROBATION):
             self._db.set("clock leapt", uptime if leapt is None else leapt)
             return
@@ -38,7 +42,8 @@ class Clock:
 
     def vouch(self) -> None:
         """Whoever sets a date vouches for the clock, which mends one that ran ahead for long."""
-        wall, latest = self._db.wall(), self._db.get("latest time")
+        wall = self._db.wall()
+        latest = self._db.get("latest time")
         if self._is_set() and (not latest or wall <= latest + _LEAP):
             self._db.set("latest time", wall)
 

@@ -25,8 +25,10 @@ learnt.json   What this door has kept of your visits: their days and scores, the
 
 def export_person(site: Site, who: str) -> bytes:
     """A zip, which is not encrypted. That it was made is logged."""
-    store, roster = site.store, site.roster
-    person, content = roster.need(who), io.BytesIO()
+    store = site.store
+    roster = site.roster
+    person = roster.need(who)
+    content = io.BytesIO()
     roster.log(person, Event.DATA_EXPORTED)
     schedule = store.schedules.get(person.schedule or "")
     record = as_json(roster.describe(person)) | {

@@ -18,7 +18,8 @@ class ListedDoor(NamedTuple):
     @property
     def state(self) -> str:
         """In words, which say whether it has confirmed."""
-        standing, is_locked_down = self.standing, self.mode == Mode.LOCKDOWN
+        standing = self.standing
+        is_locked_down = self.mode == Mode.LOCKDOWN
         if standing is None:
             return str(self.mode)
         if self.is_told_to_lock_down and standing.heard is not None and standing.release is None:
@@ -56,10 +57,12 @@ def doors_by(site: Site, standing: Standing | None) -> list[ListedDoor]:
 
     def listed(name: str, mode: str, other: DoorStanding | None) -> ListedDoor:
         hours = site.modes.open_hours(name or None)
-        schedule = hours and (found.name if (found := store.schedules.get(hours.schedule)) else "a damaged schedule")
-        return ListedDoor(
-            name, mode, store.rules.locks_down(name or None), schedule or None, bool(hours and hours.after_first), other
-        )
+        schedule = None
+        if hours:
+            found = store.schedules.get(hours.schedule)
+            schedule = found.name if found else "a damaged schedule"
+        is_told_to_lock_down = store.rules.locks_down(name or None)
+        return ListedDoor(name, mode, is_told_to_lock_down, schedule, bool(hours and hours.after_first), other)
 
     own = listed(standing.name if standing else "", site.modes.now(), None)
     return [own, *(listed(each.name, each.mode, each) for each in (standing.doors if standing else ()))]

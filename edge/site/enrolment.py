@@ -75,7 +75,9 @@ def examine(
 
 class Enrolment:
     def __init__(self, store: Store, roster: Roster, models: Models) -> None:
-        self._store, self._roster, self._models = store, roster, models
+        self._store = store
+        self._roster = roster
+        self._models = models
 
     def check(self, request: Request) -> Person | None:
         """What can be refused before anybody has stood for photos. Returns the person, if the name is theirs."""
@@ -126,7 +128,8 @@ class Enrolment:
         self, person: Person, samples: Sequence[Sample], request: Request
     ) -> tuple[Enrolled, int, bool, list[str]]:
         """The face data, the number of new photos in it, whether it is the face that the person had, and any doubts."""
-        verifier, faces = self._models.verifier(), self._store.faces
+        verifier = self._models.verifier()
+        faces = self._store.faces
         good, same_face, twin, doubts = examine(verifier.enroller, faces, person, samples, faces.label)
         if request.add and not same_face:
             raise EnrolmentError(

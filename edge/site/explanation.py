@@ -24,7 +24,8 @@ def explain(site: Site, who: str, at: float | None = None, door: str | None = No
     """Of a person or a badge. Only now, with no time given, do a lockout and a wrong clock count."""
     store = site.store
     roster = site.roster
-    person, credential = roster.find(who), None
+    person = roster.find(who)
+    credential = None
     if person is None and (person := roster.claimed(Typed(who))):
         credential = BadgeRead(who)
     if person is None:

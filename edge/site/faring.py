@@ -9,8 +9,10 @@ from edge.access.events import PASSED_TO_THE_PANEL, Event, Kind
 from edge.store.log_filter import Filter
 from edge.store.state import Store
 
-_VISITS, _SEARCHED = 10, 400  # of a person, and of everybody
-_LEAST_VISITS, _TROUBLED = 3, 0.5
+_VISITS = 10
+_SEARCHED = 400  # of a person, and of everybody
+_LEAST_VISITS = 3
+_TROUBLED = 0.5
 
 
 class Faring(NamedTuple):

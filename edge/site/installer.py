@@ -21,9 +21,14 @@ from edge.store.state import Store
 
 class Installer:
     def __init__(self, store: Store, trusted_key: Path, threads: int = 1) -> None:
-        self._db, self._log, self._faces, self._bundles = store.db, store.log, store.faces, store.bundles
+        self._db = store.db
+        self._log = store.log
+        self._faces = store.faces
+        self._bundles = store.bundles
         self._learnt = store.learnt
-        self._guard, self._trusted_key, self._threads = store.guard, trusted_key, threads
+        self._guard = store.guard
+        self._trusted_key = trusted_key
+        self._threads = threads
 
     def current(self) -> Bundle:
         """The installed bundle, or else the starter."""
@@ -88,7 +93,8 @@ class Installer:
             show("nobody is enrolled, so the bundles are not compared")
             return ""
         try:
-            self_test(current := self._bundles.current())
+            current = self._bundles.current()
+            self_test(current)
         except BundleError as error:  # a new bundle is the remedy for that
             show(f"not compared with the current bundle: {error}")
             return ""

@@ -23,7 +23,8 @@ from edge.store.audit import DAY
 from edge.store.lockouts import code_claim
 from edge.vision.region import Region
 
-DAYS, MOST_DAYS = 14, 366  # for which a code works
+DAYS = 14
+MOST_DAYS = 366  # for which a code works
 MAX_CONSENT_TEXT = 600  # characters, which fit on the smallest screen
 _DIGITS = 8
 _BARRED = (Refusal.DAMAGED, Refusal.DISABLED, Refusal.EXPIRED, Refusal.OTHER_DOOR)
@@ -63,7 +64,8 @@ def invite(site: Site, people: Iterable[str], days: int = DAYS) -> list[Code]:
     """All of them or none. Each code takes the place of the person's last, and is never shown again."""
     if not 1 <= days <= MOST_DAYS:
         raise FacelatchError(f"a code works for 1 to {MOST_DAYS} days, not {days}")
-    store, codes = site.store, []
+    store = site.store
+    codes = []
     until = day_end(day_of(store.db.wall() + days * DAY))
     with store.db.transaction():
         for person in {each.id: each for each in map(site.roster.need, people)}.values():
@@ -84,9 +86,12 @@ def codes_as_csv(codes: Sequence[Code]) -> str:
 
 def check_code(site: Site, person_id: str, digits: str, door: str | None) -> Answer:
     """Wrong ones are counted here, for all doors together, and lock the code out as wrong PINs do a badge."""
-    store, rules, claim = site.store, site.config.attempts, code_claim(person_id)
+    store = site.store
+    rules = site.config.attempts
+    claim = code_claim(person_id)
     with store.db.transaction():
-        person, now = store.people.get(person_id), site.clock.now()
+        person = store.people.get(person_id)
+        now = site.clock.now()
         if person is None or person.invitation is None or not (now.trusted and person.is_invited(now.time)):
             return Answer.WRONG_CODE
         if store.lockouts.locked(claim):
@@ -103,7 +108,8 @@ def take_face(
     site: Site, person_id: str, regions: Sequence[Region], text: str, door: str | None, *, is_sure: bool
 ) -> Answer:
     """Of somebody whose code was just checked, and who agreed to that text. A face that may not be live waits."""
-    person, describe = site.roster.need(person_id), site.models.verifier().matcher.describe
+    person = site.roster.need(person_id)
+    describe = site.models.verifier().matcher.describe
     review = Review.NEW if is_sure and not site.store.rules.get().faces_wait else Review.WAITING
     consent = f"agreed {_at(door)}, to the text {name_of_text(text) if text else 'of the screen'}"
     request = Request(person.id, consent=consent, revision=person.revision, review=review)
@@ -150,7 +156,8 @@ def not_yet_invited(site: Site) -> list[str]:
 
 def set_terms(site: Site, consent_text: str, *, faces_wait: bool) -> None:
     """The log keeps each text under its name, which a person's consent gives."""
-    store, text = site.store, " ".join(consent_text.split()) or None
+    store = site.store
+    text = " ".join(consent_text.split()) or None
     if text and (len(text) > MAX_CONSENT_TEXT or not text.isprintable()):
         raise FacelatchError(f"the consent text is at most {MAX_CONSENT_TEXT} characters, so that the screen holds it")
     with store.db.transaction():

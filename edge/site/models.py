@@ -17,7 +17,10 @@ class Models:
         self, store: Store, preferences: Preferences, clock: Clock, config: Config, given: Bundle | None
     ) -> None:
         """A bundle that is `given` takes the place of the installed one."""
-        self._store, self._preferences, self._config, self._given = store, preferences, config, given
+        self._store = store
+        self._preferences = preferences
+        self._config = config
+        self._given = given
         self._clock = clock
         self._loaded: tuple[str, Verifier] | None = None
         self.at_hand: Callable[[], Bundle | None] = lambda: None  # one that is in memory already, and may be it

@@ -18,12 +18,17 @@ class Modes:
     """Doors are given by name. None at all stands for every door that this machine owns, or a follower's own."""
 
     def __init__(self, store: Store, roster: Roster, clock: Clock) -> None:
-        self._store, self._rules, self._roster, self._clock = store, store.rules, roster, clock
+        self._store = store
+        self._rules = store.rules
+        self._roster = roster
+        self._clock = clock
 
     def now(self) -> Mode:
         if self._rules.locks_down():
             return Mode.LOCKDOWN
-        if (hours := self.open_hours()) is None or (began := self._window_began(hours)) is None:
+        hours = self.open_hours()
+        began = self._window_began(hours) if hours else None
+        if hours is None or began is None:
             return Mode.NORMAL
         has_begun = not hours.after_first or began <= (self._store.db.get(_FIRST_IN) or 0) <= self._clock.now().time
         return Mode.HELD_OPEN if has_begun else Mode.NORMAL
@@ -41,7 +46,8 @@ class Modes:
 
     def _window_began(self, hours: OpenHours) -> float | None:
         """None outside the hours, and wherever the clock, the roster or the schedule cannot be relied on."""
-        door, now = self._roster.door(), self._clock.now()
+        door = self._roster.door()
+        now = self._clock.now()
         if not now.trusted or door.has_old_roster or (schedule := door.schedules.get(hours.schedule)) is None:
             return None
         minutes = schedule.minutes_open(datetime.fromtimestamp(now.time, door.zone))
@@ -61,7 +67,8 @@ class Modes:
     def release(self, doors: Sequence[str] = ()) -> None:
         """A follower ends only the lockdown that it began."""
         with self._store.db.transaction():
-            keys, locked = self._keys(doors), self._rules.get().lockdown
+            keys = self._keys(doors)
+            locked = self._rules.get().lockdown
             if self._store.guard.owner:
                 self._rules.lock_down_here(False)
                 if self._rules.locks_down():
@@ -75,7 +82,8 @@ class Modes:
         """During the hours of the schedule of that name, or with None never."""
         with self._store.db.transaction():
             self._store.guard.require_owner()
-            keys, found = self._keys(doors), None if schedule is None else Schedules(self._store).need(schedule)
+            keys = self._keys(doors)
+            found = None if schedule is None else Schedules(self._store).need(schedule)
             kept = [each for each in self._rules.get().open_hours if doors and each.door not in keys]
             given = [OpenHours(key, found.id, after_first) for key in keys] if found else []
             self._rules.set(open_hours=tuple(sorted([*kept, *given])))

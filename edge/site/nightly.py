@@ -19,7 +19,8 @@ from edge.store.log_filter import HERE, Filter
 from edge.store.state import Store
 
 _HOUR = 3  # of the night; a machine that was off then catches up
-_FIRST_LOOK_SECONDS, _LOOK_SECONDS = 5, 900
+_FIRST_LOOK_SECONDS = 5
+_LOOK_SECONDS = 900
 _LEFT_FREE = 200 * 2**20  # a door that cannot log does not open
 
 
@@ -56,7 +57,8 @@ def back_up_site(site: Site, target: Path) -> None:
 
 def back_up_if_due(site: Site) -> None:
     """A follower makes none: its roster is the owner's, and its log goes there."""
-    store, now = site.store, site.clock.now()
+    store = site.store
+    now = site.clock.now()
     due = datetime.fromtimestamp(now.time).replace(hour=_HOUR, minute=0, second=0)
     target = folder_of(site) / f"nightly-{due:%Y-%m-%d}.backup"
     is_wanted = site.config.backups.enabled and not store.guard.owner and now.trusted and now.time >= due.timestamp()
@@ -94,6 +96,7 @@ def last_backup(store: Store) -> LastBackup:
     def latest(event: Event) -> LogRow | None:
         return next(iter(store.log.read(Filter(kind=Kind.SETTING, outcome=event, door=HERE), limit=1)), None)
 
-    made, failed = latest(Event.BACKED_UP), latest(Event.BACKUP_FAILED)
+    made = latest(Event.BACKED_UP)
+    failed = latest(Event.BACKUP_FAILED)
     has_failed_since = failed and (made is None or failed.id > made.id)
     return LastBackup(made.time if made else None, failed.entry.detail if failed and has_failed_since else None)

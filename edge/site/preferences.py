@@ -16,7 +16,9 @@ _MOST_TURNED_AWAY = 0.5
 
 class Preferences:
     def __init__(self, store: Store) -> None:
-        self._store, self._db, self._log = store, store.db, store.log
+        self._store = store
+        self._db = store.db
+        self._log = store.log
 
     @property
     def t_r(self) -> float | None:

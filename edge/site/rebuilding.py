@@ -31,7 +31,8 @@ def rebuild_templates(db: Database, faces: Faces, bundle: Bundle) -> int:
 
     def started(pool: ThreadPoolExecutor) -> Iterator[_Batch]:
         for start in range(0, len(people), _BATCH):
-            version, stored = faces.version(), ((name, faces.pictures(name)) for name in people[start : start + _BATCH])
+            version = faces.version()
+            stored = ((name, faces.pictures(name)) for name in people[start : start + _BATCH])
             yield _Batch(version, {name: pool.submit(rebuild, pictures) for name, pictures in stored if pictures})
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:  # the graphs and OpenCV run without the interpreter's lock

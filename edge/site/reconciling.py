@@ -31,7 +31,9 @@ class Reconciler:
 
     def __init__(self, store: Store, roster: Roster, source: str) -> None:
         """`source` names the other history."""
-        self._store, self._roster, self._source = store, roster, source
+        self._store = store
+        self._roster = roster
+        self._source = source
         self.taken: list[str] = []
         self.conflicts: list[str] = []
 
@@ -50,7 +52,9 @@ class Reconciler:
             if ours := table.get(theirs.id):
                 merged, taken, conflicts = merge(ours, theirs, new_stamp())
             else:
-                merged, taken, conflicts = theirs, ["as it was then"], []
+                merged = theirs
+                taken = ["as it was then"]
+                conflicts = []
             if merged == ours:
                 continue
             others = {name_key(each.name) for each in table.by_id().values() if each.id != merged.id}
@@ -62,7 +66,8 @@ class Reconciler:
 
     def take_people(self, versions: Sequence[Version]) -> None:
         """All give up their names and badges first, so that two people can have swapped them."""
-        people, changes = self._store.people, []
+        people = self._store.people
+        changes = []
         for version in versions:
             theirs = version.person
             if theirs.damaged or people.was_erased(theirs.id):
@@ -70,7 +75,9 @@ class Reconciler:
             if (ours := people.get(theirs.id)) and not ours.damaged:
                 merged, taken, conflicts = merge(ours, theirs, new_stamp())
             else:
-                merged, taken, conflicts = theirs, ["the whole record"], []
+                merged = theirs
+                taken = ["the whole record"]
+                conflicts = []
             if merged != ours:
                 changes.append((version, ours, merged, taken, conflicts))
                 people.write(making_way(replace(theirs, revoked=())))

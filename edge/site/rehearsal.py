@@ -27,8 +27,10 @@ FEWEST_PEOPLE = 6  # fewer cannot reach the significance below, even if all of t
 _MOST_PHOTOS = 3  # of a person
 _MOST_CLAIMS = 20  # by one stranger
 _FOLDS = 3
-_SIGNIFICANCE, _SIGN_FLIPS = 0.025, 20_000
-_REJECT_MARGIN, _ACCEPT_MARGIN = 0.05, 0.005  # a smaller rise is never called clear
+_SIGNIFICANCE = 0.025
+_SIGN_FLIPS = 20_000
+_REJECT_MARGIN = 0.05
+_ACCEPT_MARGIN = 0.005  # a smaller rise is never called clear
 
 Photos = Sequence[Region]
 
@@ -91,7 +93,8 @@ class Comparison:
 
 def sample_people(faces: Faces) -> list[Photos]:
     """A seeded sample. A second name for one face is left out, since it is no stranger to the first."""
-    names, people = sorted(faces.cohort(sys.maxsize), key=faces.label), []
+    names = sorted(faces.cohort(sys.maxsize), key=faces.label)
+    people = []
     for index in np.random.default_rng(0).permutation(len(names))[:MOST_PEOPLE]:
         people.append(faces.regions(names[index])[:_MOST_PHOTOS])
     return [photos for photos in people if photos]
@@ -119,7 +122,8 @@ class _Stage:
     """One bundle, and doors of its own in memory. Every bundle meets the same attempts."""
 
     def __init__(self, bundle: Bundle, people: Sequence[Photos]) -> None:
-        self._bundle, self._people = bundle, people
+        self._bundle = bundle
+        self._people = people
         self._gallery = MemoryGallery()
         self._verifier = Verifier(bundle, gallery=self._gallery)
         self._stored = [[self._verifier.matcher.describe(region) for region in photos] for photos in people]
@@ -139,12 +143,14 @@ class _Stage:
 
     def _strangers(self) -> Iterator[tuple[int, int, bool]]:
         """Some of the people at a time visit a door of the others, which must not know them as its own."""
-        everyone, rng = np.arange(len(self._people)), np.random.default_rng(0)
+        everyone = np.arange(len(self._people))
+        rng = np.random.default_rng(0)
         for visitors in np.array_split(everyone, _FOLDS):
             enrolled = np.setdiff1d(everyone, visitors)
             if not (len(visitors) and len(enrolled)):
                 continue
-            door = Verifier(self._bundle, gallery=(gallery := MemoryGallery()))
+            gallery = MemoryGallery()
+            door = Verifier(self._bundle, gallery=gallery)
             for person in enrolled.tolist():
                 self._enrol(gallery, person, self._stored[person])
             for visitor in visitors.tolist():

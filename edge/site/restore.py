@@ -40,7 +40,9 @@ class Restored:
 
 def restore(path: Path, state: Path, key: Path | None = None, *, wholly: bool = False, force: bool = False) -> Restored:
     """`wholly` goes back to the backup in everything. `force` takes one of format 1 that its own log contradicts."""
-    folder, given, own = Folder(state), Keys.read(key) if key else None, None
+    folder = Folder(state)
+    given = Keys.read(key) if key else None
+    own = None
     with suppress(StoreError):
         own = Keys.read(folder.key)
     if not (keys := [each for each in (given, own) if each]):
@@ -57,7 +59,8 @@ def restore(path: Path, state: Path, key: Path | None = None, *, wholly: bool = 
                 raise StoreError(
                     f"a door that follows {owner!r} is not restored: join it afresh, in a new state folder"
                 )
-        door_key, old_key = door_key or backup.key, None
+        door_key = door_key or backup.key
+        old_key = None
         if door_key is not own:
             old_key = folder.set_aside(folder.key)
             folder.put_key(door_key)
@@ -96,7 +99,9 @@ def _can_merge(here: Store, backup: Backup) -> bool:
 
 
 def _merge(here: Store, backup: Backup) -> Restored:
-    restored, roster, old = Restored(merged=True), Roster(here, Clock(here.db, None)), backup.store
+    restored = Restored(merged=True)
+    roster = Roster(here, Clock(here.db, None))
+    old = backup.store
     reconciler = Reconciler(here, roster, "the backup")
     with here.db.transaction():
         people = [each for each in old.people.everyone() if not each.damaged]
@@ -124,7 +129,8 @@ def _merge(here: Store, backup: Backup) -> Restored:
 
 
 def _is_damaged(store: Store, person: Person) -> bool:
-    return (current := store.people.get(person.id)) is not None and current.damaged
+    current = store.people.get(person.id)
+    return current is not None and current.damaged
 
 
 def _compare_person(here: Store, roster: Roster, old: Store, person: Person, restored: Restored) -> None:
@@ -142,7 +148,8 @@ def _compare_person(here: Store, roster: Roster, old: Store, person: Person, res
 
 
 def _merge_bundle(here: Store, old: Store, restored: Restored) -> None:
-    (current, previous), (name, _) = here.bundles.names(), old.bundles.names()
+    (current, previous) = here.bundles.names()
+    (name, _) = old.bundles.names()
     try:
         here.bundles.current()
         lacking = current == STARTER and previous is None
@@ -150,7 +157,8 @@ def _merge_bundle(here: Store, old: Store, restored: Restored) -> None:
         lacking = True
     if lacking and name != STARTER:
         with suppress(BundleError):
-            here.bundles.add(bundle := old.bundles.current(), old.bundles.content(name))
+            bundle = old.bundles.current()
+            here.bundles.add(bundle, old.bundles.content(name))
             here.bundles.switch(bundle.name, bundle.model)
             here.log.append(Entry(Kind.BUNDLE, outcome=Event.RESTORED, bundle=bundle.name))
             restored.brought_back.append(f"the bundle {bundle.name}")
@@ -159,7 +167,8 @@ def _merge_bundle(here: Store, old: Store, restored: Restored) -> None:
 
 
 def _replace(folder: Folder, here: Store | None, backup: Backup, door_key: Keys, wholly: bool) -> Restored:
-    restored, new = Restored(merged=False), backup.store
+    restored = Restored(merged=False)
+    new = backup.store
     with ExitStack() as stack:
         if here:
             stack.enter_context(here.db.transaction("EXCLUSIVE"))  # nothing more is written to the one that goes
@@ -196,7 +205,8 @@ def _rejoin_the_site(here: Store | None, new: Store) -> list[str]:
 
 def _keep_tokens(here: Store | None, new: Store) -> list[str]:
     """Any of the backup's may have been revoked since, so only those of the store that goes are valid afterwards."""
-    backed_up, valid = new.tokens.all(), []
+    backed_up = new.tokens.all()
+    valid = []
     with suppress(StoreError):
         valid = here.tokens.all() if here else []
     new.tokens.clear()
@@ -207,7 +217,8 @@ def _keep_tokens(here: Store | None, new: Store) -> list[str]:
 
 def _keep_administrators(here: Store | None, new: Store) -> list[str]:
     """As with tokens. A password's hash is keyed by its store, so those of another door's cannot be kept either."""
-    backed_up, present = new.administrators.all(), []
+    backed_up = new.administrators.all()
+    present = []
     with suppress(StoreError):
         present = here.administrators.all() if here else []
     valid = present if here and here.db.keys.secret == new.db.keys.secret else []
@@ -219,7 +230,8 @@ def _keep_administrators(here: Store | None, new: Store) -> list[str]:
 
 
 def _administrators_held_back(earlier: list[Administrator], valid: list[Administrator]) -> list[str]:
-    names, lines = {each.name for each in valid}, {}
+    names = {each.name for each in valid}
+    lines = {}
     for each in earlier:
         who = f"the administrator {each.name}" if each.name else "the password"
         if each.name not in names:
@@ -233,7 +245,8 @@ def _administrators_held_back(earlier: list[Administrator], valid: list[Administ
 def _keep_out(here: Store, new: Store) -> list[str]:
     """The store that goes is another door's, or partly damaged. Whom it is known to have shut out stays out."""
     roster = Roster(new, Clock(new.db, None))
-    reconciler, versions = Reconciler(new, roster, "the store that was here"), []
+    reconciler = Reconciler(new, roster, "the store that was here")
+    versions = []
     with suppress(StoreError):
         reconciler.take_erasures(here.people.erased())
     with suppress(StoreError):

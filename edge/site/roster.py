@@ -46,13 +46,15 @@ class Roster:
         self._after_erasing = after_erasing
 
     def find(self, who: str) -> Person | None:
-        if person := self._people.get(who := clean_name(who)):  # first, since a name could be made to look like an id
+        who = clean_name(who)
+        if person := self._people.get(who):  # first, since a name could be made to look like an id
             return person
         if len(found := self._people.named(who)) > 1:
             raise AmbiguousNameError(f"{who!r} could be {' or '.join(map(told_apart, found))}: give an id or a badge")
         if found:
             return found[0]
-        member, holder = self._people.with_external_id(who), self._people.holder(who)
+        member = self._people.with_external_id(who)
+        holder = self._people.holder(who)
         if member and holder and member.id != holder.id:
             raise FacelatchError(f"{who!r} is the id of {member.name!r} and the badge of {holder.name!r}: give a name")
         return member or holder
@@ -83,7 +85,9 @@ class Roster:
 
     def door(self, person: Person | None = None, name: str | None = None) -> Door:
         """This one or the named one, with all that the rules need for that person, or for everybody."""
-        table, names, rules = self._store.schedules, self._store.guard.door_names, self._store.rules.get()
+        table = self._store.schedules
+        names = self._store.guard.door_names
+        rules = self._store.rules.get()
         if person is None:
             schedules = table.by_id()
         else:
@@ -91,7 +95,8 @@ class Roster:
         try:
             zone = ZoneInfo(rules.zone) if rules.zone else None
         except ZoneInfoNotFoundError:  # without it no schedule can be read, which bars those who have one
-            zone, schedules = None, {}
+            zone = None
+            schedules = {}
         limit = math.inf if rules.refuse_after_hours is None else 3600 * rules.refuse_after_hours
         is_old = self._store.rules.age_of_roster(self._clock.now().time) >= limit or bool(self._store.guard.successor)
         return Door(schedules, zone, name or next(iter(names), None), is_old, self._store.rules.locks_down(name))
@@ -111,14 +116,16 @@ class Roster:
         return authorise(person, credential, self.door(person, door) if person else Door({}), moment)
 
     def listed(self, containing: str = "", limit: int = -1, offset: int = 0, only: Group | None = None) -> list[Listed]:
-        door, now = self.door(), self._clock.now()
+        door = self.door()
+        now = self._clock.now()
         return [self._listed(each, door, now) for each in self._people.everyone(containing, limit, offset, only)]
 
     def describe(self, person: Person) -> Listed:
         return self._listed(person, self.door(person), self._clock.now())
 
     def _listed(self, person: Person, door: Door, now: Moment) -> Listed:
-        refusal, schedule = authorise(person, None, door, now), door.schedules.get(person.schedule or "")
+        refusal = authorise(person, None, door, now)
+        schedule = door.schedules.get(person.schedule or "")
         return Listed(
             id=person.id,
             name=person.name,
@@ -183,7 +190,8 @@ class Roster:
     def add(self, name: str, changes: Changes = NO_CHANGES) -> Person:
         """Without a face or a PIN yet."""
         with self._store.db.transaction():
-            self.require_free_name(name := clean_name(name), None, changes.external_id or None)
+            name = clean_name(name)
+            self.require_free_name(name, None, changes.external_id or None)
             bare = Person(new_id(), name)
             person = self.changed(bare, changes)
             self._require_id_is_no_badge(bare, person)
@@ -216,7 +224,8 @@ class Roster:
 
     def _restate(self, person: Person, aspects: Sequence[str]) -> Person:
         if aspects:
-            self._people.write(person := changed(person, person, new_stamp(), aspects))
+            person = changed(person, person, new_stamp(), aspects)
+            self._people.write(person)
         return person
 
     def changed(self, person: Person, changes: Changes) -> Person:
@@ -226,7 +235,8 @@ class Roster:
         if changes.external_id is not UNSET:
             key = changes.external_id
             given["external_id"] = None if key is None else self.require_free_external_id(key, person.id)
-        name = given["name"] = person.name if changes.name is UNSET else clean_name(changes.name)
+        name = person.name if changes.name is UNSET else clean_name(changes.name)
+        given["name"] = name
         external_id = given.get("external_id", person.external_id)
         if name != person.name or (person.external_id and not external_id):
             self.require_free_name(name, person.id, external_id)
@@ -256,7 +266,8 @@ class Roster:
         """One that has been removed may stay, for a door that takes its place."""
         if not doors:
             raise FacelatchError("give at least one door, or disable the person")
-        schedules, had = Schedules(self._store), dict(person.doors or ())
+        schedules = Schedules(self._store)
+        had = dict(person.doors or ())
         found = {self.need_door(door, had): name and schedules.need(name).id for door, name in doors.items()}
         return tuple(sorted(found.items()))
 
@@ -268,7 +279,8 @@ class Roster:
         kept = {badge_key(each): each for each in person.badges if badge_key(each) in wanted}
         revoked = [each for each in (*person.revoked, *person.badges) if badge_key(each) not in wanted][-MAX_REVOKED:]
         unlisted = tuple(each for each in person.unlisted if each in revoked)
-        return replace(person, badges=tuple((kept | wanted | kept).values()), revoked=tuple(revoked), unlisted=unlisted)
+        added = [number for key, number in wanted.items() if key not in kept]
+        return replace(person, badges=(*kept.values(), *added), revoked=tuple(revoked), unlisted=unlisted)
 
     def _consent(self, person: Person, changes: Changes) -> Consent | None:
         had = person.consent

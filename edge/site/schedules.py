@@ -15,13 +15,15 @@ from edge.names import clean_name
 from edge.store.person_table import new_id, new_stamp
 from edge.store.state import Store
 
-MAX_SCHEDULES, MAX_HOLIDAYS = 500, 500
+MAX_SCHEDULES = 500
+MAX_HOLIDAYS = 500
 NO_SCHEDULE = ("none", "always")  # what people type to take a schedule away
 
 
 class Schedules:
     def __init__(self, store: Store) -> None:
-        self._store, self._table = store, store.schedules
+        self._store = store
+        self._table = store.schedules
 
     def all(self) -> list[Schedule]:
         return sorted(self._table.by_id().values(), key=lambda each: name_key(each.name))
@@ -44,7 +46,8 @@ class Schedules:
         self, name: str, hours: str, holidays: Iterable[str] | None = None, revision: int | None = None
     ) -> Schedule:
         """Makes or changes it. Without `holidays` it keeps those that it has. A `revision` of 0 expects a new one."""
-        windows, days = read_hours(hours), None if holidays is None else _in_order(map(read_holiday, holidays))
+        windows = read_hours(hours)
+        days = None if holidays is None else _in_order(map(read_holiday, holidays))
         with self._store.db.transaction():
             before = self.find(name) or self._new(name)
             if revision == 0 and before.revision:
@@ -65,7 +68,8 @@ class Schedules:
 
     def remove_holidays(self, name: str, holidays: Iterable[str]) -> Schedule:
         with self._store.db.transaction():
-            before, gone = self.need(name), {*map(read_holiday, holidays)}
+            before = self.need(name)
+            gone = {*map(read_holiday, holidays)}
             if missing := gone.difference(before.holidays):
                 raise FacelatchError(f"{before.name!r} has no holiday {min(missing)}: give it as the list shows it")
             if common := gone.intersection(self.calendar):
@@ -80,7 +84,8 @@ class Schedules:
     def set_calendar(self, holidays: Iterable[Holiday]) -> None:
         """They are written into every schedule, which is all that a door reads."""
         with self._store.db.transaction():
-            before, after = self.calendar, _in_order(holidays)
+            before = self.calendar
+            after = _in_order(holidays)
             self._store.rules.set(holidays=after)
             for schedule in self.all():
                 own = (each for each in schedule.holidays if each not in before)
@@ -91,7 +96,8 @@ class Schedules:
 
     def remove(self, name: str, revision: int | None = None) -> None:
         with self._store.db.transaction():
-            _require_revision(schedule := self.need(name), revision)
+            schedule = self.need(name)
+            _require_revision(schedule, revision)
             if count := self._store.people.count_by_schedule().get(schedule.id):
                 who = "1 person has" if count == 1 else f"{count} people have"
                 raise TakenError(f"{who} the schedule {schedule.name!r}: give them another first")
@@ -101,7 +107,8 @@ class Schedules:
             self._store.log.append(Entry(Kind.SCHEDULE, outcome=Event.REMOVED, detail=schedule.name))
 
     def _new(self, name: str) -> Schedule:
-        if name_key(name := clean_name(name)) in NO_SCHEDULE:
+        name = clean_name(name)
+        if name_key(name) in NO_SCHEDULE:
             raise FacelatchError(f"{name!r} stands for having no schedule: choose another name")
         if len(self.all()) >= MAX_SCHEDULES:
             raise FacelatchError(f"a site has at most {MAX_SCHEDULES} schedules")
@@ -111,7 +118,8 @@ class Schedules:
         """What is `given` counts as decided now, even where it is as before. Giving the hours ends any dispute."""
         restated = [*aspects_with(after, given), *(history_of(before).disputed if "windows" in given else ())]
         if before.revision and not differing(before, after):
-            self._table.write(after := changed(before, before, new_stamp(), restated))
+            after = changed(before, before, new_stamp(), restated)
+            self._table.write(after)
             return after
         detail = f"{after.name}: {hours_text(after.windows)}"
         if after.holidays != before.holidays:

@@ -58,7 +58,8 @@ class Site:
         self.folder = Folder(state)
         self.config = config
         self._turn = threading.RLock()
-        self.store = store = Store(Database(str(self.folder.database), wall))
+        store = Store(Database(str(self.folder.database), wall))
+        self.store = store
         try:
             self._connect(create)
         except BaseException:

@@ -17,19 +17,22 @@ from edge.store.state import Store
 
 DEFAULT_SCOPES = tuple(each for each in Scope if each not in (Scope.UNLOCK, Scope.DOORS, Scope.ALERTS))
 _USE_SECONDS = 60
-_PREFIX, _SECRET_BYTES = "facelatch_", 32  # the prefix lets a scanner of leaked secrets know one
+_PREFIX = "facelatch_"
+_SECRET_BYTES = 32  # the prefix lets a scanner of leaked secrets know one
 
 
 class Tokens:
     def __init__(self, store: Store) -> None:
-        self._store, self._table = store, store.tokens
+        self._store = store
+        self._table = store.tokens
 
     def all(self) -> list[Token]:
         return self._table.all()
 
     def add(self, name: str, scopes: Collection[Scope] = DEFAULT_SCOPES) -> str:
         """Returns its secret, which is kept nowhere."""
-        secret, in_order = _PREFIX + os.urandom(_SECRET_BYTES).hex(), tuple(each for each in Scope if each in scopes)
+        secret = _PREFIX + os.urandom(_SECRET_BYTES).hex()
+        in_order = tuple(each for each in Scope if each in scopes)
         token = Token(_id_of(secret), clean_name(name), in_order, self._store.db.wall())
         with self._store.db.transaction():
             if taken := self._named(token.name):

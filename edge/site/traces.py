@@ -20,13 +20,16 @@ class _Last:
 class Traces:
     def __init__(self, seconds: float, clock: Callable[[], float] = time.monotonic) -> None:
         """Of entries that are the same, it logs at most one in that many `seconds`."""
-        self._seconds, self._clock, self._guard = seconds, clock, threading.Lock()
+        self._seconds = seconds
+        self._clock = clock
+        self._guard = threading.Lock()
         self._last: dict[Entry, _Last] = {}
 
     def leave(self, log: Logbook, entry: Entry, circumstance: str | None = None) -> None:
         """Only `circumstance` may hold what a caller chooses. A log that cannot be written holds up no read."""
         with self._guard:
-            now, last = self._clock(), self._last.get(entry)
+            now = self._clock()
+            last = self._last.get(entry)
             if last and now - last.time < self._seconds:
                 last.passed_over += 1
                 return

@@ -32,7 +32,8 @@ class Upkeep:
             time.tzset()  # or schedules would keep the time zone in which this process began
         if self._monotonic() - self._done >= _SECONDS or self._store.lockouts.has_one_ended(self.uptime):
             with self._store.db.transaction():
-                self._store.db.set("uptime", uptime := self.uptime)
+                uptime = self.uptime
+                self._store.db.set("uptime", uptime)
                 self._clock.note(uptime)
                 self._store.log.prune(self._log_days)
             self._done = self._monotonic()

@@ -26,7 +26,8 @@ def contradictions(store: Store, trusted_key: Path) -> Iterator[str]:
     except StoreError as error:
         yield str(error)
         return
-    whole, histories = store.log.is_whole, defaultdict(list)
+    whole = store.log.is_whole
+    histories = defaultdict(list)
     for each in _last_written_first(store, Kind.PERSON):
         histories[each.entry.person].append(each.entry)
     for person in store.people.everyone():

@@ -10,7 +10,8 @@ _PASSWORD = "password"
 
 class AdministratorTable:
     def __init__(self, db: Database) -> None:
-        self._db, self._named = db, SignedTable(db, "administrator", Administrator)
+        self._db = db
+        self._named = SignedTable(db, "administrator", Administrator)
 
     def get(self, name: str) -> Administrator | None:
         if key := name_key(name):

@@ -32,7 +32,8 @@ FIELDS = [field.name for field in fields(Entry)]
 _NAMES = ["id", "time", "uptime", *FIELDS, "salt"]
 _COLUMNS = ", ".join(_NAMES)
 _FIRST_COLUMNS = 12  # all that there were in encoding 1
-_ENCODING, _SALT_BYTES = 2, 8
+_ENCODING = 2
+_SALT_BYTES = 8
 _canonical = json.JSONEncoder(sort_keys=True, default=repr).encode
 
 
@@ -87,7 +88,8 @@ class Log:
             floor, head = self._ends()
             breaks = [] if self._anchored(floor, head) else ["entries were missing from the log's start or its end"]
             if (first := self._db.value("SELECT min(id) FROM log")) is not None and first <= floor.id:
-                self._set_floor(floor := _Link(first - 1, b""))
+                floor = _Link(first - 1, b"")
+                self._set_floor(floor)
             if altered := [(link.id, proof) for link, _, proof in self._walk(floor, head.id) if proof]:
                 breaks.append(
                     f"the log had a break at {len(altered)} of the entries {altered[0][0]} to {altered[-1][0]}"
@@ -162,7 +164,9 @@ class Log:
             floor, head = self._ends()
             if not self._anchored(floor, head):
                 return
-            before, uptime, last = self._db.wall() - days * DAY, (self._db.get("uptime") or 0) - days * DAY, floor
+            before = self._db.wall() - days * DAY
+            uptime = (self._db.get("uptime") or 0) - days * DAY
+            last = floor
             for link, row, proof in islice(self._walk(floor, head.id), _PAGE):
                 timed = isinstance(row[1], float) and isinstance(row[2], float)  # a marked row may hold anything
                 if proof or (timed and (row[1] >= before or row[2] >= uptime) and link.id > head.id - MAX_ENTRIES):
@@ -182,7 +186,9 @@ class Log:
         while rows := self._db.query(query, previous.id, last, page):
             page = min(2 * page, _PAGE)
             for stored in rows:
-                row, link, proof = stored[:-1], _Link(stored[0], stored[-1]), None
+                row = stored[:-1]
+                link = _Link(stored[0], stored[-1])
+                proof = None
                 if link != (previous.id + 1, self._mac(previous.mac, row)):
                     proof = self._db.keys.sign(f"break {(*previous, *stored)!a}")
                     proof = (

@@ -11,7 +11,8 @@ STARTER = "starter"
 
 class BundleTable:
     def __init__(self, db: Database, before_change: Callable[[], None]) -> None:
-        self._db, self._before_change = db, before_change
+        self._db = db
+        self._before_change = before_change
 
     def names(self) -> tuple[str, str | None]:
         """Of the current bundle, and of the one that a rollback would bring back."""

@@ -22,7 +22,8 @@ class Database:
 
     def __init__(self, name: str, wall: Callable[[], float] = time.time) -> None:
         """`name` stands for it in messages."""
-        self.name, self.wall = name, wall
+        self.name = name
+        self.wall = wall
         self.connection = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
 
     def connect(self, path: Path, options: str = "mode=rw") -> None:

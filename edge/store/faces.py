@@ -35,7 +35,8 @@ def region_of(picture: bytes) -> Region:
 
 class Faces:
     def __init__(self, db: Database) -> None:
-        self._db, self._learnt = db, LearntTable(db)
+        self._db = db
+        self._learnt = LearntTable(db)
 
     def version(self) -> object:
         return self._db.get("faces")
@@ -74,7 +75,8 @@ class Faces:
 
     def templates(self, model: str) -> Iterator[tuple[list[str], Array]]:
         query = f"SELECT person, sealed FROM templates WHERE person > ? AND model = ? ORDER BY person LIMIT {BLOCK}"
-        rows, unseal = [("", b"")], self._db.keys.unseal
+        rows = [("", b"")]
+        unseal = self._db.keys.unseal
         while rows := self._db.query(query, rows[-1][0], model):
             sound = {who: content for who, sealed in rows if (content := unseal(sealed, template_owner(who, model)))}
             if sound:

@@ -19,13 +19,12 @@ _ASIDE = "before-restore-"
 
 class Folder:
     def __init__(self, path: Path) -> None:
-        self.path, self.database, self.key, self.trusted_key = (
-            path,
-            path / "door.sqlite",
-            path / "key",
-            path / "trusted.pem",
-        )
-        self._journal, self._new_key = path / "door.sqlite-journal", path / "key.new"
+        self.path = path
+        self.database = path / "door.sqlite"
+        self.key = path / "key"
+        self.trusted_key = path / "trusted.pem"
+        self._journal = path / "door.sqlite-journal"
+        self._new_key = path / "key.new"
 
     def open(self, db: Database, *, create: bool = False, key: Keys | None = None) -> None:
         """Connects `db` and unlocks it, by default with the folder's key. It finishes what a kill has interrupted."""
@@ -68,7 +67,8 @@ class Folder:
         """Gives the files a second name, which takes no space and cannot be cut short."""
         if not (present := [each for each in files if each.exists()]):
             return None
-        (aside := self.path / f"{_ASIDE}{time.time_ns()}").mkdir(mode=0o700)
+        aside = self.path / f"{_ASIDE}{time.time_ns()}"
+        aside.mkdir(mode=0o700)
         for file in present:
             os.link(file, aside / file.name)
         return aside

@@ -5,7 +5,8 @@ from edge.store.schema import has
 
 
 def condition_of(group: Group, now: float) -> str:
-    face, pin = has("face"), has("pin")
+    face = has("face")
+    pin = has("pin")
     return {
         Group.WITH_A_FACE: face,
         Group.NO_FACE: f"NOT {face}",

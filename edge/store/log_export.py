@@ -23,5 +23,6 @@ def as_csv(db: Database, entries: Iterable[LogRow]) -> Iterator[str]:
 def _row(worded: Worded) -> list[object]:
     """A spreadsheet takes a time with an offset for text, so the offset has a column of its own."""
     logged = worded.logged
-    local, offset = logged.when[:_LOCAL], logged.when[_LOCAL:]
+    local = logged.when[:_LOCAL]
+    offset = logged.when[_LOCAL:]
     return [logged.id, local, *(getattr(logged.entry, name) for name in FIELDS), f"UTC{offset}", worded.result]

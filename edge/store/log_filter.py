@@ -60,7 +60,8 @@ def newest_ids(db: Database, where: Filter, before: int | None, limit: int) -> l
         _Test("{}kind = ?", where.kind),
         _Test(f"{'+' if where.kind or where.outcome else '{}'}door IS nullif(?, '')", where.door),
     ]
-    selections, parameters = [], list[object]()
+    selections = []
+    parameters = list[object]()
     for whose in _ways_to_the_person(db, where.person):
         for what in _ways_to_the_outcome(where.outcome):
             tests = [each for each in (*whose, *what, *common) if each.value is not None]

@@ -93,7 +93,8 @@ def _migrate_from_1(db: Database, keys: Keys) -> None:
 def _move_people(db: Database) -> dict[str, str]:
     """The ids by name. They follow from the key, so that a store and its backups agree on them."""
     columns = "name, badge, pin, disabled, expires, consent, consented, training, face, same_face_as"
-    rows, table = db.query(f"SELECT {columns} FROM old_people ORDER BY face"), PersonTable(db)
+    rows = db.query(f"SELECT {columns} FROM old_people ORDER BY face")
+    table = PersonTable(db)
     ids = {name: db.keys.sign(f"id of {name}")[:ID_BYTES].hex() for name, *_ in rows}
     taken = {badge for _, badge, *_ in rows}
     for name, badge, pin, disabled, until, note, consented, training, position, same_face_as in rows:

@@ -32,7 +32,8 @@ def new_stamp() -> int:
 
 class PersonTable:
     def __init__(self, db: Database, before_change: Callable[[], None] = lambda: None) -> None:
-        self._db, self._before_change = db, before_change
+        self._db = db
+        self._before_change = before_change
 
     def get(self, person: str) -> Person | None:
         return self._one("WHERE id = ?", person)
@@ -98,7 +99,8 @@ class PersonTable:
         """Stores it as the next revision. Call it inside a transaction."""
         before = stored if (stored := self.get(person.id)) and not stored.damaged else person
         person = changed(before, person, new_stamp(), restated)
-        self.write(person := msgspec.structs.replace(person, revision=person.revision + 1))
+        person = msgspec.structs.replace(person, revision=person.revision + 1)
+        self.write(person)
         return person
 
     def write(self, person: Person) -> None:

@@ -13,7 +13,8 @@ NAMES = "door names"
 
 class RosterGuard:
     def __init__(self, db: Database) -> None:
-        self._db, self._mirroring = db, False
+        self._db = db
+        self._mirroring = False
 
     @property
     def owner(self) -> str | None:
@@ -65,7 +66,8 @@ class RosterGuard:
     @contextmanager
     def mirroring(self) -> Iterator[None]:
         """A transaction in which a follower writes what the owner has signed."""
-        before, self._mirroring = self._mirroring, True
+        before = self._mirroring
+        self._mirroring = True
         try:
             with self._db.transaction():
                 yield

@@ -11,14 +11,17 @@ from edge.store.database import Database
 from edge.store.person_table import new_stamp
 from edge.store.roster_guard import RosterGuard
 
-_NAME, _HERE = "site rules", "locked down here"
-_CONFIRMED, _CONFIRMED_UPTIME = "roster confirmed", "roster confirmed uptime"
+_NAME = "site rules"
+_HERE = "locked down here"
+_CONFIRMED = "roster confirmed"
+_CONFIRMED_UPTIME = "roster confirmed uptime"
 _DECODER = msgspec.json.Decoder(SiteRules)
 
 
 class RulesTable:
     def __init__(self, db: Database, guard: RosterGuard) -> None:
-        self._db, self._guard = db, guard
+        self._db = db
+        self._guard = guard
 
     def get(self) -> SiteRules:
         if (sealed := self._db.get(_NAME)) is None:

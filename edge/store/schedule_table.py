@@ -15,7 +15,8 @@ _DECODER = msgspec.json.Decoder(Schedule)
 
 class ScheduleTable:
     def __init__(self, db: Database, before_change: Callable[[], None]) -> None:
-        self._db, self._before_change = db, before_change
+        self._db = db
+        self._before_change = before_change
 
     def get(self, schedule: str) -> Schedule | None:
         return self._select("WHERE id = ?", schedule).get(schedule)
@@ -26,11 +27,10 @@ class ScheduleTable:
     def put(self, schedule: Schedule, restated: Iterable[str] = ()) -> Schedule:
         """As the next revision. A new one begins above any that was removed, so that no old form fits it."""
         schedule = changed(self.get(schedule.id) or schedule, schedule, new_stamp(), restated)
-        self.write(
-            schedule := msgspec.structs.replace(
-                schedule, revision=1 + (schedule.revision or self._db.get(_LAST_REMOVED) or 0)
-            )
+        schedule = msgspec.structs.replace(
+            schedule, revision=1 + (schedule.revision or self._db.get(_LAST_REMOVED) or 0)
         )
+        self.write(schedule)
         return schedule
 
     def write(self, schedule: Schedule) -> None:

@@ -12,7 +12,9 @@ Record = TypeVar("Record")
 class SignedTable(Generic[Record]):
     def __init__(self, db: Database, subject: str, shape: type[Record]) -> None:
         """The table's name is the plural of `subject`."""
-        self._db, self._subject, self._table = db, subject, f"{subject}s"
+        self._db = db
+        self._subject = subject
+        self._table = f"{subject}s"
         self._decoder = msgspec.json.Decoder(shape)
 
     def get(self, key: str) -> Record | None:

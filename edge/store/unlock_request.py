@@ -11,7 +11,9 @@ from edge.store.database import Database
 from edge.store.person_table import new_id
 
 _NAME = "unlock request"
-_FRESH_SECONDS, _ANSWER_SECONDS, _LOOK_SECONDS = 3, 5, 0.02
+_FRESH_SECONDS = 3
+_ANSWER_SECONDS = 5
+_LOOK_SECONDS = 0.02
 
 
 class Request(Struct, frozen=True):
@@ -37,7 +39,8 @@ class UnlockRequests:
         with self._db.transaction():
             if (other := self._get()) and other.is_open:
                 return UnlockAnswer.BUSY
-            self._put(ours := Request(new_id(), actor, time.time(), time.monotonic()))
+            ours = Request(new_id(), actor, time.time(), time.monotonic())
+            self._put(ours)
         while time.monotonic() < ours.monotonic + _FRESH_SECONDS + _ANSWER_SECONDS:
             time.sleep(_LOOK_SECONDS)
             with self._db.transaction():

@@ -28,20 +28,30 @@ from edge.vision.screen_edges import framed
 SETTLING_SECONDS = 120  # that something new has to stay, with no face in view, to be part of the backdrop
 
 _APPEARANCES = 4
-_FIRST_STANDING, _KEPT_STANDING, _MOST_STANDING = SETTLING_SECONDS + 60, SETTLING_SECONDS + 90, 3 * 3600
+_FIRST_STANDING = SETTLING_SECONDS + 60
+_KEPT_STANDING = SETTLING_SECONDS + 90
+_MOST_STANDING = 3 * 3600
 _FADING = 0.01  # seconds of standing that are lost in each second out of view
 _BESIDE_A_FACE = 0.1  # time counts for this much while a face is in view, since it may be a picture's
 _DRIFT_SECONDS = 30  # in which an appearance follows a gradual change
-_SAME_PATTERN, _PLAIN = 0.64, 2.5  # a correlation, and a contrast in percent
+_SAME_PATTERN = 0.64
+_PLAIN = 2.5  # a correlation, and a contrast in percent
 _CLEAR = 0.8  # of a tile, for it to count
-_ENOUGH_CORNERS, _RICH = 3, 8  # tiles with corners: that show the backdrop, and that a view has if it is not bare
-_ENOUGH_BESIDE_A_WALL, _WALL_SHARE = 1.5, 0.4  # as when a queue hides most of them, and leaves the plain parts
+_ENOUGH_CORNERS = 3
+_RICH = 8  # tiles with corners: that show the backdrop, and that a view has if it is not bare
+_ENOUGH_BESIDE_A_WALL = 1.5
+_WALL_SHARE = 0.4  # as when a queue hides most of them, and leaves the plain parts
 _ENOUGH_AFTER_A_KNOCK = 4.5  # since a search has more chances to find a likeness that is none
 _MOST_ZOOM = 0.04
-_EDGE_CONTRAST, _EDGE_WORTH = 4, 0.5
-_ENOUGH_TILES, _BARE_SHARE = 5, 0.6
-_KNOCK, _TWIST = 24, 4  # pixels that the view may have moved since the last look, and that a turn adds at its edge
-_BLACK, _DARK, _DIM = 4, 25, 0.45  # two mean levels, and a share of the face's level
+_EDGE_CONTRAST = 4
+_EDGE_WORTH = 0.5
+_ENOUGH_TILES = 5
+_BARE_SHARE = 0.6
+_KNOCK = 24
+_TWIST = 4  # pixels that the view may have moved since the last look, and that a turn adds at its edge
+_BLACK = 4
+_DARK = 25
+_DIM = 0.45  # two mean levels, and a share of the face's level
 _UNMOVED = np.eye(2, 3)
 
 
@@ -74,8 +84,10 @@ class Backdrop:
         self._dark = False
         self.in_view = True  # at the last look
         if kept:
-            self._patterns, self._standing = kept["patterns"].astype(np.float32), kept["standing"]
-            self._latest, self._alignment = kept["latest"], kept["alignment"]
+            self._patterns = kept["patterns"].astype(np.float32)
+            self._standing = kept["standing"]
+            self._latest = kept["latest"]
+            self._alignment = kept["alignment"]
         self._corners = has_corners(self._patterns).reshape(shape)
 
     @property
@@ -104,7 +116,8 @@ class Backdrop:
         if glimpse.level < _BLACK:
             return False
         seen = self._best_comparison(glimpse)
-        self._alignment, self.in_view = seen.alignment, not self.known or self._surround(seen) != Surround.HIDDEN
+        self._alignment = seen.alignment
+        self.in_view = not self.known or self._surround(seen) != Surround.HIDDEN
         self._learn(seen, seconds * (_BESIDE_A_FACE if glimpse.people else 1))
         if self.in_view or self._surround(self._compared(glimpse, self._alignment)) == Surround.HIDDEN:
             return False
@@ -125,12 +138,15 @@ class Backdrop:
         return surround
 
     def _compared(self, glimpse: Glimpse, alignment: Array) -> _Comparison:
-        detail, clear = glimpse.detail, glimpse.clear
+        detail = glimpse.detail
+        clear = glimpse.clear
         if alignment is not _UNMOVED:
             flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
             detail, clear = (cv2.warpAffine(each, alignment, (WIDTH, HEIGHT), flags=flags) for each in (detail, clear))
-        tiles, clear_tiles = tiles_of(detail), tiles_of(clear).mean(axis=1) >= _CLEAR
-        contrast, known_contrast = _contrast(tiles)[:, None], _contrast(self._patterns)
+        tiles = tiles_of(detail)
+        clear_tiles = tiles_of(clear).mean(axis=1) >= _CLEAR
+        contrast = _contrast(tiles)[:, None]
+        known_contrast = _contrast(self._patterns)
         products = np.einsum("tap,tp->ta", self._patterns, tiles) / tiles.shape[1]
         alike = (products > _SAME_PATTERN * contrast * known_contrast) | (np.maximum(contrast, known_contrast) < _PLAIN)
         alike &= (self._standing > 0) & clear_tiles[:, None]
@@ -139,7 +155,8 @@ class Backdrop:
     def _best_comparison(self, glimpse: Glimpse) -> _Comparison:
         """Where few of the expected corners match, the camera may have moved."""
         seen = self._compared(glimpse, self._alignment)
-        found, expected = self._evidence(seen), self._expected_corners(seen)
+        found = self._evidence(seen)
+        expected = self._expected_corners(seen)
         if found >= max(expected.sum() / 2, _ENOUGH_CORNERS) or expected.sum() < _ENOUGH_CORNERS:
             return seen
         moved = (self._compared(glimpse, each) for each in self._realignments(glimpse, np.flatnonzero(expected)))
@@ -190,7 +207,8 @@ class Backdrop:
         return np.asarray(seen.clear & self._settled[latest] & self._corners[latest])
 
     def _surround(self, seen: _Comparison) -> Surround:
-        evidence, comparable = self._evidence(seen), seen.clear & self._settled.any(axis=1)
+        evidence = self._evidence(seen)
+        comparable = seen.clear & self._settled.any(axis=1)
         as_before = self._explained(seen).sum() / max(comparable.sum(), 1)
         if evidence >= _ENOUGH_CORNERS or (evidence >= _ENOUGH_BESIDE_A_WALL and as_before >= _WALL_SHARE):
             return Surround.DOORWAY
@@ -201,7 +219,8 @@ class Backdrop:
 
     def _learn(self, seen: _Comparison, seconds: float) -> None:
         tiles = np.flatnonzero(seen.clear)
-        matched, unknown = seen.alike[tiles].any(axis=1), ~self._settled[tiles].any(axis=1)
+        matched = seen.alike[tiles].any(axis=1)
+        unknown = ~self._settled[tiles].any(axis=1)
         weakest = self._standing[tiles].argmin(axis=1)
         chosen = tiles, np.where(matched, (seen.alike * self._standing)[tiles].argmax(axis=1), weakest)
         standing = np.where(matched, self._standing[chosen], 0) + seconds

@@ -72,7 +72,8 @@ def _view(frame: Array, look: Look) -> tuple[Array, Placement]:
     height, width = frame.shape[:2]
     scale = look.side * min(1 / math.sqrt(height * width), _LONGEST_SIDES / max(height, width))
     small = shrink(frame, min(scale, look.shorter_side / min(height, width)))
-    step, size = max(height, width) / max(small.shape[:2]), complex(small.shape[1], small.shape[0])
+    step = max(height, width) / max(small.shape[:2])
+    size = complex(small.shape[1], small.shape[0])
     if not (look.border or look.degrees):
         return small, Placement(step, 0)
     turn = cmath.rect(1, math.radians(look.degrees))
@@ -85,9 +86,13 @@ def _view(frame: Array, look: Look) -> tuple[Array, Placement]:
 class Cascade(Detector):
     """Viola and Jones's detector, with the cascade in OpenCV's own wheel."""
 
-    _NEAR, _FILLING, _FINEST_EYE_DISTANCE = Look(104), Look(60, 0.3), 8
+    _NEAR = Look(104)
+    _FILLING = Look(60, 0.3)
+    _FINEST_EYE_DISTANCE = 8
     _PUPILS_IN_BOX = np.array([0.327 + 0.402j, 0.673 + 0.402j])  # mean over the door set's world group
-    _FEWEST_VOTES, _ENOUGH_VOTES, _SURE_VOTES = 2, 4, 8
+    _FEWEST_VOTES = 2
+    _ENOUGH_VOTES = 4
+    _SURE_VOTES = 8
 
     def __init__(self) -> None:
         path = Path(cv2.__file__).parent / "data" / "haarcascade_frontalface_alt2.xml"
@@ -110,9 +115,14 @@ class Cascade(Detector):
 class YuNet(Detector):
     """Wu, Peng and Yu's detector, as `export.graphs.yunet` rewrites it: one row for each cell of three grids."""
 
-    _NEAR, _FILLING, _FINEST_EYE_DISTANCE = Look(110, shorter_side=96), Look(72, 0.3), 6
-    _LEAST_SCORE, _ENOUGH_SCORE, _SURE_SCORE = 0.6, 0.75, 0.92
-    _CLOSE_SIDE, _CLOSE_PUPILS = 96, np.array([35 + 39j, 61 + 39j])
+    _NEAR = Look(110, shorter_side=96)
+    _FILLING = Look(72, 0.3)
+    _FINEST_EYE_DISTANCE = 6
+    _LEAST_SCORE = 0.6
+    _ENOUGH_SCORE = 0.75
+    _SURE_SCORE = 0.92
+    _CLOSE_SIDE = 96
+    _CLOSE_PUPILS = np.array([35 + 39j, 61 + 39j])
 
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
@@ -139,7 +149,9 @@ class YuNet(Detector):
         if not len(found):
             return []
         corners, strides = _cells(*picture.shape[:2])
-        rows, corners, strides = rows[found], corners[found], strides[found, None]
+        rows = rows[found]
+        corners = corners[found]
+        strides = strides[found, None]
         points = corners[:, None] + strides * (rows[:, -10::2] + 1j * rows[:, -9::2])
         scores = rows[:, 0]
         needed = min(self._ENOUGH_SCORE, scores.max())
@@ -156,7 +168,8 @@ class YuNet(Detector):
     def _pupils(points: Array) -> Array:
         """Level with the eye points, at a distance that turning the head changes little."""
         left, right, _, mouth_left, mouth_right = points
-        centre, across = (left + right) / 2, right - left
+        centre = (left + right) / 2
+        across = right - left
         down = (mouth_left + mouth_right) / 2 - centre
         half = (across - 0.9j * down) / 4
         return np.array([centre - half, centre + half])

@@ -34,7 +34,8 @@ def _lifted(chip: Array) -> Array:
 def face_chip(card: EmbeddingCard, face: Face, *, smoothed: bool = True) -> Array:
     """Smoothing keeps the noise of a larger face from folding into the chip."""
     targets = np.array([complex(*point) for point in card.alignment.values()])
-    points, pixels = face.points[[NAMED[name] for name in card.alignment]], face.region.pixels
+    points = face.points[[NAMED[name] for name in card.alignment]]
+    pixels = face.region.pixels
     placement = Placement.fitting(targets, points)
     if smoothed and abs(placement.scale) > _FOLDING:
         pixels = cv2.GaussianBlur(pixels, (0, 0), (abs(placement.scale) ** 2 - 1) ** 0.5 / 2)
@@ -43,7 +44,8 @@ def face_chip(card: EmbeddingCard, face: Face, *, smoothed: bool = True) -> Arra
 
 class Embedder:
     def __init__(self, card: EmbeddingCard, graph: Graph) -> None:
-        self._card, self._graph = card, graph
+        self._card = card
+        self._graph = graph
 
     def output(self, face: Face, *, smoothed: bool = True) -> Array:
         """(1, dimensions)."""

@@ -3,11 +3,15 @@
 import random
 import re
 
-_JPEG_START, _JPEG_END = b"\xff\xd8", b"\xff\xd9"
-_PNG_START, _PNG_END = b"\x89PNG\r\n\x1a\n", b"\0\0\0\0IEND\xaeB`\x82"
+_JPEG_START = b"\xff\xd8"
+_JPEG_END = b"\xff\xd9"
+_PNG_START = b"\x89PNG\r\n\x1a\n"
+_PNG_END = b"\0\0\0\0IEND\xaeB`\x82"
 
 _MARKER = re.compile(rb"\xff(?![\x00\xd0-\xd7\xff])")  # neither a stuffed byte, a restart nor padding
-_SEQUENTIAL_FRAMES, _PROGRESSIVE_FRAME, _SCAN = (0xC0, 0xC1), 0xC2, 0xDA
+_SEQUENTIAL_FRAMES = (0xC0, 0xC1)
+_PROGRESSIVE_FRAME = 0xC2
+_SCAN = 0xDA
 _MOST_SEGMENTS = 10_000
 _FILLER_BYTES = 256
 
@@ -44,7 +48,8 @@ def _end_of_chunks(png: bytes) -> int:
 def _end_of_scans(jpeg: bytes) -> int | None:
     """Where the scan that completes the picture ends; None if the file stops before that scan."""
     owed: set[tuple[int, int]] = set()  # (component, coefficient) that no scan has given in full yet
-    position, progressive = len(_JPEG_START), False
+    position = len(_JPEG_START)
+    progressive = False
     for _ in range(_MOST_SEGMENTS):
         marker = _MARKER.search(jpeg, position)
         if marker is None:
@@ -52,7 +57,8 @@ def _end_of_scans(jpeg: bytes) -> int | None:
         head = jpeg[marker.end() : marker.end() + 3]
         if len(head) < 3:
             return None
-        code, position = head[0], marker.end() + 1 + int.from_bytes(head[1:])
+        code = head[0]
+        position = marker.end() + 1 + int.from_bytes(head[1:])
         segment = jpeg[marker.end() + 3 : position]
         if code in (*_SEQUENTIAL_FRAMES, _PROGRESSIVE_FRAME):
             progressive = code == _PROGRESSIVE_FRAME

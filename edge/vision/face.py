@@ -15,7 +15,8 @@ from edge.vision.landmarks import CHIP_PUPILS, PUPILS, LandmarkModel
 from edge.vision.region import Region
 from edge.vision.scene import Scene
 
-CROP_WIDTH, CROP_HEIGHT = 64, 80
+CROP_WIDTH = 64
+CROP_HEIGHT = 80
 CROP_PUPILS = np.array([15 + 16j, 48 + 16j])
 
 K = TypeVar("K", bound=Hashable)

@@ -16,7 +16,8 @@ class Placement(Struct, frozen=True):
     @classmethod
     def fitting(cls, in_crop: Array, in_picture: Array) -> "Placement":
         """The least-squares placement that takes the first points to the second."""
-        crop_centre, picture_centre = in_crop.sum() / len(in_crop), in_picture.sum() / len(in_crop)
+        crop_centre = in_crop.sum() / len(in_crop)
+        picture_centre = in_picture.sum() / len(in_crop)
         centred = in_crop - crop_centre
         scale = complex(np.vdot(centred, in_picture) / np.vdot(centred, centred))
         return cls(scale, complex(picture_centre - scale * crop_centre))
@@ -28,7 +29,8 @@ class Placement(Struct, frozen=True):
         return np.asarray((points - self.shift) / self.scale)
 
     def cut(self, picture: Array, width: int, height: int) -> Array:
-        a, b = self.scale, self.shift
+        a = self.scale
+        b = self.shift
         matrix = np.array([[a.real, -a.imag, b.real], [a.imag, a.real, b.imag]])
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         return cv2.warpAffine(picture, matrix, (width, height), flags=flags, borderMode=cv2.BORDER_REPLICATE)
@@ -40,7 +42,8 @@ def eye_distance(eyes: Array) -> float:
 
 def halve(picture: Array) -> Array:
     """Averages each 2x2 pixels. Pixel z of the result is centred on 2 z + (0.5 + 0.5i)."""
-    height, width = picture.shape[0] // 2, picture.shape[1] // 2
+    height = picture.shape[0] // 2
+    width = picture.shape[1] // 2
     return cv2.resize(picture[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
 
 

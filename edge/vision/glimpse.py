@@ -10,11 +10,16 @@ import numpy as np
 from edge.arrays import Array
 from edge.vision.geometry import halve
 
-WIDTH, HEIGHT = 160, 120
-TILE_WIDTH, TILE_HEIGHT = 16, 15
-COLUMNS, ROWS = WIDTH // TILE_WIDTH, HEIGHT // TILE_HEIGHT
+WIDTH = 160
+HEIGHT = 120
+TILE_WIDTH = 16
+TILE_HEIGHT = 15
+COLUMNS = WIDTH // TILE_WIDTH
+ROWS = HEIGHT // TILE_HEIGHT
 
-_USUAL_LEVEL, _MOST_GAIN, _NOISE_FLOOR = 100, 8, 25
+_USUAL_LEVEL = 100
+_MOST_GAIN = 8
+_NOISE_FLOOR = 25
 _WHITE = 245
 # A head with its hair, and the body under it. The unit is the eye distance, from between the eyes.
 _HEAD = 0.15j + 1.45 * np.cos(np.linspace(0, 2 * np.pi, 16)) + 2.1j * np.sin(np.linspace(0, 2 * np.pi, 16))
@@ -46,7 +51,8 @@ class Glimpse:
     def detail(self) -> Array:
         """Each pixel's contrast with its neighbourhood, in percent. Exposure and soft shadows change it little."""
         levels = self.grey.astype(np.float32) * min(_USUAL_LEVEL / max(self.level, 1), _MOST_GAIN)
-        fine, coarse = cv2.GaussianBlur(levels, (5, 5), 0.9), cv2.blur(levels, (9, 9))
+        fine = cv2.GaussianBlur(levels, (5, 5), 0.9)
+        coarse = cv2.blur(levels, (9, 9))
         return np.asarray(100 * (fine - coarse) / (coarse + _NOISE_FLOOR))
 
     @cached_property
@@ -77,7 +83,9 @@ def corner_of(tile: int) -> tuple[int, int]:
 def has_corners(tiles: Array) -> Array:
     """Whether each has gradients in both directions. A single edge would match any other that runs the same way."""
     pixels = tiles.reshape(-1, TILE_HEIGHT, TILE_WIDTH)
-    across, down = (pixels[:, 1:-1, 2:] - pixels[:, 1:-1, :-2]), (pixels[:, 2:, 1:-1] - pixels[:, :-2, 1:-1])
+    across = pixels[:, 1:-1, 2:] - pixels[:, 1:-1, :-2]
+    down = pixels[:, 2:, 1:-1] - pixels[:, :-2, 1:-1]
     xx, yy, xy = ((a * b).mean(axis=(1, 2)) for a, b in ((across, across), (down, down), (across, down)))
-    middle, half_gap = (xx + yy) / 2, np.hypot((xx - yy) / 2, xy)  # the structure tensor's eigenvalues
+    middle = (xx + yy) / 2
+    half_gap = np.hypot((xx - yy) / 2, xy)  # the structure tensor's eigenvalues
     return np.asarray((middle - half_gap > 4) & (middle - half_gap > 0.12 * (middle + half_gap)))

@@ -53,14 +53,16 @@ class Stage(Struct, frozen=True):
 STAGES = (Stage(True, True, 20), Stage(True, True, 12), Stage(False, False, 16))
 
 
-_CELLS, _BINS = 4, 8
+_CELLS = 4
+_BINS = 8
 PATCH_DIMENSIONS = _CELLS * _CELLS * _BINS
 HISTOGRAM_INPUTS = len(_ANCHORS) * PATCH_DIMENSIONS  # the first so many of a stage's
 
 
 def gradient_histograms(patch: int) -> cv2.HOGDescriptor:
     """One block of signed gradient histograms, of the square root of the pixels."""
-    size, cell = (patch, patch), (patch // _CELLS, patch // _CELLS)
+    size = (patch, patch)
+    cell = (patch // _CELLS, patch // _CELLS)
     return cv2.HOGDescriptor(size, size, size, cell, _BINS, 1, patch, cv2.HOGDESCRIPTOR_L2HYS, 0.2, True, 1, True)
 
 
@@ -89,7 +91,8 @@ class Observer:
     def __call__(self, chip: Array, shape: Array) -> Array:
         anchors = shape[_ANCHORS]
         if self._coarse:
-            chip, anchors = halve(chip), anchors / 2
+            chip = halve(chip)
+            anchors = anchors / 2
         histograms, centres = histograms_at(self._hog, chip, anchors)
         return np.concatenate([histograms, centres.ravel() - len(chip) / 2, [1]], dtype=np.float32)
 
@@ -104,7 +107,8 @@ class LandmarkModel:
 
     def fit(self, grey: Array, eyes: Array) -> tuple[Array, float]:
         """The landmarks, and their expected error in eye distances."""
-        placement, shape = Placement.fitting(CHIP_PUPILS, eyes), self.mean
+        placement = Placement.fitting(CHIP_PUPILS, eyes)
+        shape = self.mean
         for stage, observe, regressor in zip(STAGES, self._observers, self._regressors, strict=True):
             if stage.recut:
                 placement, shape = upright(self.mean, placement.to_picture(shape))

@@ -18,14 +18,16 @@ from edge.vision.photos import MAX_PIXELS
 from edge.vision.region import Region
 from edge.vision.scene import Scene, overlap
 
-_DARK_FRAME, _BRIGHT_FRAME = 25, 245  # mean levels that explain a missing face
+_DARK_FRAME = 25
+_BRIGHT_FRAME = 245  # mean levels that explain a missing face
 # Doubt is in the unit of the landmarks' expected error, eye distances.
 _DETECTOR_DOUBT = 0.03  # what the detector's greatest doubt adds
 _TURNED_DOUBT = 0.008  # most faces are upright
 _PLAIN = 0.04  # with no more doubt than this, a closer look gains nothing
 _SURE = 0.05  # with no more doubt than this, the search ends
 _WEAK_DETECTION = 0.4
-_MEASURED_FACES, _NEAR_LOOKS = 3, 3
+_MEASURED_FACES = 3
+_NEAR_LOOKS = 3
 
 
 class _Candidate(NamedTuple):
@@ -35,7 +37,8 @@ class _Candidate(NamedTuple):
 
     def gives_way_to(self, other: "_Candidate") -> bool:
         """To a better look at the same face, or where it may be no face; never to a poster behind it."""
-        eyes, other_eyes = self.scene.main.eyes, other.scene.main.eyes
+        eyes = self.scene.main.eyes
+        other_eyes = other.scene.main.eyes
         comparable = overlap(eyes, other_eyes) or eye_distance(other_eyes) >= eye_distance(eyes)
         return other.doubt < self.doubt and (comparable or self.scene.main.doubt > _WEAK_DETECTION)
 

@@ -34,7 +34,8 @@ class Quality(NamedTuple):
 
 def measure(face: Face, average_face: Array) -> Quality:
     inner = face.crop[8:68, 8:56]
-    left, right = cv2.mean(inner[:, :24])[0], cv2.mean(inner[:, 24:])[0]
+    left = cv2.mean(inner[:, :24])[0]
+    right = cv2.mean(inner[:, 24:])[0]
     level = max((left + right) / 2, 1)
     size = abs(face.upright.scale) * eye_distance(CHIP_PUPILS)
     return Quality(
@@ -88,5 +89,6 @@ def _detail(crop: Array) -> float:
 def _outside(face: Face) -> float:
     # The region has a wide margin, so where the face passes its edge, that edge is the frame's.
     height, width = face.grey.shape
-    x, y = face.points[INNER].real, face.points[INNER].imag
+    x = face.points[INNER].real
+    y = face.points[INNER].imag
     return float(max(-x.min(), x.max() - width, -y.min(), y.max() - height))

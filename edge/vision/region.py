@@ -9,7 +9,9 @@ from edge.vision.geometry import eye_distance, halve
 MAX_EYE_DISTANCE = 112
 """Larger faces are halved until they fit, so that no crop skips pixels."""
 
-_SIDE, _ABOVE, _BELOW = 2.0, 1.7, 2.6  # margins, in eye distances from between the eyes
+_SIDE = 2.0
+_ABOVE = 1.7
+_BELOW = 2.6  # margins, in eye distances from between the eyes
 
 
 class Region(Struct, frozen=True):
@@ -21,17 +23,25 @@ class Region(Struct, frozen=True):
     @classmethod
     def around(cls, frame: Array, eyes: Array) -> "Region":
         """Turned by quarters, so that the face is nearly upright."""
-        size, origin, step = eye_distance(eyes), 0j, 1 + 0j
+        size = eye_distance(eyes)
+        origin = 0j
+        step = 1 + 0j
         for _ in range(round(float(np.angle(eyes[1] - eyes[0], deg=True)) / 90) % 4):
-            frame, origin, step = np.rot90(frame), origin + step * (frame.shape[1] - 1), 1j * step
+            origin += step * (frame.shape[1] - 1)
+            step *= 1j
+            frame = np.rot90(frame)
         height, width = frame.shape[:2]
         centre = (eyes.mean() - origin) / step
-        x, y = min(max(centre.real, 0), width - 1), min(max(centre.imag, 0), height - 1)
-        left, top = max(int(x - _SIDE * size), 0), max(int(y - _ABOVE * size), 0)
+        x = min(max(centre.real, 0), width - 1)
+        y = min(max(centre.imag, 0), height - 1)
+        left = max(int(x - _SIDE * size), 0)
+        top = max(int(y - _ABOVE * size), 0)
         pixels = frame[top : int(y + _BELOW * size) + 1, left : int(x + _SIDE * size) + 1]
         origin += step * complex(left, top)
         while size / abs(step) > MAX_EYE_DISTANCE and min(pixels.shape[:2]) >= 2:
-            pixels, origin, step = halve(pixels), origin + step * (0.5 + 0.5j), 2 * step
+            pixels = halve(pixels)
+            origin = origin + step * (0.5 + 0.5j)
+            step = 2 * step
         # Always a copy: a camera may reuse the frame's memory.
         return cls(np.array(pixels, order="C"), (eyes - origin) / step, origin, step)
 

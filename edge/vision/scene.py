@@ -32,7 +32,8 @@ class Scene(Struct, frozen=True):
                 apart.append(face)
 
         def prominence(face: Detection) -> float:
-            size, centre = eye_distance(face.eyes), face.eyes.mean()
+            size = eye_distance(face.eyes)
+            centre = face.eyes.mean()
             # People differ in height, so only half of the offset up or down counts.
             offset = abs(complex(centre.real / width - 0.5, (centre.imag / height - 0.45) / 2))
             return size / (1 + (offset / _HALF_WEIGHT) ** 2) if size > _BACKGROUND * eye_distance(apart[0].eyes) else 0
@@ -43,7 +44,8 @@ class Scene(Struct, frozen=True):
 
     def shows_a_bystander_of(self, earlier: "Scene") -> bool:
         """Whether the main face here stood by in an earlier frame, or was too far behind its visitor to be seen."""
-        eyes, visitor = self.main.eyes, earlier.main.eyes
+        eyes = self.main.eyes
+        visitor = earlier.main.eyes
         if self.size != earlier.size or (overlap(eyes, visitor) and _one_size(eyes, visitor)):
             return False
         far_behind = eye_distance(eyes) < _BACKGROUND * eye_distance(visitor) and not overlap(eyes, visitor)

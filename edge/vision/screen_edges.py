@@ -17,14 +17,17 @@ def framed(glimpse: Glimpse, explained: Array, matching: Array) -> bool:
 
     For each tile, `explained` says that nothing in it is new, and `matching` that it shows the backdrop for certain.
     """
-    (segments, *_), pupils = cv2.createLineSegmentDetector().detect(glimpse.grey), glimpse.people[0]
+    (segments, *_) = cv2.createLineSegmentDetector().detect(glimpse.grey)
+    pupils = glimpse.people[0]
     if segments is None:
         return False
     ends = segments.reshape(-1, 2, 2)
     along = ends[:, :1] + _STEPS[:, None] * (ends[:, 1:] - ends[:, :1])
     new = explained[_tiles_at(along)].mean(axis=1) <= _MOST_EXPLAINED
     start, end = _from_the_eyes(glimpse, pupils, ends[new]).T
-    long, slope, middle = abs(end - start) >= _LEAST_LENGTH, np.angle((end - start) ** 2) / 2, (start + end) / 2
+    long = abs(end - start) >= _LEAST_LENGTH
+    slope = np.angle((end - start) ** 2) / 2
+    middle = (start + end) / 2
     upright = long & (abs(slope) > np.pi / 2 - _MOST_TILT) & (np.minimum(start.imag, end.imag) < 1)
     level = long & (abs(slope) < _MOST_TILT) & (start.real * end.real < 0)
     left = middle.real[upright & (middle.real < -1)].max(initial=-np.inf)

@@ -10,14 +10,16 @@ from edge.vision.face import Face
 
 SIDE = 80
 # The square with the centre and the area of YuNet's box, in the landmark chip: its mean over the door set's world.
-_BOX_CENTRE, _BOX_SIDE = np.array(63.5 + 59.5j), 108
+_BOX_CENTRE = np.array(63.5 + 59.5j)
+_BOX_SIDE = 108
 
 
 def surroundings(frame: Array, face: Face, scales: Sequence[float]) -> Array:
     """(scales, SIDE, SIDE, 3): squares of so many times the face's box, shrunk and shifted to stay in the frame."""
     height, width = frame.shape[:2]
     centre = complex(face.region.to_frame(face.upright.to_picture(_BOX_CENTRE)))
-    box, crops = _BOX_SIDE * abs(face.upright.scale * face.region.step), []
+    box = _BOX_SIDE * abs(face.upright.scale * face.region.step)
+    crops = []
     for scale in scales:
         side = max(min(round(scale * box), height, width), 1)
         left = min(max(round(centre.real - side / 2), 0), width - side)

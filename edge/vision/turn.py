@@ -12,7 +12,9 @@ from edge.vision.landmarks import HISTOGRAM_INPUTS, STAGES, Observer, cut_chip
 from edge.vision.quality import nose_offset
 
 MOST_CHANGE = 0.3  # past this the frames cannot be laid over each other, and the figure says no more
-_PATCH, _MARGIN, _PATCH_PUPILS = 32, 8, np.array([8 + 8j, 23 + 8j])
+_PATCH = 32
+_MARGIN = 8
+_PATCH_PUPILS = np.array([8 + 8j, 23 + 8j])
 _EFFORT = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 6, 1e-3
 
 
@@ -34,7 +36,8 @@ class TurnFeatures:
 
     def with_histograms(self, face: Face) -> tuple[Array, Array]:
         """The features, and those of them that are gradients."""
-        chip, shape = cut_chip(face.grey, face.upright), face.upright.to_crop(face.points)
+        chip = cut_chip(face.grey, face.upright)
+        shape = face.upright.to_crop(face.points)
         coarse, fine = (observe(chip, shape) for observe in self._observers)
         features = np.concatenate([[10 * nose_offset(face.points)], coarse[:-1], fine], dtype=np.float32)
         return features, np.concatenate([coarse[:HISTOGRAM_INPUTS], fine[:HISTOGRAM_INPUTS]])
@@ -42,7 +45,8 @@ class TurnFeatures:
 
 class TurnModel:
     def __init__(self, pack: Pack) -> None:
-        self._features, self._weights = TurnFeatures(), pack["weights"].astype(np.float32)
+        self._features = TurnFeatures()
+        self._weights = pack["weights"].astype(np.float32)
 
     def __call__(self, face: Face) -> Pose:
         features, texture = self._features.with_histograms(face)
@@ -62,7 +66,8 @@ def change_of_shape(before: Face, after: Face) -> float:
     It is read from the pixels, because the landmarks of a far-turned face wander even on a still.
     """
     eyes = before.frontal_pupils
-    first, second = _patch(before, eyes)[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN], _patch(after, eyes)
+    first = _patch(before, eyes)[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN]
+    second = _patch(after, eyes)
     x, y = cv2.minMaxLoc(cv2.matchTemplate(second, first, cv2.TM_CCOEFF_NORMED))[3]
     start = np.array([[1, 0, x], [0, 1, y], [0, 0, 1]], np.float32)
     try:
@@ -74,7 +79,8 @@ def change_of_shape(before: Face, after: Face) -> float:
 
 def _patch(face: Face, eyes: Array) -> Array:
     """The fine detail around those pupils of the frame, with a margin."""
-    side, pupils = _PATCH + 2 * _MARGIN, _PATCH_PUPILS + _MARGIN * (1 + 1j)
+    side = _PATCH + 2 * _MARGIN
+    pupils = _PATCH_PUPILS + _MARGIN * (1 + 1j)
     cut = Placement.fitting(2 * pupils, face.region.from_frame(eyes)).cut(face.grey, 2 * side, 2 * side)
     small = halve(cut).astype(np.float32)
     return np.asarray(cv2.GaussianBlur(small, (5, 5), 0.8) - cv2.GaussianBlur(small, (0, 0), 3))

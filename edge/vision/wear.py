@@ -42,7 +42,8 @@ class Layer(NamedTuple):
 
 
 LAYERS = (Layer(4, 2, 16), Layer(3, 2, 32), Layer(3, 2, 48), Layer(3, 1, 64))
-MAP_SIDE, VIEW_SIDE = 48, 44  # The convolutions view the middle of the maps, and in training any part of them.
+MAP_SIDE = 48
+VIEW_SIDE = 44  # The convolutions view the middle of the maps, and in training any part of them.
 
 
 def wear_chip(face: Face) -> Array:
@@ -81,8 +82,10 @@ class DenseNetwork:
     """It has one hidden layer."""
 
     def __init__(self, pack: Pack) -> None:
-        self._hidden, self._output = pack["hidden"].astype(np.float32), pack["output"]
-        self._hidden_bias, self._output_bias = pack["hidden_bias"], pack["output_bias"]
+        self._hidden = pack["hidden"].astype(np.float32)
+        self._output = pack["output"]
+        self._hidden_bias = pack["hidden_bias"]
+        self._output_bias = pack["output_bias"]
 
     def __call__(self, features: Array) -> Array:
         """The log odds of each Accessory."""
@@ -95,7 +98,8 @@ class _MaskNetwork:
 
     def __init__(self, pack: Pack) -> None:
         self._filters = [(pack[f"filters{i}"], pack[f"filters{i}_bias"]) for i in range(len(LAYERS))]
-        self._output, self._output_bias = pack["mask_output"], pack["mask_output_bias"]
+        self._output = pack["mask_output"]
+        self._output_bias = pack["mask_output_bias"]
         self._dense_share = pack["mask_dense_share"]
 
     def __call__(self, chip: Array, dense_log_odds: float) -> float:

@@ -33,7 +33,9 @@ def keep_uploads_in_memory() -> None:
 
 class Guard:
     def __init__(self, app: ASGIApp, names: Collection[str], local: bool) -> None:
-        self._app, self._names, self._local = app, {name.lower() for name in names}, local
+        self._app = app
+        self._names = {name.lower() for name in names}
+        self._local = local
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -51,7 +53,8 @@ class Guard:
             await PlainTextResponse(*refusal)(scope, receive, send_with_headers)
 
     def _refusal(self, connection: HTTPConnection) -> tuple[str, int] | None:
-        headers, scope = connection.headers, connection.scope
+        headers = connection.headers
+        scope = connection.scope
         host = headers.get("host", "").lower()
         if (host.rpartition(":")[0] if host.rpartition(":")[2].isdecimal() else host) not in self._names:
             return "This is not one of this door's names.", 400  # as after DNS rebinding

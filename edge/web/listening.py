@@ -46,7 +46,8 @@ def check_port(address: str, port: int, *, tls: bool) -> None:
 def _answers_as_facelatch(address: str, port: int, tls: bool) -> bool:
     """Nothing secret is sent, so the certificate is not checked."""
     unchecked = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    unchecked.check_hostname, unchecked.verify_mode = False, ssl.CERT_NONE
+    unchecked.check_hostname = False
+    unchecked.verify_mode = ssl.CERT_NONE
     connection = (
         HTTPSConnection(address, port, timeout=1, context=unchecked) if tls else HTTPConnection(address, port, 1)
     )

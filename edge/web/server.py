@@ -34,7 +34,8 @@ class Server:
     """Its addresses share their sign-ins and their limits, and listen until it is closed."""
 
     def __init__(self, host: Host) -> None:
-        self._host, self._stack = host, ExitStack()
+        self._host = host
+        self._stack = ExitStack()
         self._backend = self._stack.enter_context(closing(Backend(host)))
         self._routes: list[BaseRoute] = [
             Route("/", RedirectResponse("/admin")),
@@ -60,7 +61,8 @@ class Server:
         try:
             return [listen()]
         except FacelatchError as error:
-            self._host.listener_faults.append(fault := f"{what} off: {error}")
+            fault = f"{what} off: {error}"
+            self._host.listener_faults.append(fault)
             print(fault, file=sys.stderr, flush=True)
             return []
 

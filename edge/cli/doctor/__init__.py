@@ -19,7 +19,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    config, state = config_of(args), state_of(args)
+    config = config_of(args)
+    state = state_of(args)
     checks: tuple[tuple[str, Callable[[Config, Path], str], str], ...] = (
         ("service", running.check_service, "journalctl -u facelatch says why"),
         (

@@ -26,8 +26,11 @@ from edge.errors import DeviceError, FacelatchError
 from edge.site.site import Site
 from edge.web.kiosk.prompts import read_language
 
-_READER_SECONDS, _PANEL_SECONDS, _GPIO_SECONDS = 5, 30, 1  # to connect; a panel is slow to retry a lost reader
-_SWAPS, _CONTROLLERS = Path("/proc/swaps"), Path("/sys/fs/cgroup/cgroup.controllers")
+_READER_SECONDS = 5
+_PANEL_SECONDS = 30
+_GPIO_SECONDS = 1  # to connect; a panel is slow to retry a lost reader
+_SWAPS = Path("/proc/swaps")
+_CONTROLLERS = Path("/sys/fs/cgroup/cgroup.controllers")
 
 
 def check_swap(config: Config, state: Path) -> str:
@@ -49,7 +52,8 @@ def check_camera(config: Config, state: Path) -> str:
     with closing(open_feed(config.camera, patience=1.5)) as feed:
         while feed.fault() == STARTING:
             time.sleep(0.05)
-        start, frame = feed.now(), feed.latest
+        start = feed.now()
+        frame = feed.latest
         while feed.fault() is None and feed.now() < start + 2:
             frame = feed.next(frame.time if frame else start) or frame
         if frame is None or (feed.fault() and isinstance(feed, LiveFeed)):
@@ -65,10 +69,14 @@ def check_lock(config: Config, state: Path) -> str:
     if find_header_chip().keeps_outputs():
         raise DeviceError("a crash would leave the relay on: dtparam=strict_gpiod is not in effect")
     if door := _ask_about("lock", state):
-        is_on, is_pressed, is_open = door.is_unlocked, door.is_exit_pressed, door.is_open
+        is_on = door.is_unlocked
+        is_pressed = door.is_exit_pressed
+        is_open = door.is_open
     else:
         with closing(GpioPins(config.lock)) as pins:
-            is_on, is_pressed, is_open = False, pins.exit_pressed(), pins.door_open()
+            is_on = False
+            is_pressed = pins.exit_pressed()
+            is_open = pins.door_open()
     if is_pressed:
         raise DeviceError("the exit button reads as pressed; it must be a normally open switch to ground")
     relay = f"relay on GPIO {config.lock.relay} is {'on' if is_on else 'off'}"
@@ -122,7 +130,8 @@ def check_bell(config: Config, state: Path) -> str:
     if config.doorbell is None:
         return "off"
     with Site(state, config) as site:
-        if problem := why_not_naming(verifier := site.models.verifier()):
+        verifier = site.models.verifier()
+        if problem := why_not_naming(verifier):
             raise FacelatchError(problem)
     if problem := why_not_unlocking(config, verifier):
         raise FacelatchError(problem)

@@ -15,14 +15,18 @@ from edge.site.alerts.noticing import alerts_of_entry, alerts_of_silence, queue
 from edge.site.alerts.targets import send
 from edge.site.site import Site
 
-_LOOK_SECONDS, _RETRY_SECONDS = 2, 60
+_LOOK_SECONDS = 2
+_RETRY_SECONDS = 60
 _SETTLING_SECONDS = 200  # after a start, in which doors are heard again and a missed backup is made
 _BATCH = 1000  # entries; a note of how far it has read waits for as many, since an SD card wears
 
 
 class Alerter:
     def __init__(self, site: Site, clock: Callable[[], float] = time.monotonic) -> None:
-        self._site, self._store, self._clock, self._started = site, site.store, clock, clock()
+        self._site = site
+        self._store = site.store
+        self._clock = clock
+        self._started = clock()
         self._read_up_to = 0
         self._failed_at: dict[int, float] = {}  # by target
 
@@ -39,7 +43,8 @@ class Alerter:
                     self._deliver(target)
 
     def _notice(self) -> None:
-        store, own_name = self._store, self._store.guard.own_name
+        store = self._store
+        own_name = self._store.guard.own_name
         with changing(store) as book:
             read_before = max(book.read_up_to, self._read_up_to)
             entries = store.log.after(read_before, _BATCH)
@@ -60,7 +65,8 @@ class Alerter:
                 has_gone = send(self._store, target, alert)
             with changing(self._store) as book:
                 for stored in (each for each in book.targets if each.number == target.number):
-                    stored.is_failing, stored.waiting = not has_gone, stored.waiting[has_gone:]
+                    stored.is_failing = not has_gone
+                    stored.waiting = stored.waiting[has_gone:]
             if not has_gone:
                 self._failed_at[target.number] = self._clock()
                 return

@@ -47,7 +47,8 @@ def book_of(store: Store) -> Book:
 def changing(store: Store) -> Iterator[Book]:
     """A transaction that saves what the block has changed in it."""
     with store.db.transaction():
-        before = msgspec.msgpack.encode(book := book_of(store))
+        book = book_of(store)
+        before = msgspec.msgpack.encode(book)
         yield book
         if (after := msgspec.msgpack.encode(book)) != before:
             store.db.set(_NAME, store.db.keys.seal(after, _NAME))

@@ -35,7 +35,8 @@ _LOCKDOWNS = {Event.LOCKDOWN: "A lockdown has begun", Event.LOCKDOWN_ENDED: "The
 
 def alerts_of_entry(book: Book, logged: LogRow, own_name: str | None) -> Iterator[Alert]:
     """A fault's cause is left to the log: it may hold a camera's address."""
-    entry, time = logged.entry, logged.time
+    entry = logged.entry
+    time = logged.time
     door = f"The door {name}" if (name := entry.door or own_name) else "The door"
     if entry.kind == Kind.SETTING and entry.outcome in _LOCKDOWNS:
         words = ": ".join(filter(None, (_LOCKDOWNS[entry.outcome], entry.detail)))
@@ -53,7 +54,9 @@ def alerts_of_entry(book: Book, logged: LogRow, own_name: str | None) -> Iterato
 
 
 def alerts_of_silence(book: Book, site: Site) -> Iterator[Alert]:
-    store, now, standing = site.store, site.store.db.wall(), standing_of(site.store)
+    store = site.store
+    now = site.store.db.wall()
+    standing = standing_of(site.store)
     for door in standing.doors if standing else ():
         is_offline = door.heard is not None and not door.is_online
         yield from _change(

@@ -14,7 +14,8 @@ from edge.store.state import Store
 if TYPE_CHECKING:
     from apprise import Apprise
 
-MAX_TARGETS, MAX_URL = 20, 2000
+MAX_TARGETS = 20
+MAX_URL = 2000
 
 
 def targets_of(site: Site) -> list[Target]:
@@ -24,15 +25,19 @@ def targets_of(site: Site) -> list[Target]:
 def add_target(site: Site, url: str, *, with_names: bool = False) -> Target:
     """It is told of what happens from now on."""
     store = site.store
-    if len(url := url.strip()) > MAX_URL or len(sender := _sender(url)) != 1:
+    url = url.strip()
+    sender = _sender(url) if len(url) <= MAX_URL else None
+    if sender is None or len(sender) != 1:
         raise FacelatchError("that is not one address that Apprise knows, such as mailtos://user:password@example.org")
     with changing(store) as book:
         if len(book.targets) >= MAX_TARGETS:
             raise FacelatchError(f"alerts go to at most {MAX_TARGETS} places")
         if not book.targets:
-            book.read_up_to, book.faults = store.log.newest, {}
+            book.read_up_to = store.log.newest
+            book.faults = {}
         book.last_number += 1
-        book.targets.append(target := Target(book.last_number, url, str(sender[0].service_name), with_names))
+        target = Target(book.last_number, url, str(sender[0].service_name), with_names)
+        book.targets.append(target)
         store.log.append(Entry(Kind.SETTING, outcome=Event.ALERT_ADDED, detail=describe(target)))
     return target
 
@@ -77,5 +82,6 @@ def _sender(url: str) -> "Apprise":
     except ModuleNotFoundError:
         raise FacelatchError('alerts need Apprise: in the facelatch folder, run pip install ".[alerts]"') from None
     logging.getLogger("apprise").disabled = True  # it would print addresses
-    (sender := Apprise()).add([url])
+    sender = Apprise()
+    sender.add([url])
     return sender

@@ -56,7 +56,8 @@ class Answers:
     """Each is given as HEADING=COLUMN, or as HEADING:VALUE=MEANING. One about a value holds for one column."""
 
     def __init__(self, table: ImportTable, given: Sequence[str]) -> None:
-        self._table, self._stored = table, table.answers()
+        self._table = table
+        self._stored = table.answers()
         self._recalls = True
         self._given: dict[str, str] = {}
         self._texts: dict[str, str] = {}

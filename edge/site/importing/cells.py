@@ -24,7 +24,9 @@ def whole_number(cell: str) -> str:
     if cell.casefold() in _NO_NUMBER:
         raise DataError(f"{cell!r} is what a program writes for a lost value: give the value, or empty the cell")
     if parts := _WITH_EXPONENT.fullmatch(cell):
-        first, decimals, places = parts[1], parts[2] or "", int(parts[3])
+        first = parts[1]
+        decimals = parts[2] or ""
+        places = int(parts[3])
         if not 0 <= places <= len(decimals) or decimals[places:].strip("0"):
             raise DataError(f"{cell[:40]!r} is a number that a spreadsheet has rounded: {_REMEDY}")
         return first + decimals[:places]
@@ -59,6 +61,7 @@ def moment(cell: str, read: Callable[[str], float]) -> float | None:
 
 
 def seconds(cell: str) -> int | None:
-    if not re.fullmatch(r"[0-9]{0,6}", number := whole_number(cell)):
+    number = whole_number(cell)
+    if not re.fullmatch(r"[0-9]{0,6}", number):
         raise DataError(f"{cell[:40]!r} is not a whole number of seconds")
     return int(number or 0) or None

@@ -28,7 +28,11 @@ class DraftFaces:
     """The models and the site's templates are loaded once, at the first photo that is new."""
 
     def __init__(self, site: Site, draft: Store, folder: Path, rows: int, report: Report) -> None:
-        self._site, self._draft, self._folder, self._rows, self._report = site, draft, folder, rows, report
+        self._site = site
+        self._draft = draft
+        self._folder = folder
+        self._rows = rows
+        self._report = report
         self._names: dict[str, str] = {}  # of those whom this file enrols, by id
 
     def enroll(self, row: Row, person: Person) -> Person:
@@ -89,7 +93,8 @@ class DraftFaces:
     @cached_property
     def _gallery(self) -> MemoryGallery:
         """Everybody's template in one block, so that a new face is compared with all of them in one product."""
-        faces, model = self._site.store.faces, self._verifier.bundle.model
+        faces = self._site.store.faces
+        model = self._verifier.bundle.model
         everyone = faces.everyone()
         gallery = MemoryGallery(block=len(everyone) + self._rows)
         for person, twin in everyone:
@@ -103,7 +108,8 @@ class DraftFaces:
 
 def _located(folder: Path, cell: str) -> Path:
     """Windows parts folders with a backslash, and a Mac may store an accent apart from its letter."""
-    path = folder / (text := cell.replace("\\", "/"))
+    text = cell.replace("\\", "/")
+    path = folder / text
     decomposed = folder / unicodedata.normalize("NFD", text)
     return decomposed if decomposed != path and not path.exists() and decomposed.exists() else path
 

@@ -88,7 +88,8 @@ def _require_same_person(
         each for each in people.named(row.name) if each.id not in found_by_id or not _keeps_name(found_by_id[each.id])
     ]
     shares_a_word = set(plain_words(row.name)) & set(plain_words(person.name))
-    badges, held = _badges_of(row), set(map(badge_key, (*person.badges, *person.revoked)))
+    badges = _badges_of(row)
+    held = set(map(badge_key, (*person.badges, *person.revoked)))
     if former:
         sign = f"the row seems to be about {told_apart(former[0])}"
     elif other := newly_named.get(name_key(person.name)):

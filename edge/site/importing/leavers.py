@@ -30,7 +30,8 @@ def leavers_among(
     report: Report,
 ) -> list[Leaver]:
     """Those for whom anything changes. More than half of the members go only with `force`."""
-    in_file, all_have_ids = {row.person.id for row in rows if row.person}, all(row.external_id for row in rows)
+    in_file = {row.person.id for row in rows if row.person}
+    all_have_ids = all(row.external_id for row in rows)
 
     def is_member(person: Person) -> bool:
         """One of whom it is not known has no id, and so cannot be from a list that gives everybody one."""

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 
+from edge.names import plural
 from edge.sheets import column_name
 from edge.site.importing.answers import OTHERS, Answer, Answers, Question, Source, subject_of
 from edge.site.importing.columns import COLUMNS, IGNORE, NAMES, REPEATABLE, holds_no_rule, suggested_for, understood_as
@@ -86,7 +87,8 @@ def _check_together(columns: Mapping[str, str], report: Report) -> None:
 
 def map_values(heading: str, column: str, cells: Sequence[str], answers: Answers, report: Report) -> dict[str, str]:
     """The meaning of each value that has one. Any other is left as an open question."""
-    vocabulary, counts = VOCABULARIES[column], Counter(cells)
+    vocabulary = VOCABULARIES[column]
+    counts = Counter(cells)
     for subject, meaning in answers.given_for_values_of(heading).items():
         if meaning not in vocabulary.meanings:
             choices = " or ".join(vocabulary.meanings)
@@ -108,7 +110,8 @@ def map_values(heading: str, column: str, cells: Sequence[str], answers: Answers
             meanings[value] = understood
 
     groups = _alike(unknown, column, [each for each in unknown if answer_for(each)])
-    for_others, found = answer_for(OTHERS), {}
+    for_others = answer_for(OTHERS)
+    found = {}
     for shown, values in groups.items():
         found[shown] = answer_for(shown) or answer_for(_pattern(shown, column)) or for_others
         if answer := found[shown]:
@@ -118,7 +121,7 @@ def map_values(heading: str, column: str, cells: Sequence[str], answers: Answers
 
     for shown in list(groups)[:_MOST_ASKED]:
         rows = sum(counts[each] for each in groups[shown])
-        hint = f"in {rows} row{'s' * (rows > 1)}" + ("" if shown in counts else ", with any number for #")
+        hint = f"in {rows} {plural('row', rows)}" + ("" if shown in counts else ", with any number for #")
         report.questions.append(Question(heading, shown, vocabulary.meanings, found[shown], hint))
     if rest := [each for each in list(groups)[_MOST_ASKED:] if found[each] is for_others]:
         hint = f"{len(rest)} more, such as {', '.join(repr(each[:30]) for each in rest[:_EXAMPLES])}"
@@ -128,7 +131,8 @@ def map_values(heading: str, column: str, cells: Sequence[str], answers: Answers
 
 def _alike(values: Sequence[str], column: str, answered: Sequence[str]) -> dict[str, list[str]]:
     """The values that one question covers, by the text that it shows."""
-    patterns, apart = Counter(_pattern(each, column) for each in values), set(answered)
+    patterns = Counter(_pattern(each, column) for each in values)
+    apart = set(answered)
     groups: dict[str, list[str]] = {}
     for value in values:
         pattern = _pattern(value, column)

@@ -4,7 +4,10 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-YES, NO, ACTIVE, DISABLED = "yes", "no", "active", "disabled"
+YES = "yes"
+NO = "no"
+ACTIVE = "active"
+DISABLED = "disabled"
 UNSAID = ""
 
 _YES = {"yes", "y", "true", "t", "1", "on", "ja", "wahr", "oui", "vrai", "sí", "si", "verdadero", "✓", "✔", "☑"}

@@ -10,7 +10,8 @@ from edge.access.person import Person, name_key
 from edge.site.importing.rows import Row
 from edge.store.import_table import Imported, ImportTable
 
-_ROW, _DISABLING = "row", "disabling"
+_ROW = "row"
+_DISABLING = "disabling"
 _NOTHING = Imported(is_member=False, marks={})
 
 
@@ -18,7 +19,8 @@ class Memory:
     """Our own export has marks of its own: to the membership list, an edit through it is one by hand."""
 
     def __init__(self, table: ImportTable, is_our_own: bool) -> None:
-        self._table, self._is_our_own = table, is_our_own
+        self._table = table
+        self._is_our_own = is_our_own
         self._stored = table.everyone()
         self._by_row = {each.marks.get(self._name(_ROW)): person for person, each in self._stored.items()}
         self.new: dict[str, Imported] = {}  # to be written, by the person's id
@@ -54,7 +56,8 @@ class Memory:
     def note_row(self, row: Row, person: Person, marks: Mapping[str, str]) -> None:
         before = self._of(person.id)
         if row.is_handed_over:
-            is_member, marks = row.person is None and bool(row.external_id), {}
+            is_member = row.person is None and bool(row.external_id)
+            marks = {}
         else:
             is_member = row.person is None or not self._is_our_own
         marks = before.marks | {self._name(field): mark for field, mark in marks.items()}

@@ -14,6 +14,7 @@ from edge.access.person import Person
 from edge.access.swaps import making_way
 from edge.dates import day_end, end_text
 from edge.errors import DataError, StaleError
+from edge.names import plural
 from edge.site.changes import NO_CHANGES, Changes, Difference, differences
 from edge.site.importing import cells
 from edge.site.importing.answers import Answers, Question
@@ -136,7 +137,9 @@ def plan_import(
     `badge_only_until` stands for that cell in every row that has none.
     With `sync`, members who are missing are disabled; more than half of them only with `force`.
     """
-    store, report, now = site.store, Report(), site.clock.now().time
+    store = site.store
+    report = Report()
+    now = site.clock.now().time
     store.guard.require_owner()
     if (end := cells.moment(badge_only_until, day_end)) is not None and end <= now:
         raise DataError(f"a badge alone would end in the past ({end_text(end)}): give a later time")
@@ -147,7 +150,8 @@ def plan_import(
             row.cells["badge_only_until"] = badge_only_until
     is_read = bool(rows) or not (report.faults or report.unanswered)
     with draft_of(store) as draft:
-        memory, roster = Memory(store.imports, is_our_own), Roster(draft.store, site.clock)
+        memory = Memory(store.imports, is_our_own)
+        roster = Roster(draft.store, site.clock)
         clear = identify(rows, draft.store.people, store.erasures, memory, report)
         wanted = wanted_by(clear, {each.id: each for each in roster.listed()}, memory, now, report)
         leavers = []
@@ -163,7 +167,8 @@ def plan_import(
         for leaver in leavers:
             memory.note_leaving(leaver.before)
         changes = [*_changes(draft.store, tried), *map(_leaving, leavers)]
-        faults, notes = in_order(report.faults), in_order(report.notes)
+        faults = in_order(report.faults)
+        notes = in_order(report.notes)
         yield Plan(changes, faults, notes, report.questions, len(rows), site, draft, answered, memory)
 
 
@@ -189,7 +194,8 @@ def _try_rules(
 
 
 def _try_row(roster: Roster, draft: Store, row: Row, changes: Changes, report: Report) -> _Tried:
-    before = after = row.person or Person(new_id(), row.name)
+    before = row.person or Person(new_id(), row.name)
+    after = before
     if row.person is None:
         with report.checking(row.number):
             roster.require_free_name(row.name, None, row.external_id or None)
@@ -248,7 +254,7 @@ def _changes(draft: Store, tried: list[_Tried]) -> Iterator[Change]:
         found += differences(each.before, each.after, schedules)
         if each.after.face != each.before.face:
             count = draft.faces.count_photos(each.after.id)
-            found.append(Difference(Event.ENROLLED, f"{count} photo{'s' * (count != 1)}" if count else None))
+            found.append(Difference(Event.ENROLLED, f"{count} {plural('photo', count)}" if count else None))
         if found:
             yield Change(each.row.number, each.before, each.after, found)
 

@@ -19,7 +19,9 @@ from edge.site.importing.mapping import header_fitness, map_headings, map_values
 from edge.site.importing.meanings import ACTIVE, DISABLED, NO, UNSAID, VOCABULARIES, YES, consent_cell, consent_note
 from edge.site.importing.report import Report
 
-MAX_BYTES, MAX_ROWS, MAX_COLUMNS = 16 * 2**20, 50_000, 200
+MAX_BYTES = 16 * 2**20
+MAX_ROWS = 50_000
+MAX_COLUMNS = 200
 
 _DATES = ("from", "until", "badge_only_until")
 _LIMITS = ("schedule", "from", "until", "doors", *STATES)  # without its cell, a row would give more access
@@ -131,7 +133,8 @@ def _row(line: table.Row, columns: Sequence[_Column], report: Report) -> Row:
     found: dict[str, list[str]] = {}
     for each in columns:
         if each.key in line.cells:
-            cell, column = from_text(line.cells[each.key]), "disabled" if each.column in STATES else each.column
+            cell = from_text(line.cells[each.key])
+            column = "disabled" if each.column in STATES else each.column
             found.setdefault(column, []).append(each.respelt.get(cell, cell))
     row = Row(line.number, {"name": _whole_name(*(found.pop(part, [None])[0] for part in NAMES))})
     if states := found.pop("disabled", None):

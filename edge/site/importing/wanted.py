@@ -138,7 +138,8 @@ def _without_overruling(changes: Changes, person: Person, row: Row, memory: Memo
 
 def _only_less(changes: Changes, person: Person, row: Row, report: Report) -> Changes:
     """Of another door's record, what gives the person no more access than they have."""
-    since, until = changes.since, changes.until
+    since = changes.since
+    until = changes.until
     less = Changes(
         disabled=True if changes.disabled is True else UNSET,
         since=since if isinstance(since, float) and since > (person.since or -math.inf) else UNSET,

@@ -27,13 +27,15 @@ def adopt(site: Site, door_id: str, head: Head, found: Sequence[Record], lost: S
     """
     store = site.store
     with changing(store, ownership_of) as ours:
-        door, before = ours.readers[door_id], {each.id: each for each in store.people.everyone()}
+        door = ours.readers[door_id]
+        before = {each.id: each for each in store.people.everyone()}
         reconciler = Reconciler(store, site.roster, "the site's other history")
         note_signer(store, ours, head.signer)
         for each in head.doors:
             ours.doors.setdefault(each.id, KnownDoor(each.id, each.name)).removed |= each.removed
         if head.chain and not door.second_heard:
-            door.chain, door.second_heard = head.chain, head.time
+            door.chain = head.chain
+            door.second_heard = head.time
         if head.rules:
             reconciler.take_rules(head.rules)
         reconciler.take_erasures(each for record in found if isinstance(record, Erased) for each in record.ids)
@@ -47,7 +49,9 @@ def adopt(site: Site, door_id: str, head: Head, found: Sequence[Record], lost: S
                 _bar_the_unaccounted(store, reconciler, door, head, found, set(lost))
             for run, version in (*head.knows.items(), (head.run, head.version)):
                 door.note_known(run, version)
-        ours.version, ours.has_strays, door.told = max(ours.version, head.version), True, b""
+        ours.version = max(ours.version, head.version)
+        ours.has_strays = True
+        door.told = b""
         store.guard.note_change()
         if reconciler.taken or reconciler.conflicts:
             counts = f"{len(reconciler.taken)} changes taken in, {len(reconciler.conflicts)} conflicts"
@@ -69,7 +73,8 @@ def _bar_the_unaccounted(
     store: Store, reconciler: Reconciler, door: KnownDoor, head: Head, found: Sequence[Record], lost: set[str]
 ) -> None:
     """Those of whom the head shows that they were changed, and not how."""
-    subjects, elsewhere = store.shared.addresses(), head.stamps_elsewhere()
+    subjects = store.shared.addresses()
+    elsewhere = head.stamps_elsewhere()
     held = {subjects.get(address) for address in head.roster()} | set(map(records.subject_of, found))
     for person in (each for each in store.people.everyone() if each.id not in held and not each.damaged):
         history = history_of(person)

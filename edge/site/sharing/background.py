@@ -13,7 +13,8 @@ from edge.site.sharing.office import Sittings
 from edge.site.site import Site
 
 NEEDS_NATS = 'a site of several doors needs nats-py and tzlocal: in the facelatch folder, run pip install ".[site]"'
-_RETRY_SECONDS, _ALONE_SECONDS = 1, 2
+_RETRY_SECONDS = 1
+_ALONE_SECONDS = 2
 
 
 @contextmanager

@@ -24,7 +24,8 @@ _CONNECT_SECONDS = 5
 _ANSWER_SECONDS = 30  # in which a megabyte crosses a slow link
 _KEPT_SECONDS = 7 * 86_400  # of a report; the owner asks again for what it has missed
 _AT_ONCE = 16  # requests
-_BATCH_SECONDS, _LARGEST_BATCH = 0.5, 100
+_BATCH_SECONDS = 0.5
+_LARGEST_BATCH = 100
 
 
 class Value(NamedTuple):
@@ -40,11 +41,15 @@ class Reported(NamedTuple):
 
 class Broker:
     def __init__(self, client: Client, site: str) -> None:
-        self._client, self._js = client, client.jetstream(timeout=_ANSWER_SECONDS)
-        self._bucket, self._values = f"facelatch_{site}", f"KV_facelatch_{site}"
-        self._stream, self._subject = f"facelatch_{site}_log", f"facelatch.{site}.log"
+        self._client = client
+        self._js = client.jetstream(timeout=_ANSWER_SECONDS)
+        self._bucket = f"facelatch_{site}"
+        self._values = f"KV_facelatch_{site}"
+        self._stream = f"facelatch_{site}_log"
+        self._subject = f"facelatch.{site}.log"
         # No stream keeps these, and they are among the subjects that install-server.sh allows a door.
-        self._to_owner, self._replies = f"facelatch.{site}-call.log", f"facelatch.{site}-reply.log"
+        self._to_owner = f"facelatch.{site}-call.log"
+        self._replies = f"facelatch.{site}-reply.log"
         self._to_door = f"_INBOX.facelatch.{site}"
         self._kv: KeyValue
 
@@ -134,13 +139,15 @@ class Broker:
 
     async def hear(self, take: Callable[[Reported], Awaitable[None]], seconds: float) -> bool:
         """The oldest report first, and each is erased once it is taken. Returns whether that time was enough."""
-        state, end = (await self._js.stream_info(self._stream)).state, time.monotonic() + seconds
+        state = (await self._js.stream_info(self._stream)).state
+        end = time.monotonic() + seconds
         for number in range(state.first_seq, state.last_seq + 1) if state.messages else ():
             try:
                 message = await self._js.get_msg(self._stream, number)
             except NotFoundError:
                 continue
-            door, arrival = (message.subject or "").rpartition(".")[2], message.time.timestamp() if message.time else 0
+            door = (message.subject or "").rpartition(".")[2]
+            arrival = message.time.timestamp() if message.time else 0
             await take(Reported(door, message.data or b"", arrival))
             await self._erase(self._stream, number)
             if time.monotonic() > end:
@@ -191,7 +198,8 @@ class Broker:
 
 def paced(items: Sequence[T]) -> Iterator[Sequence[T]]:
     """In batches that each take the caller about half a second, however slow the link is. News need wait no longer."""
-    start, size = 0, 2
+    start = 0
+    size = 2
     while batch := items[start : start + size]:
         began = time.monotonic()
         yield batch
@@ -214,7 +222,9 @@ async def _together(requests: Iterable[Awaitable[T]]) -> list[T]:
 @asynccontextmanager
 async def connect(server: Server, site: str) -> AsyncIterator[Broker]:
     """Whatever goes wrong with the server, in the block too, is a ServerError."""
-    client, causes, patience = Client(), list[Exception](), asyncio.timeout(None)
+    client = Client()
+    causes = list[Exception]()
+    patience = asyncio.timeout(None)
 
     async def note(error: Exception) -> None:
         causes[:] = [error]

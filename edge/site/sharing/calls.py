@@ -24,7 +24,8 @@ from edge.vision.hints import Hint
 from edge.vision.photos import load_photo
 from edge.vision.region import Region
 
-_MOST_PHOTOS, _JPEG_QUALITY = 10, 95
+_MOST_PHOTOS = 10
+_JPEG_QUALITY = 95
 _SIGNATURE_BYTES = 64
 _Place = Annotated[float, Meta(ge=-1000, le=2000)]  # in a region, in pixels
 
@@ -96,7 +97,8 @@ class Unlocking(Struct, frozen=True, tag=True):
 
 FromDoor = Enrol | Sitting | Unlocking
 FromOwner = Answered | Sit | Unlock
-_FROM_DOOR, _FROM_OWNER = msgspec.msgpack.Decoder(FromDoor), msgspec.msgpack.Decoder(FromOwner)
+_FROM_DOOR = msgspec.msgpack.Decoder(FromDoor)
+_FROM_OWNER = msgspec.msgpack.Decoder(FromOwner)
 
 
 def seal_for_owner(message: FromDoor, invitation: Invitation, owner: bytes) -> bytes:
@@ -126,7 +128,8 @@ def seal_for_door(message: FromOwner, ours: Ownership, door: str) -> bytes:
 def open_from_owner(sealed: bytes, invitation: Invitation) -> FromOwner | None:
     with suppress(InvalidSignature, msgspec.DecodeError):
         if plain := Keys(invitation.key).unseal(sealed, "call to a door"):
-            signature, content = plain[:_SIGNATURE_BYTES], plain[_SIGNATURE_BYTES:]
+            signature = plain[:_SIGNATURE_BYTES]
+            content = plain[_SIGNATURE_BYTES:]
             Ed25519PublicKey.from_public_bytes(invitation.owner_key).verify(
                 signature, f"call {invitation.door}".encode() + content
             )

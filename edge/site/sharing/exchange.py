@@ -60,7 +60,9 @@ def exchange_until(
 async def _keep_exchanging(
     site: Site, stop: threading.Event, faults: Faults, after_each: Callable[[], object], sittings: Sittings | None
 ) -> None:
-    place, woken, due = need_membership(site.store), asyncio.Event(), 0.0
+    place = need_membership(site.store)
+    woken = asyncio.Event()
+    due = 0.0
     async with connect(place.server, place.site) as broker:
         side = _side(site, place, broker, faults)
         await side.start(woken.set)

@@ -20,7 +20,8 @@ from edge.site.site import Site
 from edge.store.keys import Keys
 
 _MOST_REFUSALS = 50  # that are remembered, so that each is logged once
-_HAND_BACK_SECONDS, _HAND_BACK_BYTES = 60, 2**18
+_HAND_BACK_SECONDS = 60
+_HAND_BACK_BYTES = 2**18
 _TURN_SECONDS = 10  # after which the door reports again, however much is still to come
 _CLOCKS_AGREE = 300  # seconds
 _CONFIRM_SECONDS = 300  # between notes that the roster is the latest: an SD card wears
@@ -28,7 +29,9 @@ _CONFIRM_SECONDS = 300  # between notes that the roster is the latest: an SD car
 
 class Follower:
     def __init__(self, site: Site, broker: Broker, faults: Faults) -> None:
-        self._site, self._store, self._broker = site, site.store, broker
+        self._site = site
+        self._store = site.store
+        self._broker = broker
         self._invitation = following_of(site.store).invitation
         self._key = Keys(self._invitation.key)
         self._reporter = Reporter(site, broker, faults)
@@ -69,9 +72,12 @@ class Follower:
 
     async def _take_head(self) -> bool:
         """Returns whether the server had a new one. Being removed takes access away, and needs no place in line."""
-        self._has_new_head, door = False, self._invitation.door
-        sealed, held = (await self._broker.get(records.head_key(door))).content, self._store.db.get("head")
-        head, before = self._opened(sealed), self._opened(held)
+        self._has_new_head = False
+        door = self._invitation.door
+        sealed = (await self._broker.get(records.head_key(door))).content
+        held = self._store.db.get("head")
+        head = self._opened(sealed)
+        before = self._opened(held)
         is_new = head is not None and head != before and (not before or head.follows(before) or head.removes(door))
         self._reporter.has_refused = head is None or (head != before and not is_new)
         if head and is_new:
@@ -90,8 +96,10 @@ class Follower:
         with store.guard.mirroring(), changing(store, following_of) as place:
             store.db.set("head", sealed)
             if head.resend and head.resend.id != place.resent and head.resend.chain == place.chain:
-                place.sent, place.resent = head.resend.after, head.resend.id
-            place.removed, place.is_second = head.removes(self._invitation.door), head.chain not in ("", place.chain)
+                place.sent = head.resend.after
+                place.resent = head.resend.id
+            place.removed = head.removes(self._invitation.door)
+            place.is_second = head.chain not in ("", place.chain)
             if place.removed or place.is_second:
                 self._site.preferences.take_site_rules(replace(store.rules.get(), open_hours=()))
             elif head.rules:
@@ -116,14 +124,19 @@ class Follower:
 
     def _hand_back(self, refused: Head, held: Head) -> Iterator[HandBack]:
         """What this door holds, and whoever signed the refused head did not know."""
-        known, batch, size, count = refused.roster(), list[bytes](), 0, 0
+        known = refused.roster()
+        batch = list[bytes]()
+        size = 0
+        count = 0
         for shared in self._store.shared.all():
             if shared.content and shared.address not in known:
                 if size + len(shared.content) > _HAND_BACK_BYTES and batch:
                     yield HandBack(tuple(batch))
-                    batch, size = [], 0
+                    batch = []
+                    size = 0
                 batch.append(shared.content)
-                size, count = size + len(shared.content), count + 1
+                size = size + len(shared.content)
+                count = count + 1
         yield HandBack(tuple(batch))
         current = held.roster()
         outdated = tuple(each for address, each in self._store.shared.addresses().items() if address not in current)
@@ -131,13 +144,15 @@ class Follower:
 
     async def _take_records(self, has_time: Callable[[], bool]) -> bool:
         """The roster first, and then the bundle. Returns whether all is done that can be."""
-        store, place = self._store, following_of(self._store)
+        store = self._store
+        place = following_of(self._store)
         head = self._opened(store.db.get("head"))
         if head is None or (head.run, head.version) == (place.run, place.version):
             return True
         if place.is_second:
             head = replace(head, bundle="", tickets=b"", parts=0)
-        roster, self._reporter.missing = head.roster(), []
+        roster = head.roster()
+        self._reporter.missing = []
         parts = {} if head.bundle == store.bundles.names()[0] else head.bundle_parts()
         if not await self._fetch(roster, has_time):
             return False
@@ -159,7 +174,8 @@ class Follower:
         held = self._store.shared.addresses()
         lacking = [address for address in tickets if address not in held]
         for addresses in paced(lacking):
-            plains, values = {}, await self._broker.get_many(map(records.record_key, addresses))
+            plains = {}
+            values = await self._broker.get_many(map(records.record_key, addresses))
             for address, (sealed, _) in zip(addresses, values, strict=True):
                 if plain := records.unseal_record(sealed or b"", tickets[address]):
                     plains[address] = plain
@@ -182,7 +198,8 @@ class Follower:
             self._reporter.bundle_fault = f"the site's bundle is not in use: {error}"
             return
         with changing(store, following_of) as place:
-            place.run, place.version = head.run, head.version
+            place.run = head.run
+            place.version = head.version
             subjects = store.shared.addresses()
             mirror.drop(store, (subjects[each] for each in head.bundle_parts() if each in subjects))
             if place.removed:  # it would not hear of an erasure

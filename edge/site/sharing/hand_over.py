@@ -20,9 +20,11 @@ def hand_over(site: Site, folder: Path, door: str | None = None) -> int:
     if folder.exists() and any(folder.iterdir()):
         raise StoreError(f"{folder} is not empty")
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    rows, people = [[*WRITTEN, "photo", HANDED_OVER]], site.roster.listed()
+    rows = [[*WRITTEN, "photo", HANDED_OVER]]
+    people = site.roster.listed()
     for person in people:
-        regions, cells = site.store.faces.regions(person.id), cells_of(person) | limits
+        regions = site.store.faces.regions(person.id)
+        cells = cells_of(person) | limits
         site.roster.log(site.roster.need(person.id), Event.HANDED_OVER)
         for number, region in enumerate(regions, 1):
             write_atomically(

@@ -23,14 +23,19 @@ def take_report(store: Store, door_id: str, report: Report, arrival: float) -> N
             door.second_heard = heard
         elif not report.connection or report.number > door.reports.get(report.connection, 0):
             door.reports = with_latest(door.reports, report.connection, report.number)
-            door.heard, door.faults, door.release, door.mode = heard, report.faults, report.release, report.mode
-            door.taken, door.locked_out = report.version if report.run == door.run else 0, report.locked_out
+            door.heard = heard
+            door.faults = report.faults
+            door.release = report.release
+            door.mode = report.mode
+            door.taken = report.version if report.run == door.run else 0
+            door.locked_out = report.locked_out
             if report.run in door.knows:
                 door.note_known(report.run, 0)  # the head that it holds must not be forgotten
         _take_entries(store, door, report)
         if report.missing:
             store.shared.outdate(report.missing)
-            ours.published, door.told = None, b""
+            ours.published = None
+            door.told = b""
 
 
 def _take_entries(store: Store, door: KnownDoor, report: Report) -> None:
@@ -47,7 +52,8 @@ def _take_entries(store: Store, door: KnownDoor, report: Report) -> None:
                 store.log.append(_as_ours(store, door, logged), time)
                 received = logged.id
     elif door.resend is None or door.resend.id == report.resent or door.resend.chain != report.chain:
-        door.resend, door.told = Resend(new_id(), report.chain, received), b""
+        door.resend = Resend(new_id(), report.chain, received)
+        door.told = b""
     door.received = with_latest(door.received, report.chain, received)
 
 

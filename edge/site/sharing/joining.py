@@ -89,7 +89,8 @@ def remove(site: Site, name: str) -> None:
         door = next((each for each in ours.present if name_key(each.name) == name_key(name)), None)
         if door is None:
             raise FacelatchError(f"there is no other door {name[:40]!r}: facelatch site status lists them")
-        door.removed, door.faults = True, ()
+        door.removed = True
+        door.faults = ()
         store.rules.set(open_hours=tuple(each for each in store.rules.get().open_hours if each.door != door.name))
         store.guard.note_change()
         store.log.append(Entry(Kind.SITE, outcome=Event.DOOR_REMOVED, detail=door.name))
@@ -111,7 +112,8 @@ def read_invitation(path: Path) -> Invitation:
         invitation = msgspec.json.decode(content, type=Invitation)
     except (ValueError, RecursionError) as error:
         raise FacelatchError(f"{path} is no invitation, or is damaged: make one with facelatch site invite") from error
-    ids, keys = (invitation.site, invitation.door), (invitation.owner_key, invitation.key, invitation.pin_key)
+    ids = (invitation.site, invitation.door)
+    keys = (invitation.owner_key, invitation.key, invitation.pin_key)
     if not all(each.isascii() and each.isalnum() for each in ids) or {len(each) for each in keys} != {KEY_BYTES}:
         raise FacelatchError(f"the invitation {path} is damaged: make another with facelatch site invite")
     clean_door_name(invitation.name), clean_door_name(invitation.owner)

@@ -86,7 +86,10 @@ class Ownership(Struct, tag=True):
     def begin_afresh(self) -> None:
         """After a restore or a move. Until it has exchanged, it does not claim that any door has the latest change."""
         self.others += [self.place] if self.place else []
-        self.place, self.rivals, self.published, self.has_strays = None, [], None, True
+        self.place = None
+        self.rivals = []
+        self.published = None
+        self.has_strays = True
         self.tell_all_again()
 
     def tell_all_again(self) -> None:

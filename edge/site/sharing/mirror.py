@@ -25,7 +25,8 @@ def write_records(site: Site, plains: dict[str, bytes]) -> None:
                 _write(site, record)
                 store.shared.put(Shared(records.subject_of(record), address, plain))
             else:
-                bar(store, [subject := records.subject_of_unread(plain)])
+                subject = records.subject_of_unread(plain)
+                bar(store, [subject])
                 store.shared.put(Shared(subject, address, plain), UNREAD)
 
 

@@ -19,7 +19,9 @@ from edge.store.person_table import new_id
 Sittings = Callable[[Sit], Sitting]
 """Of the running door."""
 
-_QUESTION_SECONDS, _PHOTOS_SECONDS, _DOOR_SECONDS = 4, 20, 12
+_QUESTION_SECONDS = 4
+_PHOTOS_SECONDS = 20
+_DOOR_SECONDS = 12
 _CHALLENGE_SECONDS = 5
 
 
@@ -70,7 +72,8 @@ def unlock(site: Site, door: str | None) -> UnlockAnswer:
     store = site.store
     name = site.roster.need_door(door) if door else None
     if name is None or name == store.guard.own_name:
-        answer, name = store.unlocks.ask(store.log.actor), None
+        answer = store.unlocks.ask(store.log.actor)
+        name = None
     elif isinstance(ready := _ask_a_door(site, name, Unlock(new_id())), Unlocking):
         actor = f"{store.log.actor or 'a command'} at {store.guard.own_name}"
         reply = _ask_a_door(site, name, Unlock(new_id(), ready.challenge, actor))
@@ -96,14 +99,17 @@ class AnswersToTheOwner:
     """Of a follower, for one connection."""
 
     def __init__(self, site: Site, sittings: Sittings | None) -> None:
-        self._site, self._sittings = site, sittings
+        self._site = site
+        self._sittings = sittings
         self._challenge: tuple[str, float] | None = None  # and when it was given
 
     def __call__(self, sealed: bytes) -> bytes | None:
-        place, key = following_of(self._site.store), _key_for_calls(self._site)
+        place = following_of(self._site.store)
+        key = _key_for_calls(self._site)
         if not key or place.removed or place.is_second:
             return None
-        match call := calls.open_from_owner(sealed, place.invitation):
+        call = calls.open_from_owner(sealed, place.invitation)
+        match call:
             case Sit():
                 sitting = (
                     self._sittings(call) if self._sittings else Sitting(call.id, problem="that door has no camera")
@@ -117,7 +123,8 @@ class AnswersToTheOwner:
         if call.challenge is None:
             self._challenge = new_id(), time.monotonic()
             return Unlocking(call.id, self._challenge[0])
-        given, self._challenge = self._challenge, None
+        given = self._challenge
+        self._challenge = None
         if given is None or given[0] != call.challenge or time.monotonic() - given[1] > _CHALLENGE_SECONDS:
             return Unlocking(call.id, answer=UnlockAnswer.TOO_LATE)
         return Unlocking(call.id, answer=self._site.store.unlocks.ask(call.actor))
@@ -125,7 +132,8 @@ class AnswersToTheOwner:
 
 def _key_for_calls(site: Site) -> bytes | None:
     """The owner's, which one of format 2 does not give."""
-    invitation, sealed = following_of(site.store).invitation, site.store.db.get("head") or b""
+    invitation = following_of(site.store).invitation
+    sealed = site.store.db.get("head") or b""
     head = records.unseal_head(sealed, invitation.door, Keys(invitation.key), invitation.owner_key)
     return head.key_for_calls if head else None
 

@@ -72,7 +72,8 @@ def doors_that_lock_out(store: Store, person_id: str) -> list[str]:
 
 def _of_a_follower(store: Store, place: Following) -> Standing:
     clock = Clock(store.db, None)
-    age, faults = store.rules.age_of_roster(clock.now().time), faults_in_following(store)
+    age = store.rules.age_of_roster(clock.now().time)
+    faults = faults_in_following(store)
     if place.removed:
         faults.append("this door has been removed from its site")
     elif place.is_second:
@@ -93,7 +94,8 @@ def faults_in_following(store: Store) -> list[str]:
     if unread := len(store.shared.unread()):
         faults.append(f"it does not understand {unread} of the site's records, and bars whom they concern: upgrade it")
     try:
-        ZoneInfo(zone := store.rules.get().zone or "UTC")
+        zone = store.rules.get().zone or "UTC"
+        ZoneInfo(zone)
     except ZoneInfoNotFoundError:
         faults.append(f"it does not know the time zone {zone}, and bars all who have a schedule: install tzdata")
     return faults
@@ -114,7 +116,8 @@ def _faults_in_owning(store: Store, ours: Ownership) -> list[str]:
 
 
 def _of_a_door(store: Store, ours: Ownership, door: KnownDoor) -> DoorStanding:
-    now, faults = store.db.wall(), list(door.faults)
+    now = store.db.wall()
+    faults = list(door.faults)
     is_online = door.heard is not None and now - door.heard <= _SILENT_SECONDS
     if door.heard is not None and now - door.heard >= _HOUR:
         faults.append(f"it {_cut_off(store, now - door.heard)}")
@@ -137,6 +140,7 @@ def _of_a_door(store: Store, ours: Ownership, door: KnownDoor) -> DoorStanding:
 
 
 def _cut_off(store: Store, seconds: float) -> str:
-    hours, limit = int(seconds // _HOUR), store.rules.get().refuse_after_hours
+    hours = int(seconds // _HOUR)
+    limit = store.rules.get().refuse_after_hours
     effect = "refuses everybody" if limit and seconds >= limit * _HOUR else "decides by an old roster"
     return f"has been cut off for {hours} {'hour' if hours == 1 else 'hours'}, and {effect}"

@@ -21,7 +21,9 @@ _HEARING_SECONDS = 1  # after which a change is published, however many reports 
 
 class Owner:
     def __init__(self, site: Site, broker: Broker) -> None:
-        self._site, self._store, self._broker = site, site.store, broker
+        self._site = site
+        self._store = site.store
+        self._broker = broker
         self._publisher = Publisher(site, broker)
         self._handed_back: dict[str, dict[bytes, bytes]] = {}  # by door and ticket
         self._refused: set[str] = set()  # the names of the doors that a report only claimed to be from
@@ -97,7 +99,8 @@ class Owner:
 
     async def _check_server(self) -> None:
         """A head that is news is taken in. Whatever the server has lost or altered is published again."""
-        self._has_doubts = self._publisher.was_overtaken = False
+        self._has_doubts = False
+        self._publisher.was_overtaken = False
         checked: set[str] = set()
         while doors := [each for each in ownership_of(self._store).readers.values() if each.id not in checked]:
             checked.update(each.id for each in doors)  # a head may tell of doors that a backup did not have

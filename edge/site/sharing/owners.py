@@ -21,13 +21,15 @@ _MOST_OTHERS = 20
 
 def note_place(site: Site) -> None:
     """The site's time zone is that of its first owner, and then follows any change to the owner's."""
-    store, zone = site.store, _local_zone()
+    store = site.store
+    zone = _local_zone()
     with changing(store, ownership_of) as ours:
         machine = hmac.digest(ours.secret, _MACHINE_ID.read_bytes() if _MACHINE_ID.exists() else b"", "sha256")
         place = Place(new_id(), f"{socket.gethostname()}:{site.folder.path.resolve()}", machine[:8].hex())
         if ours.place is None or not ours.place.is_at(place):
             ours.begin_afresh()
-            ours.place, ours.zone = place, zone
+            ours.place = place
+            ours.zone = zone
         if zone and (zone != ours.zone or store.rules.get().zone is None):
             store.rules.set(zone=zone)
             store.log.append(Entry(Kind.SITE, outcome=Event.SITE_RULE_SET, detail=f"the time zone is {zone}"))
@@ -48,9 +50,11 @@ def note_signer(store: Store, ours: Ownership, signer: Signer | None) -> None:
         return
     if signer.settlement.number > ours.settlement.number:
         ours.settlement = signer.settlement
-    other, retired = signer.place, ours.settlement.retired
+    other = signer.place
+    retired = ours.settlement.retired
     ours.others = [each for each in dict.fromkeys([*ours.others, *signer.others, other]) if each != ours.place]
-    ours.others, ours.rivals = ours.others[-_MOST_OTHERS:], [each for each in ours.rivals if each.id not in retired]
+    ours.others = ours.others[-_MOST_OTHERS:]
+    ours.rivals = [each for each in ours.rivals if each.id not in retired]
     is_rival = ours.place in signer.others and not other.is_at(ours.place) and other.id not in retired
     if is_rival and other not in ours.rivals and not is_retired(ours):
         ours.rivals.append(other)

@@ -40,7 +40,9 @@ class Publisher:
     """For one connection. Records come before the heads that name them, and old ones go last: a kill loses nothing."""
 
     def __init__(self, site: Site, broker: Broker) -> None:
-        self._site, self._store, self._broker = site, site.store, broker
+        self._site = site
+        self._store = site.store
+        self._broker = broker
         self.revisions: dict[str, int] = {}  # by door, of the head that the server was last seen to hold
         self.was_overtaken = False  # somebody else has written a head, which has to be read first
         self._signed: tuple[str, int] | None = None  # the run and the version of the last head
@@ -51,7 +53,9 @@ class Publisher:
     async def publish(self) -> bool:
         """Changed rules go first and alone. The rest gives way to a further change. Returns whether all is done."""
         with self._store.db.transaction("DEFERRED"):
-            ours, mark, bundle = ownership_of(self._store), self._store.guard.mark, self._store.bundles.names()[0]
+            ours = ownership_of(self._store)
+            mark = self._store.guard.mark
+            bundle = self._store.bundles.names()[0]
         if ours.published == mark and all(door.told for door in ours.readers.values()):
             return True
         end = time.monotonic() + _TURN_SECONDS
@@ -81,16 +85,15 @@ class Publisher:
         store = self._store
         self._site.installer.complete_templates()
         with store.db.transaction():
-            self._sent, self._wanted, self._others = (
-                store.shared.published_fingerprints(),
-                store.shared.fingerprints(),
-                {},
-            )
+            self._sent = store.shared.published_fingerprints()
+            self._wanted = store.shared.fingerprints()
+            self._others = {}
             starts = range(0, store.bundles.size(bundle), records.PART_BYTES)
             parts = [BundlePart(bundle, start, b"") for start in starts]
             for each in chain[Erased | BundlePart](records.erased_records(store.people.erased()), parts):
                 size = len(each.ids) if isinstance(each, Erased) else records.PART_BYTES
-                self._others[subject := records.subject_of(each)] = each
+                subject = records.subject_of(each)
+                self._others[subject] = each
                 self._wanted[subject] = str(size).zfill(OF_THE_RULES)
             if len(self._wanted) > records.MAX_RECORDS:
                 raise FacelatchError(
@@ -103,7 +106,8 @@ class Publisher:
         return [*filter(self._has_new_rules, outdated)], [each for each in outdated if not self._has_new_rules(each)]
 
     def _has_new_rules(self, subject: str) -> bool:
-        before, now = self._sent.get(subject, ""), self._wanted[subject]
+        before = self._sent.get(subject, "")
+        now = self._wanted[subject]
         return not subject.startswith(records.BUNDLE) and before[:OF_THE_RULES] != now[:OF_THE_RULES]
 
     def _record_of(self, subject: str, content_of_bundle: Callable[[str], bytes]) -> Record | None:
@@ -122,15 +126,19 @@ class Publisher:
 
     async def _send_records(self, subjects: Sequence[str], has_time: Callable[[], bool]) -> bool:
         """Each batch that has arrived is kept."""
-        store, ours = self._store, ownership_of(self._store)
+        store = self._store
+        ours = ownership_of(self._store)
         content_of_bundle = cache(store.bundles.content)  # SQLite would read all of it for each part
         for batch in paced(subjects):
-            values, rows = {}, {}
+            values = {}
+            rows = {}
             with store.db.transaction("DEFERRED"):
                 for subject in batch:
                     if record := self._record_of(subject, content_of_bundle):
-                        ticket = records.ticket_of(plain := records.plain_of(record, ours.secret))
-                        values[records.record_key(address := records.address_of(ticket))] = records.seal_record(plain)
+                        plain = records.plain_of(record, ours.secret)
+                        ticket = records.ticket_of(plain)
+                        address = records.address_of(ticket)
+                        values[records.record_key(address)] = records.seal_record(plain)
                         published = self._published(subject, record, ticket, ours.version + 1)
                         rows[subject] = Shared(subject, address, msgspec.msgpack.encode(published))
             await self._broker.put_many(values)
@@ -179,7 +187,8 @@ class Publisher:
 
     async def _send_heads(self) -> None:
         """A version is on the disk before any door sees it. No head takes the place of one that was not read."""
-        heads, told = {}, {}
+        heads = {}
+        told = {}
         with changing(self._store, ownership_of) as ours:
             contents = _Contents(self._store, ours)
             for door in ours.readers.values():
@@ -194,18 +203,22 @@ class Publisher:
                 if revision is None:
                     self.was_overtaken = True
                 else:
-                    ours.readers[door_id].told, self.revisions[door_id] = digest, revision
+                    ours.readers[door_id].told = digest
+                    self.revisions[door_id] = revision
 
     def _sign(self, ours: Ownership, door: KnownDoor, head: Head) -> bytes:
         """A copy of this store must never sign under the same run, or a door would take its heads for later ones."""
         if self._signed != (ours.run, ours.version):
             ours.run = new_id()
         ours.version += 1
-        self._signed = door.run, door.version = ours.run, ours.version
+        door.run = ours.run
+        door.version = ours.version
+        self._signed = ours.run, ours.version
         head = replace(head, run=ours.run, version=ours.version, knows=door.knows, time=self._store.db.wall())
         sealed = records.seal_head(head, door.id, ours.key_of(door.id), ours.signer)
         door.note_known(ours.run, ours.version)
-        door.head_hash, door.told = hashlib.sha256(sealed).digest(), b""
+        door.head_hash = hashlib.sha256(sealed).digest()
+        door.told = b""
         return sealed
 
 
@@ -213,7 +226,8 @@ class _Contents:
     """What the heads are to say."""
 
     def __init__(self, store: Store, ours: Ownership) -> None:
-        self._ours, self._rules = ours, store.rules.get()
+        self._ours = ours
+        self._rules = store.rules.get()
         self._key_for_calls = ours.opener.public_key().public_bytes_raw()
         published = [(each.subject, _PUBLISHED.decode(each.content)) for each in store.shared.all()]
         self._parts = [
@@ -227,7 +241,8 @@ class _Contents:
         ours = self._ours
         if door.removed:
             return replace(_BLANK, doors=(DoorName(door.id, door.name, True),))
-        tickets, elsewhere = [], []
+        tickets = []
+        elsewhere = []
         for subject, each in self._roster:
             if each.doors is None or door.name in each.doors or door is ours.itself:
                 tickets.append(each.ticket)

@@ -29,8 +29,10 @@ TICKET_BYTES = 16
 PART_BYTES = 2**15  # of a bundle: a quarter of a second at 1 Mbit/s
 MAX_RECORDS = 58_000  # whose tickets still fit in the megabyte of a NATS message
 _ELSEWHERE = struct.Struct(">8sQ")  # a person's id, and the stamp of their latest change
-BUNDLE, ERASED = "bundle ", "erased "  # how the subjects of those records begin
-_SALT_BYTES, _SIGNATURE_BYTES = 16, 64
+BUNDLE = "bundle "
+ERASED = "erased "  # how the subjects of those records begin
+_SALT_BYTES = 16
+_SIGNATURE_BYTES = 64
 
 
 class _Beside(Struct, frozen=True, omit_defaults=True):
@@ -261,7 +263,8 @@ def unseal_head(sealed: bytes, door: str, key: Keys, owner: bytes) -> Head | Non
     """None unless the owner, whose public key is given, made it for that door."""
     if (plain := key.unseal(sealed, "head")) is None:
         return None
-    signature, content = plain[:_SIGNATURE_BYTES], plain[_SIGNATURE_BYTES:]
+    signature = plain[:_SIGNATURE_BYTES]
+    content = plain[_SIGNATURE_BYTES:]
     try:
         Ed25519PublicKey.from_public_bytes(owner).verify(signature, door.encode() + content)
         return msgspec.msgpack.decode(content, type=Head)

@@ -18,14 +18,19 @@ from edge.store.person_table import new_id
 Faults = Callable[[], Sequence[str]]
 """Those of the running door, and its alarms."""
 
-_MOST_FAULTS, _LONGEST_FAULT = 20, 300
+_MOST_FAULTS = 20
+_LONGEST_FAULT = 300
 
 
 class Reporter:
     def __init__(self, site: Site, broker: Broker, faults: Faults) -> None:
-        self._site, self._store, self._broker, self._faults = site, site.store, broker, faults
+        self._site = site
+        self._store = site.store
+        self._broker = broker
+        self._faults = faults
         self._invitation = following_of(site.store).invitation
-        self._connection, self._number = new_id(), 0
+        self._connection = new_id()
+        self._number = 0
         self._told: Report | None = None  # what the last report said of the door
         self._lockouts: tuple[frozenset[bytes], tuple[str, ...]] = frozenset(), ()  # and whose they are
         self.missing: list[str] = []
@@ -44,13 +49,17 @@ class Reporter:
         log = self._store.log
         while not (place := following_of(self._store)).removed:
             with self._store.db.transaction("DEFERRED"):
-                after = max(place.sent, floor := max(log.floor, place.first))
-                entries, newest = tuple(log.after(after, ENTRIES_A_REPORT)), log.newest
-            state, self._number = self._state(place), self._number + 1
+                floor = max(log.floor, place.first)
+                after = max(place.sent, floor)
+                entries = tuple(log.after(after, ENTRIES_A_REPORT))
+                newest = log.newest
+            state = self._state(place)
+            self._number = self._number + 1
             now = self._store.db.wall()
             await self.send(replace(state, time=now, after=after, floor=floor, entries=entries, number=self._number))
             with changing(self._store, following_of) as place:
-                place.sent, self._told = entries[-1].id if entries else max(after, newest), state
+                place.sent = entries[-1].id if entries else max(after, newest)
+                self._told = state
             if place.sent >= newest or not has_time():
                 return place.sent >= newest
         return True

@@ -11,7 +11,8 @@ from msgspec import Struct
 from edge.errors import FacelatchError
 from edge.files import read_at_most
 
-_PORT, _MAX_FILE = 4222, 2**18
+_PORT = 4222
+_MAX_FILE = 2**18
 
 
 class Server(Struct, frozen=True):
@@ -40,7 +41,8 @@ def read_server(
     text = (url or known.url).strip()
     try:
         parts = urlsplit(text if "://" in text else f"nats://{text}")
-        host, port = parts.hostname, parts.port or _PORT
+        host = parts.hostname
+        port = parts.port or _PORT
     except ValueError:
         host = None
     if not host or parts.scheme not in ("nats", "tls") or parts.path.strip("/"):

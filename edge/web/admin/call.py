@@ -84,7 +84,8 @@ class Call:
             self.session.capture.cancel()
         if any(each.capture and each.capture.needs_the_camera for each in self.sessions.all()):
             raise EnrolmentError("the door is taking somebody else's photos: try again in a minute")
-        self.session.capture = capture = Capture(self.kiosk, sitter)
+        capture = Capture(self.kiosk, sitter)
+        self.session.capture = capture
         return capture
 
     def capture(self, phase: Phase) -> Capture[Any]:
@@ -95,7 +96,8 @@ class Call:
         raise EnrolmentError("the door's photos are gone: take them again")
 
     def page(self, template: str, **values: object) -> Response:
-        notice, self.session.notice = self.session.notice, ""
+        notice = self.session.notice
+        self.session.notice = ""
         common = {"csrf": self.session.csrf, "field": self.field, "path": self.request.url.path, **self._for_all}
         return page(template, 200, notice=notice, problem="", owner=self.site.owner, **common, **values)
 

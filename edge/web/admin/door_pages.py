@@ -24,7 +24,9 @@ def follow(call: Call) -> Response:
 def act(call: Call) -> Response:
     """A button's value is an action, and after a colon any one door."""
     action, _, door = call.field("action").partition(":")
-    modes, doors, notice = call.site.modes, [door] if door else [], ""
+    modes = call.site.modes
+    doors = [door] if door else []
+    notice = ""
     match action:
         case "lockdown":
             modes.lock_down(doors)

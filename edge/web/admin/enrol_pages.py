@@ -98,9 +98,12 @@ def _by_pin(call: Call) -> Response:
 def _request(call: Call) -> Request:
     if call.field("id"):
         person = person_as_shown(call)
-        who, changes, revision = person.id, Changes(), person.revision
+        who = person.id
+        changes = Changes()
+        revision = person.revision
     else:
-        (who, changes), revision = _newcomer(call), 0
+        (who, changes) = _newcomer(call)
+        revision = 0
     if not call.field("consent"):
         raise EnrolmentError("a face is enrolled only with the person's consent")
     return Request(

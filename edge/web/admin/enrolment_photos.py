@@ -28,7 +28,8 @@ class Taken(NamedTuple):
 
 def begin(call: Call) -> Taken:
     """At the door that the form names. Any other sitting of this administrator ends."""
-    door, names = call.field("at"), call.site.door_names
+    door = call.field("at")
+    names = call.site.door_names
     cancel(call, call.session.elsewhere.sitting.id if call.session.elsewhere else "")
     if door in names[1:]:
         return _ask(call, door, secrets.token_urlsafe())

@@ -18,7 +18,8 @@ _AT = "schedule at "  # and a door's name: that of its field
 
 def moment_text(call: Call, name: str) -> str | None:
     """Of a day's field and the time's beside it."""
-    day, time = call.field(name), call.field(f"{name}_time")
+    day = call.field(name)
+    time = call.field(f"{name}_time")
     if time and not day:
         raise FacelatchError(f"the time {time[:20]} needs a day")
     return f"{day} {time}" if day else None

@@ -79,29 +79,34 @@ def details(call: Call) -> Response:
 
 
 def _thresholds(call: Call, person: str) -> dict[str, object] | None:
-    calibration = (bundle := call.bundle) and bundle.manifest.calibration
+    bundle = call.bundle
+    calibration = bundle and bundle.manifest.calibration
     if not calibration or calibration.threshold <= 0:  # which a paper's system may have, and no bar can show
         return None
-    learnt, threshold = call.site.models.acquaintance(person), calibration.threshold
+    learnt = call.site.models.acquaintance(person)
+    threshold = calibration.threshold
     own = learnt.own_threshold(threshold, call.site.clock.today) if learnt else threshold
     return {"of_the_bundle": threshold, "own": own, "is_learnt": learnt is not None}
 
 
 def photo(call: Call) -> Response:
-    regions, number = call.site.roster.photos_of(person_of(call).id), call.number("number") or 0
+    regions = call.site.roster.photos_of(person_of(call).id)
+    number = call.number("number") or 0
     if number >= len(regions):
         raise UnknownPersonError("there is no such photo")
     return Response(cv2.imencode(".jpg", regions[number].pixels)[1].tobytes(), media_type="image/jpeg")
 
 
 def data(call: Call) -> Response:
-    content = export_person(call.site, (person := person_of(call)).id)
+    person = person_of(call)
+    content = export_person(call.site, person.id)
     return download([content], f"person-{person.id}.zip", "application/zip")
 
 
 def change(call: Call) -> Response:
     """Whichever button is pressed, all that was edited is saved with it, or nothing is."""
-    roster, action = call.site.roster, call.field("action")
+    roster = call.site.roster
+    action = call.field("action")
     with call.site.transaction():
         before = person_as_shown(call)
         if action == "erase":
@@ -149,7 +154,8 @@ def _changes(call: Call, person: Person) -> Changes:
 
 def _change_pin(call: Call, person: Person) -> list[str]:
     """Says what it did."""
-    pin, alone = call.field("pin"), call.field("action") == "pin-alone"
+    pin = call.field("pin")
+    alone = call.field("action") == "pin-alone"
     if pin and call.field("remove_pin"):
         raise FacelatchError("give a new PIN or remove it, not both")
     if pin or alone:

@@ -12,7 +12,8 @@ from edge.web.admin.call import Call
 
 
 def curve(call: Call) -> Response:
-    calibration, config = _calibration(call), call.host.config
+    calibration = _calibration(call)
+    config = call.host.config
     forced = call.kiosk.connection.t_r if call.kiosk else None
     return call.page(
         "reliability.html",

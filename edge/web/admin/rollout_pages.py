@@ -57,7 +57,8 @@ def review(call: Call) -> Response:
 def change_many(call: Call) -> Response:
     """All of them or none."""
     with call.site.transaction():
-        people, action = _chosen(call), call.field("action")
+        people = _chosen(call)
+        action = call.field("action")
         if action == "invite":
             return _invite(call, people)
         changes = _changes(call, action)

@@ -124,7 +124,8 @@ def admin_routes(host: Host) -> list[Route]:
             with site.log.naming(session.administrator.actor):
                 response = _answer(route, call)
             if route.path.endswith(".csv") and response.status_code == 200:
-                file, actor = route.path.removeprefix("/"), session.administrator.actor
+                file = route.path.removeprefix("/")
+                actor = session.administrator.actor
                 exports.leave(site.log, Entry(Kind.ADMIN, outcome=Event.EXPORTED, detail=file, actor=actor))
             return response
 

@@ -22,7 +22,9 @@ def details(call: Call) -> Response:
 
 
 def change(call: Call) -> Response:
-    schedules, name, revision = call.site.schedules, call.field("name"), call.number("revision") or 0
+    schedules = call.site.schedules
+    name = call.field("name")
+    revision = call.number("revision") or 0
     if call.field("remove"):
         schedules.remove(name, revision)
         return call.done("/admin/schedules", f"The schedule {name} is removed.")

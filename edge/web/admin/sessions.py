@@ -14,8 +14,11 @@ from edge.site.administrators import Administrators
 from edge.site.invitations import Code
 from edge.site.sharing.calls import Sitting
 
-IDLE_SECONDS, LONGEST_SECONDS = 30 * 60, 12 * 3600
-_WINDOW_SECONDS, _TRIES_EACH, _TRIES_IN_ALL = 300, 5, 50
+IDLE_SECONDS = 30 * 60
+LONGEST_SECONDS = 12 * 3600
+_WINDOW_SECONDS = 300
+_TRIES_EACH = 5
+_TRIES_IN_ALL = 50
 
 
 class Elsewhere(NamedTuple):
@@ -57,7 +60,8 @@ class TooManyTries(Exception):
 
 class Sessions:
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
-        self._clock, self._guard = clock, threading.Lock()
+        self._clock = clock
+        self._guard = threading.Lock()
         self._open: dict[str, Session] = {}
         self._failures: list[_Try] = []
         self._tried_against: object = None
@@ -65,7 +69,8 @@ class Sessions:
     def sign_in(self, administrators: Administrators, client: str, name: str, password: str) -> str | None:
         """A new session's token, if the name and the password are right."""
         with self._guard:  # one hash at a time, so that tries made at once are counted one by one
-            now, era = self._clock(), administrators.era
+            now = self._clock()
+            era = administrators.era
             self._count(_Try(now, client, administrators.get(name)), (administrators.all(), era))
             if (administrator := administrators.authenticate(name, password)) is None:
                 administrators.log_wrong_password(name, client)
@@ -90,7 +95,8 @@ class Sessions:
 
     def find(self, token: str, *, by_a_person: bool = True) -> Session | None:
         """A page that refreshes itself keeps nobody signed in."""
-        session, now = self._open.get(token), self._clock()
+        session = self._open.get(token)
+        now = self._clock()
         if session is None or now - session.used > IDLE_SECONDS or now - session.began > LONGEST_SECONDS:
             return None
         if by_a_person:

@@ -15,7 +15,8 @@ from edge.web.admin.sessions import Sessions, TooManyTries
 from edge.web.host import Host
 from edge.web.pages import page
 
-SIGN_IN, SIGN_OUT = "/admin/sign-in", "/admin/sign-out"
+SIGN_IN = "/admin/sign-in"
+SIGN_OUT = "/admin/sign-out"
 
 _MAX_BYTES = 8192
 _OUR_PAGE = re.compile(r"/admin(/[a-z/-]+(\.csv)?)?(\?[ -~]*)?")
@@ -42,7 +43,9 @@ def ask_to_sign_in(request: Request, status: int = 401) -> Response:
 class SignIn:
     def __init__(self, host: Host, sessions: Sessions, downloads: Mapping[str, str]) -> None:
         """`downloads` has the path of each file, and that of the page which offers it."""
-        self._host, self._sessions, self._downloads = host, sessions, downloads
+        self._host = host
+        self._sessions = sessions
+        self._downloads = downloads
 
     async def enter(self, request: Request) -> Response:
         if int(request.headers.get("content-length", 0)) > _MAX_BYTES:
@@ -65,7 +68,8 @@ class SignIn:
             if not ready:
                 return refusal(request, "no password has been set", 403, "sign-in.html", ready=False)
             client = request.client.host if request.client else ""
-            name, password = str(form.get("name", "")), str(form.get("password", ""))
+            name = str(form.get("name", ""))
+            password = str(form.get("password", ""))
             try:
                 token = self._sessions.sign_in(site.administrators, client, name, password)
             except TooManyTries:

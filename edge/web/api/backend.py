@@ -19,7 +19,8 @@ class SharedSite:
     """A connection that requests use in turn. It is opened when it is first needed."""
 
     def __init__(self, host: Host) -> None:
-        self._host, self._turn = host, threading.Lock()
+        self._host = host
+        self._turn = threading.Lock()
         self._site: Site | None = None
 
     @contextmanager
@@ -52,7 +53,8 @@ class SharedSite:
 
 class Backend:
     def __init__(self, host: Host) -> None:
-        self.host, self.stopping = host, threading.Event()
+        self.host = host
+        self.stopping = threading.Event()
         self.records = SharedSite(host)
         self.faces = SharedSite(host)  # loads the models, and is apart so that photos hold up no other request
         self.requests = limits.Rate("requests with this token", limits.TOKEN_BURST, limits.TOKEN_PER_SECOND)

@@ -100,7 +100,8 @@ def _ask_the_door(call: Call) -> None:
         raise Problem(409, "no_door", "facelatch serve has no lock: ask the running door, on its own port")
     if host.kiosk.status.state.faults:
         raise _refusal(UnlockAnswer.FAULT)
-    host.kiosk.requests.put(request := Unlock(call.token))
+    request = Unlock(call.token)
+    host.kiosk.requests.put(request)
     if (answer := request.wait(WAIT_SECONDS)) != UnlockAnswer.UNLOCKED:
         raise _refusal(answer)
 

@@ -23,7 +23,8 @@ from edge.web.api.limits import MAX_JSON_BYTES, MAX_JSON_DEPTH, STALL_SECONDS
 from edge.web.api.problems import Problem, unauthorised
 
 SCHEME = "token"
-_JSON, _FORM = "application/json", "multipart/form-data"
+_JSON = "application/json"
+_FORM = "multipart/form-data"
 _STRINGS = re.compile(rb'"(?:[^"\\]|\\.?)*+"?', re.DOTALL)
 
 
@@ -108,7 +109,8 @@ async def _with_checked_body(request: Request, media_type: str) -> Request:
         except TimeoutError:
             raise Problem(408, "stalled", f"no more of the body came for {STALL_SECONDS} seconds") from None
 
-    wanted, length = _JSON if media_type == _JSON else _FORM, int(request.headers.get("content-length", 0))
+    wanted = _JSON if media_type == _JSON else _FORM
+    length = int(request.headers.get("content-length", 0))
     if length and request.headers.get("content-type", "").partition(";")[0].strip().lower() != wanted:
         raise Problem(415, "media_type", f"send the body with the header Content-Type: {wanted}")
     timed = Request(request.scope, receive)

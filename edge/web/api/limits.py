@@ -8,21 +8,28 @@ from contextlib import contextmanager
 
 from edge.web.api.problems import too_many
 
-MAX_JSON_BYTES, MAX_JSON_DEPTH = 64 * 2**10, 8
+MAX_JSON_BYTES = 64 * 2**10
+MAX_JSON_DEPTH = 8
 MAX_PAGE = 1000
 MAX_STREAMS = 16  # of the 64 connections that an address takes
 MAX_HELD_BYTES = 128 * 2**20  # of all the requests that are under way
 STALL_SECONDS = 30  # that a body may pause
-READ_TRACE_SECONDS, REFUSAL_TRACE_SECONDS = 3600, 600  # between the log's entries of the same
-TOKEN_BURST, TOKEN_PER_SECOND = 50_000, 100
-BAD_TOKEN_BURST, BAD_TOKEN_PER_SECOND = 10_000, 10
+READ_TRACE_SECONDS = 3600
+REFUSAL_TRACE_SECONDS = 600  # between the log's entries of the same
+TOKEN_BURST = 50_000
+TOKEN_PER_SECOND = 100
+BAD_TOKEN_BURST = 10_000
+BAD_TOKEN_PER_SECOND = 10
 
 
 class Rate:
     """A bucket for each key, which holds `burst` requests and fills again at an even pace."""
 
     def __init__(self, what: str, burst: int, per_second: float, clock: Callable[[], float] = time.monotonic) -> None:
-        self._what, self._burst, self._per_second, self._clock = what, burst, per_second, clock
+        self._what = what
+        self._burst = burst
+        self._per_second = per_second
+        self._clock = clock
         self._guard = threading.Lock()
         self._buckets: dict[str, tuple[float, float]] = {}  # what was left, and when
 
@@ -41,7 +48,9 @@ class Allowance:
     """Of something that requests hold while they last."""
 
     def __init__(self, what: str, total: int) -> None:
-        self._what, self._free, self._guard = what, total, threading.Lock()
+        self._what = what
+        self._free = total
+        self._guard = threading.Lock()
 
     @contextmanager
     def holding(self, amount: int) -> Iterator[None]:

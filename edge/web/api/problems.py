@@ -26,7 +26,10 @@ class Problem(Exception):
     def __init__(self, status: int, error: str, detail: str, headers: Mapping[str, str] | None = None) -> None:
         """`error` is a fixed word for programs, and `detail` a line for people."""
         super().__init__(detail)
-        self.status, self.error, self.detail, self.headers = status, error, detail, headers
+        self.status = status
+        self.error = error
+        self.detail = detail
+        self.headers = headers
 
     @classmethod
     def of(cls, fault: errors.FacelatchError) -> "Problem":

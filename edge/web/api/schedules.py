@@ -82,5 +82,6 @@ def _need(site: Site, name: str) -> access.Schedule:
 
 
 def _shown(schedule: access.Schedule) -> Schedule:
-    hours, holidays = hours_text(schedule.windows), [str(each) for each in schedule.holidays]
+    hours = hours_text(schedule.windows)
+    holidays = [str(each) for each in schedule.holidays]
     return Schedule(name=schedule.name, hours=hours, holidays=holidays, revision=schedule.revision)

@@ -43,12 +43,14 @@ def read_language(code: str) -> Language:
     if not (path := FOLDER / f"{code.lower()}.toml").exists():
         known = ", ".join(sorted(each.stem for each in FOLDER.glob("*.toml")))
         raise DataError(f"the screen has no language {code!r}; it has {known}")
-    own, english = read_settings(path, Language), read_settings(FOLDER / "en.toml", Language)
+    own = read_settings(path, Language)
+    english = read_settings(FOLDER / "en.toml", Language)
     return Language(english.words | own.words, english.prompts | own.prompts)  # a file of one's own may be older
 
 
 def view_of(state: State, before: View | None, language: Language) -> View:
-    phase, count = _AS_IF.get(state.guided.step, state.phase), ""
+    phase = _AS_IF.get(state.guided.step, state.phase)
+    count = ""
     if phase in (Phase.GRANTING, Phase.DENYING):  # nothing is announced before it is in the log
         return before or view_of(State(), None, language)
     key = _key_of(replace(state, phase=phase))
@@ -69,7 +71,8 @@ def view_of(state: State, before: View | None, language: Language) -> View:
     light = phase in _IN_VIEW and (state.dark or state.hint == Hint.TOO_DARK or bool(before and before.light))
     keypad = state.takes_secret or (state.takes_claim and state.pin_guard is None and key != "held-open")
     deadline = state.deadline if state.takes_secret and phase != Phase.TURNING else None
-    reach, choice = state.reach if phase == Phase.TURNING else None, state.guided.step == Step.CONSENT
+    reach = state.reach if phase == Phase.TURNING else None
+    choice = state.guided.step == Step.CONSENT
     return View(key, headline, line, count, keypad, light, state.takes_secret, deadline, reach, choice)
 
 

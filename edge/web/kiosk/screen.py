@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 import cv2
 import msgspec
@@ -20,8 +21,10 @@ from edge.door.machine import State
 from edge.web.kiosk.prompts import View, read_language, view_of
 from edge.web.pages import page
 
-_PREVIEW_PIXELS, _PREVIEW_QUALITY = 360, 65
-_BUSY_SECONDS, _IDLE_SECONDS = 1 / 12, 1 / 4  # between previews
+_PREVIEW_PIXELS = 360
+_PREVIEW_QUALITY = 65
+_BUSY_SECONDS = 1 / 12
+_IDLE_SECONDS = 1 / 4  # between previews
 _MAX_SCREENS = 4
 _REPEAT_SECONDS = 0.5  # the page takes a silence for an outage
 _HUNG_SECONDS = 1.5  # without a turn of the door's loop
@@ -30,7 +33,8 @@ _KEYS: dict[str, Given] = {"cancel": Cancel(), "yes": Choice(True), "no": Choice
 
 class LiveScreen:
     def __init__(self, kiosk: Kiosk) -> None:
-        self._kiosk, self._language = kiosk, read_language(kiosk.config.screen.language)
+        self._kiosk = kiosk
+        self._language = read_language(kiosk.config.screen.language)
         self._view = view_of(kiosk.state, None, self._language)
         self._wakers: list[Callable[[], object]] = []
         kiosk.listeners.append(self._hear)
@@ -62,16 +66,21 @@ class LiveScreen:
             sender.cancel()
 
     async def _show(self, socket: WebSocket) -> None:
-        changed, loop = asyncio.Event(), asyncio.get_running_loop()
-        self._wakers.append(wake := lambda: loop.call_soon_threadsafe(changed.set))
-        view, frame, sent_at = None, None, -math.inf
+        changed = asyncio.Event()
+        loop = asyncio.get_running_loop()
+        wake = partial(loop.call_soon_threadsafe, changed.set)
+        self._wakers.append(wake)
+        view = None
+        frame = None
+        sent_at = -math.inf
         try:
             while True:
                 changed.clear()
                 now = self._kiosk.feed.now()
                 if now - self._kiosk.stepped_at <= _HUNG_SECONDS:  # or else the view may no longer be true
                     if view != self._view or now - sent_at >= _REPEAT_SECONDS:
-                        view, sent_at = self._view, now
+                        view = self._view
+                        sent_at = now
                         await socket.send_text(self._message(view, now))
                     if frame is not self._kiosk.feed.latest and (frame := self._kiosk.feed.latest):
                         await socket.send_bytes(preview(frame.pixels))
@@ -84,10 +93,12 @@ class LiveScreen:
             self._wakers.remove(wake)
 
     def _message(self, view: View, now: float) -> str:
-        words, countdown = self._language.words, ""
+        words = self._language.words
+        countdown = ""
         if view.deadline is not None:
             countdown = words["seconds"].format(max(math.ceil(view.deadline - now), 0))
-        code, offline = self._kiosk.config.screen.language, self._language.prompts["offline"]
+        code = self._kiosk.config.screen.language
+        offline = self._language.prompts["offline"]
         wording = {"code": code, "words": words, "offline": offline}
         return msgspec.json.encode(msgspec.structs.asdict(view) | {"countdown": countdown, "wording": wording}).decode()
 

@@ -26,7 +26,8 @@ class Voice:
     """A listener on the kiosk."""
 
     def __init__(self, speaker: Speaker, language: Language) -> None:
-        self._speaker, self._language = speaker, language
+        self._speaker = speaker
+        self._language = language
         self._view: View | None = None
         self._phase: Phase | None = None
 
@@ -35,9 +36,11 @@ class Voice:
             self._announce(notice)
 
     def _announce(self, state: State) -> None:
-        view_before, phase_before = self._view, self._phase
+        view_before = self._view
+        phase_before = self._phase
         view = view_of(state, view_before, self._language)
-        self._view, self._phase = view, state.phase
+        self._view = view
+        self._phase = state.phase
         changed = view_before is None or _words_of(view) != _words_of(view_before)
         # The same hint twice changes only the count on the screen, which a blind visitor would miss.
         asks_again = state.phase == Phase.ADVISING and phase_before != Phase.ADVISING
