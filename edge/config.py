@@ -28,7 +28,7 @@ class CameraSettings(Record, frozen=True):
     rotate: Literal[0, 90, 180, 270] = 0
     mirrored: bool = False
     fixed: bool = True  # False for one that moves, and so has no doorway to learn
-    password_file: str | None = None  # of an rtsp:// source
+    password_file: str | None = None  # the password of an rtsp:// source
 
 
 class ReaderSettings(Record, frozen=True):
@@ -45,7 +45,7 @@ class ReaderSettings(Record, frozen=True):
 class ClaimSettings(Record, frozen=True):
     badge_readers: tuple[str | ReaderSettings, ...] = ()
     keypads: tuple[str, ...] = ()
-    roster_notation: Radix = "hex"  # into which a reader's decimal or hex is turned
+    roster_notation: Radix = "hex"  # the notation into which a reader's decimal or hex is turned
 
     @property
     def readers(self) -> list[ReaderSettings]:
@@ -53,7 +53,7 @@ class ClaimSettings(Record, frozen=True):
 
 
 class BusSettings(Record, frozen=True):
-    """One end of an OSDP bus."""
+    """The settings of one end of an OSDP bus."""
 
     port: Annotated[str, Meta(pattern=r"^/[ -~]{1,200}\Z")]
     address: Annotated[int, Meta(ge=0, le=126)] = 0
@@ -69,7 +69,7 @@ class OsdpReaderSettings(BusSettings, frozen=True):
 
 
 class PanelSettings(BusSettings, frozen=True):
-    format: CardFormatName = "26-bit"  # for a claim that came without bits
+    format: CardFormatName = "26-bit"  # the format for a claim that came without bits
     deliver_seconds: Annotated[float, Meta(ge=0.1, le=5)] = 1.5
     answer_seconds: Annotated[float, Meta(ge=0.1, le=20)] = 3
 
@@ -79,7 +79,7 @@ class WiegandSettings(Record, frozen=True):
     d1: Gpio
     formats: tuple[CardFormatName, ...] = ("26-bit",)
     keypad: Literal["4-bit", "8-bit", "26-bit", "26-bit-bcd"] | None = None
-    chip: Annotated[str, Meta(pattern=r"^/[ -~]{1,200}\Z")] | None = None  # by default that of a Pi's header
+    chip: Annotated[str, Meta(pattern=r"^/[ -~]{1,200}\Z")] | None = None  # None is the chip of a Pi's header
 
     def __post_init__(self) -> None:
         _check_formats(self.formats)
@@ -99,7 +99,7 @@ def _check_formats(formats: tuple[CardFormatName, ...]) -> None:
 
 
 class LockSettings(Record, frozen=True):
-    relay: Gpio | None = None  # without one the lock is simulated
+    relay: Gpio | None = None  # without a relay the lock is simulated
     active_high: bool = True
     seconds: Annotated[float, Meta(ge=0.1, le=30)] = 4
     exit_button: Gpio | None = None
@@ -116,8 +116,8 @@ class LockSettings(Record, frozen=True):
 
 
 class AttemptSettings(Record, frozen=True):
-    liveness: Liveness = None  # by default on for a camera, and off for a recording
-    learning: bool = True  # from each person's visits
+    liveness: Liveness = None  # None is on for a camera, and off for a recording
+    learning: bool = True  # the door learns from each person's visits
     t_r: Share | None = None
     look_seconds: Annotated[float, Meta(ge=0, le=20)] = 2.5
     hint_seconds: Annotated[float, Meta(ge=0, le=20)] = 1.5
@@ -165,7 +165,7 @@ class ScreenSettings(Record, frozen=True):
 
 class BackupSettings(Record, frozen=True):
     enabled: bool = True
-    folder: str | None = None  # by default `backups` in the state folder
+    folder: str | None = None  # None is `backups` in the state folder
     keep: Annotated[int, Meta(ge=1, le=366)] = 7
 
 
@@ -174,7 +174,8 @@ class SoundSettings(Record, frozen=True):
     device: Annotated[str, Meta(pattern=r"^[ -~]{1,200}\Z")] = "default"
     volume: Annotated[int, Meta(ge=1, le=100)] = 100
     words_per_minute: Annotated[int, Meta(ge=80, le=450)] = 175
-    voice: Annotated[str, Meta(pattern=r"^[A-Za-z][A-Za-z0-9_+-]{0,39}\Z")] | None = None  # by default the language's
+    # None is the language's own voice.
+    voice: Annotated[str, Meta(pattern=r"^[A-Za-z][A-Za-z0-9_+-]{0,39}\Z")] | None = None
 
 
 class RemoteSettings(Record, frozen=True):
@@ -188,7 +189,7 @@ class RemoteSettings(Record, frozen=True):
 
     @property
     def host_names(self) -> list[str]:
-        """Without the scheme, port or path that may have been copied from a browser."""
+        """The names, without the scheme, port or path that may have been copied from a browser."""
         return [re.sub(r"^\w+://|(:\d+)?(/.*)?$", "", name.strip().lower()) for name in self.names]
 
 
@@ -256,7 +257,7 @@ def t_r_in_force(calibration: Calibration, config: Config, *overrides: float | N
 
 
 def load_config(path: Path | None) -> Config:
-    """With no path, the installed file if this user may read it, and otherwise the defaults."""
+    """With no path, it reads the installed file if this user may read it, and otherwise gives the defaults."""
     if path is None and not os.access(INSTALLED, os.R_OK):
         return Config()
     return read_settings(path or INSTALLED, Config)

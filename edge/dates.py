@@ -51,7 +51,7 @@ def read_day(text: str) -> date:
 
 
 def settled(column: Iterable[str]) -> dict[str, str]:
-    """As year-month-day, each text such as 01/06/2027 whose order the others show, as 30/06/2027 does.
+    """Respells as year-month-day each text such as 01/06/2027 whose order the others show, as 30/06/2027 does.
 
     Only those with the same mark between the numbers count, and none does if they disagree.
     """

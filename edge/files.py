@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-_NO_UNNAMED_FILES = (errno.EOPNOTSUPP, errno.EISDIR)  # on FAT and NFS, for example
+_NO_UNNAMED_FILES = (errno.EOPNOTSUPP, errno.EISDIR)  # FAT and NFS give these, for example
 _CREATE = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | getattr(os, "O_BINARY", 0)
 
 
@@ -41,7 +41,7 @@ def write_atomically(path: Path, content: bytes | Iterable[bytes], mode: int = 0
                     os.link(f"/proc/self/fd/{unnamed}", name, dst_dir_fd=folder)
         if partial.exists():
             partial.replace(path)
-        if sys.platform != "win32":  # which cannot open a folder
+        if sys.platform != "win32":  # Windows cannot open a folder
             with _folder(path.parent) as folder:
                 os.fsync(folder)
     except OSError as error:

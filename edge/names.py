@@ -15,7 +15,7 @@ _PLAIN = str.maketrans(
 
 
 def clean_name(name: str) -> str:
-    """One spelling for the ways in which keyboards compose the same letters."""
+    """Gives one spelling for the ways in which keyboards compose the same letters."""
     cleaned = unicodedata.normalize("NFC", name).strip()
     if not 0 < len(cleaned) <= MAX_NAME or any(unicodedata.category(c) in ("Cc", "Cs") for c in cleaned):
         raise FacelatchError(f"a name needs 1 to {MAX_NAME} characters and no control codes, not {name[:40]!r}")
@@ -23,7 +23,7 @@ def clean_name(name: str) -> str:
 
 
 def plain_words(text: str) -> list[str]:
-    """As somebody would type them in a hurry: without capitals or accents."""
+    """Gives the words as somebody would type them in a hurry: without capitals or accents."""
     letters = unicodedata.normalize("NFKD", text.casefold())
     kept = "".join(each for each in letters if unicodedata.category(each) not in ("Mn", "Cf", "Cs") and each != "\0")
     return kept.casefold().translate(_PLAIN).split()

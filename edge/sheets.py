@@ -6,7 +6,8 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-_FORMULA = re.compile(r"['\s]*[-=+@]")  # also after apostrophes, so that `from_text` takes off only what was added
+# It also matches after apostrophes, so that `from_text` takes off only what was added.
+_FORMULA = re.compile(r"['\s]*[-=+@]")
 
 
 def clean_cell(cell: str) -> str:
@@ -14,7 +15,7 @@ def clean_cell(cell: str) -> str:
 
 
 def column_name(heading: str) -> str:
-    """In lower case, with underscores between words."""
+    """Gives the heading in lower case, with underscores between words."""
     return re.sub(r"[\s-]+", "_", clean_cell(heading).casefold())
 
 

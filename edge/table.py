@@ -25,7 +25,7 @@ _TITLE_ROWS = 30
 
 @dataclass(frozen=True)
 class Row:
-    where: str  # for messages
+    where: str  # messages name the row by this
     cells: dict[str, str]
     number: int = 0  # as a spreadsheet counts, where a cell may have several lines
     unheaded: dict[int, str] = field(default_factory=dict)  # what it has under no heading, by the column, from 1

@@ -63,7 +63,7 @@ def _check_archive(content: bytes) -> None:
 def _sheets(content: bytes) -> Sheets:
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum  # only the reading process needs it
 
-    is_open_document = b"opendocument" in content[:100]  # of which calamine cannot tell the merged cells
+    is_open_document = b"opendocument" in content[:100]  # calamine cannot tell the merged cells of those
     workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
     sheets = {}
     cells = 0
@@ -86,7 +86,7 @@ def _sheets(content: bytes) -> Sheets:
 
 
 def _text(cell: object) -> str:
-    """As a CSV file would have it."""
+    """Gives the cell as a CSV file would have it."""
     if isinstance(cell, bool):
         return str(cell).upper()
     if isinstance(cell, int | float):
@@ -113,7 +113,7 @@ def _answer(content: bytes) -> Sheets | str:
 
 
 if __name__ == "__main__":
-    if sys.platform == "linux":  # where a door runs; Windows has no such limits
+    if sys.platform == "linux":  # a door runs on Linux; Windows has no such limits
         import resource
 
         resource.setrlimit(resource.RLIMIT_DATA, (_MAX_MEMORY, _MAX_MEMORY))

@@ -30,5 +30,5 @@ class Administrator(Struct, frozen=True, forbid_unknown_fields=True):
 
     @property
     def actor(self) -> str:
-        """As the log names them."""
+        """The log names them by this."""
         return f"administrator {self.name}" if self.name else "administrator"

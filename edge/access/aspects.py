@@ -9,7 +9,7 @@ from edge.access.person import Person, enrolment_of
 from edge.access.schedule import HOLIDAY, Schedule, Window
 from edge.access.site_rules import SiteRules
 
-Values = dict[str, object]  # by field
+Values = dict[str, object]  # a record's values, by field
 
 LOCKOUT = "the lockout"
 """It has no value. A change to it clears the person's lockout at every door."""
@@ -19,7 +19,8 @@ DISABLED = "being disabled or not"
 
 class Aspect(NamedTuple):
     fields: tuple[str, ...]
-    stricter: Callable[[Any, Any], Values] = lambda ours, theirs: {}  # of two records; what it leaves out stays ours
+    # It takes two records; what it leaves out stays ours.
+    stricter: Callable[[Any, Any], Values] = lambda ours, theirs: {}
 
 
 def _badges(ours: Person, theirs: Person) -> Values:
@@ -97,7 +98,7 @@ def _common_open_hours(ours: SiteRules, theirs: SiteRules) -> Values:
 
 
 def _limit(field: str, stricter: Callable[[list[float]], float]) -> Aspect:
-    """None is no limit."""
+    """Makes the aspect of a limit, for which None is no limit."""
 
     def of_both(*records: object) -> Values:
         return {field: stricter([value for each in records if (value := getattr(each, field)) is not None])}

@@ -20,7 +20,7 @@ class CardFormat(NamedTuple):
     length: int
     facility: range  # empty where there is no facility code
     card: range
-    parities: tuple[Parity, ...]  # in the order that they are worked out
+    parities: tuple[Parity, ...]  # they are in the order that they are worked out
 
     def fits(self, bits: Bits) -> bool:
         return len(bits) == self.length and all(bits[each.position - 1] == each.bit(bits) for each in self.parities)
@@ -31,7 +31,10 @@ def _span(first: int, last: int) -> range:
 
 
 def _halves(length: int) -> tuple[Parity, ...]:
-    """Even over the first half and odd over the second. In an odd length both cover the middle bit."""
+    """Gives an even parity over the first half and an odd one over the second.
+
+    In an odd length both cover the middle bit.
+    """
     return Parity(1, False, _span(2, (length + 1) // 2)), Parity(length, True, _span(length // 2 + 1, length - 1))
 
 
@@ -63,7 +66,10 @@ def decode(bits: Bits, names: Iterable[CardFormatName]) -> str | None:
 
 
 def encode(badge: str, name: CardFormatName) -> Bits | None:
-    """None for a badge that the format cannot hold. Nothing is cut off to fit: that would be somebody else's card."""
+    """Gives None for a badge that the format cannot hold.
+
+    Nothing is cut off to fit: that would be somebody else's card.
+    """
     layout = FORMATS[name]
     if layout.facility:
         numbers = facility_and_card(badge)

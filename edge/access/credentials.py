@@ -9,7 +9,7 @@ from edge.errors import FacelatchError
 MAX_BADGES = 8
 PIN_PATTERN = re.compile(r"[0-9]{6,12}")
 
-Bits = str  # of "0" and "1", the first sent first
+Bits = str  # a text of "0" and "1", the first sent first
 
 _IN_BYTES = re.compile(r"[0-9A-F]{2}(?:[-: ][0-9A-F]{2}){2,}|0X[0-9A-F]+")
 _FACILITY_AND_CARD = re.compile(r"0*([0-9]{1,10}) ?: ?0*([0-9]{1,12})")
@@ -31,7 +31,7 @@ class Typed:
 
 @dataclass(frozen=True)
 class Pin:
-    """Typed at the screen's PIN prompt. It is never a claim, however late it comes."""
+    """A PIN that was typed at the screen's PIN prompt. It is never a claim, however late it comes."""
 
     text: str = field(repr=False)
 
@@ -79,7 +79,7 @@ def badge_key(text: str) -> str:
 
 
 def facility_and_card(badge: str) -> tuple[int, int] | None:
-    """Of either spelling that `badge_key` takes for the same card."""
+    """Takes apart a badge in either spelling that `badge_key` takes for the same card."""
     if parts := _FACILITY_AND_CARD.fullmatch(badge):
         return int(parts[1]), int(parts[2])
     return divmod(int(badge), 2**_CARD_BITS) if badge.isascii() and badge.isdecimal() else None

@@ -19,7 +19,7 @@ def clean_door_name(name: str) -> str:
 
 
 def read_doors(text: str) -> dict[str, str | None] | None:
-    """By door, the name of its schedule, or None for the person's own. None for every door."""
+    """Gives each door with the name of its schedule, or None for the person's own. None stands for every door."""
     if text.strip().casefold() in ("", ALL_DOORS):
         return None
     parts = (part.partition("=") for part in re.split(r"[;\n]", text) if part.strip())

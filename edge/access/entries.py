@@ -9,7 +9,7 @@ from edge.access.events import PANEL_ANSWERS, Event, Kind
 from edge.access.rules import Refusal
 
 ERASED = "(erased)"
-_OF_NOBODY = (Event.UNKNOWN, Event.INTERRUPTED)  # at the doorbell
+_OF_NOBODY = (Event.UNKNOWN, Event.INTERRUPTED)  # visits at the doorbell that name nobody
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,11 +51,14 @@ class LogRow(NamedTuple):
 class ChainCheck(NamedTuple):
     entries: int
     head: str  # the newest one's hash
-    breaks: list[str]  # that have been marked
+    breaks: list[str]  # the breaks that have been marked
 
 
 class Result(StrEnum):
-    """Of a visit. Any other entry's result is its outcome, and so is an accept's that a panel has not answered."""
+    """The result of a visit.
+
+    Any other entry's result is its outcome, and so is an accept's that a panel has not answered.
+    """
 
     LET_IN = "let in"
     TURNED_AWAY = "turned away"

@@ -159,7 +159,7 @@ PANEL_ANSWERS = (
     Event.CARD_NOT_SENT,
     Event.CARD_NOT_DELIVERED,
 )
-PASSED_TO_THE_PANEL = "passed to the panel"  # in the detail of an accept that one of those follows
+PASSED_TO_THE_PANEL = "passed to the panel"  # the detail of an accept that a panel's answer follows
 ALARMS = (Event.FORCED_OPEN, Event.HELD_OPEN, Event.READER_TAMPER, Event.READER_OFFLINE, Event.PANEL_OFFLINE)
 PICTURE = "a picture of a face"
 """The detail of a visit at which one was shown."""

@@ -9,7 +9,7 @@ class Group(StrEnum):
     NO_BADGE = "no badge"
     BADGE_ALONE = "badge alone"
     INVITED = "invited"
-    NEW_FACE = "new face"  # that nobody has reviewed
+    NEW_FACE = "new face"  # a face that nobody has reviewed
     PIN_ALONE = "PIN alone"
     DISABLED = "disabled"
     EXPIRED = "expired"

@@ -14,7 +14,7 @@ class History(Struct, frozen=True, omit_defaults=True):
     """Each change has a random number, its stamp. A revision from before stamps were kept is its own stamp."""
 
     root: int = 0  # the last such revision
-    stamps: dict[str, tuple[int, ...]] = {}  # by aspect, the latest last
+    stamps: dict[str, tuple[int, ...]] = {}  # the stamps by aspect, the latest last
     disputed: tuple[str, ...] = ()  # the aspects in which two histories disagreed, until an administrator has looked
 
     def latest(self, aspect: str) -> int:

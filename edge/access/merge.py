@@ -17,7 +17,7 @@ R = TypeVar("R", Person, Schedule, SiteRules)
 class Merged(NamedTuple, Generic[R]):
     record: R
     taken: list[str]  # the aspects that only the other side had changed
-    conflicts: list[str]  # those that both had changed, and differently
+    conflicts: list[str]  # the aspects that both had changed, and differently
 
 
 def merge(ours: R, theirs: R, stamp: int) -> Merged[R]:

@@ -8,7 +8,7 @@ _DIGITS = {"decimal": r"[0-9]{1,40}", "hex": r"(?:0X)?([0-9A-F]{1,40})"}
 
 
 def respelt(text: str, reader: ReaderSettings, roster: Radix) -> str | None:
-    """None if the text is not in the reader's notation. Spaces stand for whatever separators the reader types."""
+    """Gives None if the text is not in the reader's notation. Spaces stand for whatever separators the reader types."""
     if reader.notation == "facility:card":
         parts = re.fullmatch(r"([0-9]+) +([0-9]+)", text) or re.fullmatch(r"([0-9]+)([0-9]{5})", text)
         return f"{parts[1]}:{parts[2]}" if parts else None

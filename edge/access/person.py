@@ -17,14 +17,14 @@ class Consent(Struct, frozen=True):
 
 
 class Invitation(Struct, frozen=True):
-    """To enrol oneself at a door."""
+    """A person's leave to enrol oneself at a door."""
 
-    digest: str  # of its code, under a key that only the owner has
+    digest: str  # the hash of its code, under a key that only the owner has
     until: float
 
 
 class Review(StrEnum):
-    """Of a face that its person has enrolled, until an administrator has looked at it."""
+    """The pending review of a face that its person has enrolled, until an administrator has looked at it."""
 
     NEW = "new"
     WAITING = "waiting"  # it opens no door until then
@@ -38,10 +38,10 @@ class Person(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     revision: int = 0  # every change raises it
     badges: tuple[str, ...] = ()
     revoked: tuple[str, ...] = ()  # badges that they once had
-    unlisted: tuple[str, ...] = ()  # those of them that an import took away, and so may give back
+    unlisted: tuple[str, ...] = ()  # the revoked badges that an import took away, and so may give back
     external_id: str | None = None  # the membership system's own key
     face: str | None = None  # names the enrolment, and after a full stop the photos that were last added to it
-    photos_digest: str | None = None  # of the files that an import last enrolled
+    photos_digest: str | None = None  # the hash of the files that an import last enrolled
     pin: str | None = None  # its hash
     disabled: bool = False
     schedule: str | None = None  # its id; without one, any hour will do
@@ -50,14 +50,14 @@ class Person(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     until: float | None = None  # the first moment without access
     consent: Consent | None = None
     head_turn: bool = True  # False for somebody who cannot make one
-    unlock_seconds: int | None = None  # where that is longer than the door's own
-    name_in_format_1: str | None = None  # under which the log has their entries of that time
+    unlock_seconds: int | None = None  # it counts where that is longer than the door's own
+    name_in_format_1: str | None = None  # the name under which the log has their entries of that time
     damaged: bool = False  # the stored record cannot be believed
     badge_only_until: float | None = None  # until then a badge that is read needs no face and no PIN
     lockdown_pass: bool = False  # they come in during a lockdown
     invitation: Invitation | None = None
     review: Review | None = None
-    history: History | None = None  # none until the first change under a release that keeps one
+    history: History | None = None  # it is none until the first change under a release that keeps one
 
     @property
     def schedules(self) -> list[str]:
@@ -72,7 +72,7 @@ class Person(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
 
     @property
     def has_face(self) -> bool:
-        """One that counts at a door."""
+        """Whether they have a face that counts at a door."""
         return self.face is not None and self.review != Review.WAITING
 
     def comes_by_badge_alone(self, time: float) -> bool:

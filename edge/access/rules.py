@@ -37,9 +37,9 @@ ONLY_THE_HOUR = (Refusal.NOT_YET, Refusal.OUTSIDE_HOURS)
 
 
 class Door(NamedTuple):
-    schedules: Mapping[str, Schedule]  # by id
-    zone: tzinfo | None = None  # by default the machine's
-    name: str | None = None  # in a site of several
+    schedules: Mapping[str, Schedule]  # the keys are ids
+    zone: tzinfo | None = None  # None is the machine's own zone
+    name: str | None = None  # only a door in a site of several has one
     has_old_roster: bool = False  # older than its site allows
     is_locked_down: bool = False
 
@@ -75,7 +75,10 @@ def authorise(person: Person | None, credential: Credential | None, door: Door, 
 def authorise_again(
     before: Person, person: Person | None, credential: Credential | None, door: Door, now: Moment
 ) -> Refusal | None:
-    """At the end of an attempt. What was checked in it holds only for the revision that it began with."""
+    """Decides once more at the end of an attempt.
+
+    What was checked in it holds only for the revision that it began with.
+    """
     if person is None:
         return Refusal.ERASED
     refusal = authorise(person, credential, door, now)

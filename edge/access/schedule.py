@@ -32,14 +32,14 @@ class Schedule(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tr
     name: str
     revision: int = 0
     windows: tuple[Window, ...] = ()
-    holidays: tuple[Holiday, ...] = ()  # on which the windows of HOLIDAY take the place of the weekday's
+    holidays: tuple[Holiday, ...] = ()  # days on which the windows of HOLIDAY take the place of the weekday's
     history: History | None = None
 
     def covers(self, local: datetime) -> bool:
         return self.minutes_open(local) is not None
 
     def minutes_open(self, local: datetime) -> int | None:
-        """For how long a window that covers that time has been open, by the clock on the wall."""
+        """Says for how long a window that covers that time has been open, by the clock on the wall."""
         minute = local.hour * 60 + local.minute
         today = local.date()
         found = *self._open_for(today, minute), *self._open_for(today - timedelta(days=1), minute + MINUTES_A_DAY)

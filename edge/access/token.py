@@ -6,7 +6,7 @@ from msgspec import Struct
 
 
 class Scope(StrEnum):
-    """None includes another."""
+    """No scope includes another."""
 
     READ_PEOPLE = "people:read"
     WRITE_PEOPLE = "people:write"
@@ -28,9 +28,9 @@ class Token(Struct, frozen=True, forbid_unknown_fields=True):
     name: str
     scopes: tuple[Scope, ...]
     created: float
-    last_used: float | None = None  # to the minute
+    last_used: float | None = None  # it is kept to the minute
 
     @property
     def actor(self) -> str:
-        """As the log names it."""
+        """The log names the token by this."""
         return f"token {self.name}"

@@ -116,7 +116,7 @@ def _site(args: argparse.Namespace) -> Iterator[Site]:
 
 @contextmanager
 def _progress_bar() -> Iterator["Progress"]:
-    """Only on a terminal."""
+    """The bar shows only on a terminal."""
     from tqdm import tqdm
 
     with tqdm(desc="photos", unit=" people", leave=False, disable=None) as bar:

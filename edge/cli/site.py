@@ -88,7 +88,7 @@ def _act(site: Site, args: argparse.Namespace) -> str:
         case "settle":
             status = status_of(site)
             if not (status and status.has_stood_down):
-                _sync(site)  # which finds any owner that is not known yet
+                _sync(site)  # an exchange finds any owner that is not known yet
             retired = settle(site)
             _sync(site)
             return "\n".join([*(f"{each} stands down at its next exchange" for each in retired), _status(site)])

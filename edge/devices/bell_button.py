@@ -8,7 +8,7 @@ from edge.devices.pins import lgpio_factory
 from edge.devices.readers import Inbox
 from edge.errors import DeviceError
 
-_PRESS_SECONDS = 0.05  # which a spike on the wire does not last
+_PRESS_SECONDS = 0.05  # a spike on the wire does not last this long
 
 
 class BellButton:

@@ -60,7 +60,7 @@ class PiCamera:
         try:
             self._camera = Picamera2()
             self._stops = 0.0
-        except IndexError:  # from its empty list of cameras, in 0.3.36; 0.3.38 has words of its own
+        except IndexError:  # picamera2 0.3.36 indexes its empty list of cameras; 0.3.38 has words of its own
             raise DeviceError("no Pi camera is found: check its cable, and its lines in config.txt") from None
         try:
             # libcamera's RGB888 is B, G, R in memory. Without a queue, no frame waits from before a read.
@@ -154,5 +154,8 @@ class StillCamera:
 
 @lru_cache(maxsize=2)
 def _noise(size: int) -> Array:
-    """Of one grey level. It is drawn once and slid along, so that it costs the benchmarks no more than a copy."""
+    """Gives noise of one grey level.
+
+    It is drawn once and slid along, so that it costs the benchmarks no more than a copy.
+    """
     return np.random.default_rng(0).integers(0, 2, size + _NOISE_PATTERNS, np.uint8)

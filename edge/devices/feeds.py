@@ -16,7 +16,7 @@ class Frame(NamedTuple):
 
 
 class Feed(Protocol):
-    count: int  # of frames so far
+    count: int  # the number of frames so far
     latest: Frame | None
 
     def now(self) -> float: ...
@@ -25,10 +25,10 @@ class Feed(Protocol):
         """The latest frame if it is later than that, or None after a short wait."""
 
     def following(self, after: float) -> Frame | None:
-        """As `next`, but the earliest of those that have come since a frame was last asked for."""
+        """Works as `next`, but gives the earliest of the frames that have come since one was last asked for."""
 
     def lately(self, after: float) -> Frame | None:
-        """As `next`, for an idle door: it does not wait, and does not make the camera decode at its full rate."""
+        """Works as `next`, for an idle door: it does not wait, and does not make the camera decode at its full rate."""
 
     def fault(self) -> str | None: ...
     def steer(self, stops: float) -> None: ...

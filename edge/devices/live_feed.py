@@ -18,9 +18,9 @@ from edge.errors import DeviceError, LastingDeviceError
 
 _START_SECONDS = 10
 _LATENCY = 0.15  # a frame's exposure began no earlier than this before its read did
-_WANTED_SECONDS = 1  # after a frame was asked for, in which all are decoded and kept
-_IDLE_SECONDS = 0.2  # between the frames that are decoded while nobody is being judged
-_VISIT_GAP_SECONDS = 3  # in which nobody has asked for a frame
+_WANTED_SECONDS = 1  # for this long after a frame was asked for, all are decoded and kept
+_IDLE_SECONDS = 0.2  # the time between the frames that are decoded while nobody is being judged
+_VISIT_GAP_SECONDS = 3  # a visit is over when nobody has asked for a frame for this long
 _REMEMBERED_FRAMES = 32  # a stuck driver may go round all its buffers, and V4L2 has at most this many
 _BLANK = "it sends only black, or one flat colour"
 _REPEATED = "it repeats the same picture"
@@ -45,7 +45,7 @@ class LiveFeed:
         self._read_at = self.now()
         self._wanted_at = self._read_at
         self._fresh_at = self._read_at
-        self._flaw: str | None = None  # of the last frame
+        self._flaw: str | None = None  # the flaw of the last frame
         self._checksums: deque[int] = deque(maxlen=_REMEMBERED_FRAMES)
         self._stops = 0.0
         self._backlog = Backlog()

@@ -62,7 +62,7 @@ class HomeAssistant:
         self._states: dict[str, str] = {}
         self._settings = settings
         self._complaint: Trouble | None = None
-        self._has_an_answer = False  # from the broker, on this connection
+        self._has_an_answer = False  # the broker has answered on this connection
         # With the same id the broker ends the session from before a power cut at once, and its will comes first.
         client = make_client(settings, f"facelatch-{settings.name}")
         self._client = client

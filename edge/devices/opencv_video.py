@@ -8,8 +8,8 @@ import cv2
 from edge.arrays import Array
 from edge.errors import DeviceError
 
-_OPENCV_SILENT = 0
-_FFMPEG_QUIET = -8  # LOG_LEVEL_SILENT and AV_LOG_QUIET
+_OPENCV_SILENT = 0  # LOG_LEVEL_SILENT
+_FFMPEG_QUIET = -8  # AV_LOG_QUIET
 
 
 def silence_opencv() -> None:

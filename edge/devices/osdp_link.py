@@ -20,9 +20,9 @@ from edge.errors import DeviceError
 QUIET = osdp.LogLevel.Emergency  # libosdp's lower levels dump packets, and repeat a fault many times a second
 ENFORCED = (osdp.LibFlag.EnforceSecure,)  # without it, a wrong key falls back to plain text
 TEND_SECONDS = 0.02
-RESTART_SECONDS = 5  # without a secure channel; libosdp by itself gives up after ten, and then waits for minutes
+RESTART_SECONDS = 5  # a controller starts afresh after this long without a secure channel: libosdp gives up after ten
 _RECEIVED_BYTES = 2048
-_OFFLINE_SECONDS = 3  # without a secure channel, before that is an alarm
+_OFFLINE_SECONDS = 3  # this long without a secure channel is an alarm
 _REOPEN_SECONDS = 1
 _WRITE_SECONDS = 1
 

@@ -15,9 +15,10 @@ from edge.devices.osdp_link import ENFORCED, QUIET, RESTART_SECONDS, Link, Seria
 from edge.devices.readers import Alarm, Feedback, Inbox, KeyLine
 
 _KEYS = {0x0D: "POUND", ord("#"): "POUND", 0x7F: "STAR", ord("*"): "STAR"} | {ord(each): each for each in "0123456789"}
-_BACKLOG_POLLS = 3  # that a reader must answer empty once connected; it may have kept cards while it was offline
-_TAMPER_SECONDS = 2  # that the alarm lasts at least, so that the door's loop cannot miss it
-_LIGHT_TENTHS = 300  # after which the reader ends a colour by itself, should the door have died
+# The polls that a reader must answer empty once connected; it may have kept cards while it was offline.
+_BACKLOG_POLLS = 3
+_TAMPER_SECONDS = 2  # the alarm lasts at least this long, so that the door's loop cannot miss it
+_LIGHT_TENTHS = 300  # the reader ends a colour by itself after this long, should the door have died
 # (Colour, tenths of a second on, and off.)
 _LIGHTS = {
     Feedback.BUSY: (LEDColor.Amber, 1, 0),
@@ -57,7 +58,7 @@ class OsdpReader(Link):
     def _session(self, port: SerialPort, key: bytes) -> None:
         address = self._settings.address
         controller = osdp.ControlPanel([port.peer(key, [*ENFORCED, osdp.LibFlag.EnableNotification])], QUIET)
-        backlog_until = math.inf  # in packets sent, which a busy machine cannot hurry as it could a time
+        backlog_until = math.inf  # it counts in packets sent, which a busy machine cannot hurry as it could a time
 
         def heard(_address: int, event: osdp.Event) -> int:
             nonlocal backlog_until
@@ -80,7 +81,7 @@ class OsdpReader(Link):
             while self._goes_on(port, secure=ready()):
                 while controller.get_event(address, timeout=-1):  # libosdp keeps a copy of each
                     pass
-                if not ready():  # and no command takes the place of a poll
+                if not ready():  # no command may take the place of a poll meanwhile
                     shown = None
                     if time.monotonic() - max(began, self._secure_at) > RESTART_SECONDS:
                         return

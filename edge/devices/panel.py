@@ -9,7 +9,7 @@ from edge.devices.readers import Device
 
 
 class PanelAnswer(StrEnum):
-    """As the log words it."""
+    """A panel's answer, as the log words it."""
 
     GRANTED = Event.PANEL_GRANTED.value
     DENIED = Event.PANEL_DENIED.value
@@ -20,7 +20,7 @@ class PanelAnswer(StrEnum):
 class Panel(Device, Protocol):
     @property
     def answer(self) -> PanelAnswer | None:
-        """To the last card, or None while it is awaited."""
+        """The answer to the last card, or None while it is awaited."""
 
     def present(self, card: Bits) -> None: ...
 

@@ -76,7 +76,7 @@ class GpioPins:
 
 
 def lgpio_factory() -> Any:
-    lgpio = load_lgpio()  # before gpiozero imports it
+    lgpio = load_lgpio()  # it must be loaded before gpiozero imports it
     from gpiozero.pins.lgpio import LGPIOFactory, LGPIOPin
     from gpiozero.pins.local import LocalPiFactory
 

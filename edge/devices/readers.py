@@ -26,7 +26,7 @@ _KEY_DOWN = 1
 _SHIFT_KEYS = ("KEY_LEFTSHIFT", "KEY_RIGHTSHIFT")
 _SHIFTED = {"KEY_3": "KEY_NUMERIC_POUND", "KEY_8": "KEY_NUMERIC_STAR"}  # as on a US keyboard
 _SEPARATORS = ("SEMICOLON", "COMMA", "DOT", "MINUS", "SLASH", "SPACE")  # each becomes a space
-_PAUSE_SECONDS = 5  # after which half a number is forgotten
+_PAUSE_SECONDS = 5  # half a number is forgotten after this long
 STALE_SECONDS = 5
 
 
@@ -49,7 +49,7 @@ class Device(Protocol):
 
     @property
     def problem(self) -> str | None:
-        """In words, for the health page."""
+        """What is wrong, in words, for the health page."""
 
     @property
     def alarm(self) -> Alarm | None: ...
@@ -130,7 +130,7 @@ class KeyLine:
 
 
 def lines_of(keys: Iterable[tuple[str, float]]) -> Iterator[str]:
-    """From Linux's key names and their times."""
+    """Makes lines from Linux's key names and their times."""
     typed = KeyLine()
     for name, pressed in keys:
         if (line := typed.press(re.sub(r"^KEY_(KP|NUMERIC_)?", "", name), pressed)) is not None:

@@ -58,7 +58,7 @@ class Replay:
 
 def replay(settings: CameraSettings) -> Replay:
     """A folder's photos are a second apart, frame2 before frame10."""
-    if "://" in str(settings.source):  # not repeated, since it may hold a password
+    if "://" in str(settings.source):  # the source is not repeated, since it may hold a password
         raise PhotoError("a network camera's address must start with rtsp:// or rtsps://")
     source = Path(str(settings.source))
     if source.is_dir():

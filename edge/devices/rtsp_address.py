@@ -26,7 +26,7 @@ class RtspAddress:
     user: str
     host: str
     port: int
-    path: str  # with the query
+    path: str  # it includes the query
     password_file: str | None
 
     @classmethod
@@ -82,7 +82,7 @@ def _read_password(path: Path) -> bytes:
     """Spaces belong to the password. An editor's byte-order mark and last line break do not."""
     try:
         content = read_at_most(path, _MAX_FILE_BYTES)
-    except OSError as error:  # without the path, which may be the password, typed in its place
+    except OSError as error:  # the message leaves out the path, which may be the password, typed in its place
         raise DeviceError(f"cannot read camera.password_file: {error.strerror}") from None
     password = (content or b"").removeprefix(b"\xef\xbb\xbf").rstrip(b"\r\n")
     if not password or b"\n" in password or b"\0" in password:

@@ -12,7 +12,7 @@ from edge.config import SoundSettings
 from edge.devices.speech import Clip, Utterance, last_line, render
 from edge.errors import DeviceError
 
-_REMEMBERED_CLIPS = 64  # of about 150 KB each
+_REMEMBERED_CLIPS = 64  # each takes about 150 KB
 _POLL_SECONDS = 0.02
 _GRACE_SECONDS = 3  # past a clip's end, after which aplay has hung
 
@@ -101,7 +101,7 @@ class Speaker:
             return self._render(Utterance(utterance.tone, ""))
 
     def _complain(self, error: Exception) -> None:
-        """Once for each cause."""
+        """Complains once for each cause."""
         if str(error) not in self._complaints:
             self._complaints.add(str(error))
             logging.warning("sound: %s", error)

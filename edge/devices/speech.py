@@ -12,7 +12,7 @@ from edge.config import SoundSettings
 from edge.devices.tones import Tone, samples_of
 from edge.errors import DeviceError
 
-_RATE = 22_050  # of espeak-ng's own voices
+_RATE = 22_050  # the rate of espeak-ng's own voices
 _FULL_SCALE = 2**15 - 1
 _TIMEOUT_SECONDS = 5
 
@@ -56,5 +56,5 @@ def _spoken(text: str, language: str, settings: SoundSettings) -> tuple[Array, i
 
 
 def last_line(complaint: bytes) -> str:
-    """Of what a program wrote to standard error."""
+    """Gives the last line of what a program wrote to standard error."""
     return complaint.decode(errors="replace").strip().rpartition("\n")[2] or "it gives no reason"

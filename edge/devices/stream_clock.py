@@ -11,27 +11,27 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 MOST_LATE = 0.15  # seconds by which a frame may be held up and still count as on time
-_FASTEST = 0.77
-_SLOWEST = 1.32  # paces that a camera may have; a faster one is a backlog, and a slower one a jam
+_FASTEST = 0.77  # a faster pace is a backlog, and no camera's
+_SLOWEST = 1.32  # a slower pace is a jam
 _PACE_NOISE = 0.04
-_WINDOW_SECONDS = 1.5  # of timestamps, from which the pace is measured
+_WINDOW_SECONDS = 1.5  # the pace is measured over this span of timestamps
 _REFIT_SECONDS = 0.2
 _JITTER_SECONDS = 0.05
 _MOST_HURRY = 0.1  # seconds that frames may gain on the fastest pace before the dates are in doubt
-_MOST_BUSY = 0.9  # of the time; a decoder that never waits sets the pace itself
-_LEARNING_SECONDS = 5  # after which a stream is held to its mean pace
+_MOST_BUSY = 0.9  # a share of the time; a decoder that never waits sets the pace itself
+_LEARNING_SECONDS = 5  # a stream is held to its mean pace after this long
 _SLEW = 0.05  # seconds a second by which it may then fall behind that pace and be believed
 _FLOW_FRAMES = 3
 
 
 class Arrival(NamedTuple):
     timestamp: float  # the stream's own
-    time: float  # on the monotonic clock
+    time: float  # the arrival, on the monotonic clock
     work: float  # the processor time that the reading thread has used so far
 
 
 class Line(NamedTuple):
-    """When frames arrive if nothing holds them up."""
+    """The times when frames arrive if nothing holds them up."""
 
     timestamp: float
     time: float

@@ -25,7 +25,7 @@ class Tone(Enum):
 
 
 def samples_of(tone: Tone, rate: int) -> Array:
-    """Between -1 and 1. Each note fades in and out, or it would click."""
+    """The samples lie between -1 and 1. Each note fades in and out, or it would click."""
     parts = []
     for hertz, seconds in tone.value:
         times = np.arange(round(seconds * rate)) / rate

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-GRACE_SECONDS = 2.0  # after a pulse should have ended
+GRACE_SECONDS = 2.0  # the door is killed this long after a pulse should have ended
 _STEP_SECONDS = 0.5  # a door that is held open moves its pulse's end all the time, and systemd is told in steps
 
 

@@ -9,7 +9,7 @@ from edge.config import WiegandSettings
 from edge.devices.readers import KeyLine
 
 SILENCE_SECONDS = 0.1  # ends a frame; its bits are at most 20 ms apart
-_MOST_BITS = 128  # that are kept of a frame, however long a wire chatters
+_MOST_BITS = 128  # no more of a frame is kept, however long a wire chatters
 _KEYS = [*"0123456789", "STAR", "POUND"]
 
 
@@ -30,7 +30,10 @@ class Misread(NamedTuple):
 
 
 def frames_of(pulses: Iterable[Pulse | None]) -> Iterator[WiegandFrame]:
-    """None stands for a silence. An edge that is lost between two frames may be of either, and spoils both."""
+    """A pulse of None stands for a silence.
+
+    An edge that is lost between two frames may be of either, and spoils both.
+    """
     bits = ""
     whole = True
     last = Pulse("", 0, 0)
@@ -52,7 +55,7 @@ class FrameDecoder:
         self._line = KeyLine()
 
     def read(self, frame: WiegandFrame) -> Credential | Misread | None:
-        """None for a key that ends no line."""
+        """Gives None for a key that ends no line."""
         if frame.whole and (key := self._key(frame.bits)):
             line = self._line.press(key, frame.time)
             return Typed(line) if line else None
@@ -76,7 +79,7 @@ class FrameDecoder:
         return _KEYS[code] if code < len(_KEYS) else None
 
     def _digits(self, bits: Bits) -> str | None:
-        """From a keypad that sends all that was typed as one card."""
+        """Reads the digits from a keypad that sends all that was typed as one card."""
         layout = FORMATS["26-bit"]
         if not (self._settings.keypad_sends_cards and layout.fits(bits)):
             return None

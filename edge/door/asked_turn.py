@@ -12,9 +12,9 @@ from edge.matching.verifier import Verifier
 from edge.vision.backdrop import Surround
 from edge.vision.hints import Hint
 
-_TURN_SLACK = 0.35  # of the threshold: a turned face scores less than the one that was accepted
+_TURN_SLACK = 0.35  # a share of the threshold: a turned face scores less than the one that was accepted
 _LOST_SECONDS = 1.5
-_CHECKED_FRAMES = 3  # of the turn, that the checks against pictures look at
+_CHECKED_FRAMES = 3  # the checks against pictures look at this many frames of the turn
 
 
 class AskedTurn:
@@ -26,8 +26,8 @@ class AskedTurn:
         self._film = verifier.follow_turn()
         self._recognised: list[Sample] = []
         self._seen_at: float | None = None
-        self._missed = 0
-        self._was_missed = False  # frames in a row without the person, and whether there was any
+        self._missed = 0  # frames in a row without the person
+        self._was_missed = False  # there was any such frame
         self._failure: str | None = None
         self.passed: bool | None = None  # None while it goes on
 
@@ -38,7 +38,7 @@ class AskedTurn:
 
     @property
     def detail(self) -> str | None:
-        """For the log: why it has not passed."""
+        """Says for the log why the turn has not passed."""
         if self.passed is not None:
             return self._failure
         return "the head jumped, and did not turn" if self._film.reading.jumped else "no head turn"
@@ -62,7 +62,7 @@ class AskedTurn:
             self._recognised.append(replace(sample, face=None))  # the checks need no more, and a face is large
             turned = self._film.add(sample, time)
         else:
-            self._missed = self._missed + 1
+            self._missed += 1
             self._was_missed = True
         if self._film.broken or (self._missed > 1 and time - self._seen_at > _LOST_SECONDS):
             self.passed = False
@@ -77,7 +77,7 @@ class AskedTurn:
         return self._verifier.verify(self._person, [sample]).score >= least
 
     def _sign_of_a_picture(self) -> str | None:
-        """In frames spread over the turn. One unbroken movement is still in the doorway in which it began."""
+        """Looks in frames spread over the turn. One unbroken movement is still in the doorway in which it began."""
         frames = self._recognised[:: -math.ceil(len(self._recognised) / _CHECKED_FRAMES)]
         was_broken = self._was_missed or self._film.reading.jumped
         if was_broken and (surround := self._camera.surround(frames)) in (Surround.HIDDEN, Surround.FRAMED):

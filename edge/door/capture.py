@@ -8,7 +8,7 @@ from edge.door.guided import S, Sit
 from edge.door.kiosk import Kiosk
 from edge.errors import EnrolmentError
 
-UNWATCHED_SECONDS = 5  # after which the camera stops, if the page has not asked how far it is
+UNWATCHED_SECONDS = 5  # the camera stops if the page has not asked for this long how far it is
 UNCONFIRMED_SECONDS = 600
 
 
@@ -28,7 +28,7 @@ class Capture(Generic[S]):
         return request is not None and not request.answer.done()
 
     def result(self) -> S | None:
-        """None while the door is still at it. Asking keeps the capture alive."""
+        """Gives None while the door is still at it. Asking keeps the capture alive."""
         request = self._request
         faults = self._kiosk.status.state.faults
         if request is None or request.answer.cancelled():

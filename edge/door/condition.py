@@ -8,7 +8,7 @@ from edge.devices.readers import Alarm, Device
 from edge.door.enquiry import Condition
 from edge.door.kiosk import Kiosk
 
-_HUNG_SECONDS = 10  # without a turn of the loop
+_HUNG_SECONDS = 10  # the loop counts as hung after this long without a turn
 
 
 @dataclass

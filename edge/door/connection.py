@@ -56,7 +56,7 @@ class Connection:
         return self.verifier
 
     def maintain(self) -> None:
-        """While nobody waits."""
+        """Does the upkeep while nobody waits."""
         if self._clock() - self._refreshed >= _REFRESH_SECONDS:
             self.refresh().prepare()
         self.upkeep.run_if_due()

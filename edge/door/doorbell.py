@@ -20,8 +20,8 @@ from edge.matching.verifier import Verifier
 from edge.site.attempts import NOBODY_YET
 from edge.vision.hints import Hint
 
-_LOOK_SECONDS = 0.5  # between looks at an idle doorway
-_GONE_SECONDS = 3  # without a face, after which the next one is another visit
+_LOOK_SECONDS = 0.5  # the time between looks at an idle doorway
+_GONE_SECONDS = 3  # after this long without a face, the next one is another visit
 _TRY_AGAIN_SECONDS = 10
 _TRY_AGAIN_LINGER = 0.5
 
@@ -155,7 +155,7 @@ class Doorbell:
         self._loop.tell(entry)
 
     def give_way(self, visit: Visit) -> None:
-        """To a badge or a number, or to a fault. It tells nobody, since nothing was decided."""
+        """The visit gives way to a badge or a number, or to a fault. It tells nobody, since nothing was decided."""
         site = self._loop.connection.site
         entry = visit.entry(Event.INTERRUPTED)
         if self._charged:

@@ -47,7 +47,7 @@ class Doorway:
         self._opened_at = clock()
         self._presses = deque([True] * 3, maxlen=3)  # a button that is down at the start was not pressed
         self.status = DoorStatus(open=pins.door_open())
-        self.events: deque[Event] = deque(maxlen=1000)  # for the log, when it can take them
+        self.events: deque[Event] = deque(maxlen=1000)  # they wait here until the log can take them
         self.pin_fault: str | None = None
         self.is_exit_pressed = False
         self.watchdog = Watchdog()
@@ -97,7 +97,7 @@ class Doorway:
         unlocked = now < until
         is_open = self._pins.door_open()
         alarm = self.status.alarm
-        if unlocked:  # before the relay, so that it is never on without a deadline
+        if unlocked:  # this comes before the relay, so that it is never on without a deadline
             self.watchdog.expect_locked_in(until - now)
         if unlocked != self.status.unlocked:
             self._pins.drive(unlocked)

@@ -22,8 +22,8 @@ class Condition(msgspec.Struct, frozen=True):
     settings: int  # their checksum
     is_starting: bool
     is_hung: bool  # its loop, while this thread still answers
-    faults: tuple[str, ...]  # that keep it out of service
-    problems: dict[str, str]  # by part: camera, lock, readers, osdp, wiegand or panel
+    faults: tuple[str, ...]  # the faults that keep it out of service
+    problems: dict[str, str]  # the keys are parts: camera, lock, readers, osdp, wiegand or panel
     frame_size: tuple[int, int] | None
     is_unlocked: bool
     is_open: bool
@@ -38,7 +38,10 @@ def checksum_of(config: Config) -> int:
 
 @contextmanager
 def answering(state: Path, condition: Callable[[], Condition]) -> Iterator[None]:
-    """For the one door that holds the folder. If the folder cannot be written, the door goes on without this."""
+    """Answers for the one door that holds the folder.
+
+    If the folder cannot be written, the door goes on without this.
+    """
     if not hasattr(socket, "AF_UNIX"):  # Windows, where only the demo's door runs
         yield
         return
@@ -52,7 +55,7 @@ def answering(state: Path, condition: Callable[[], Condition]) -> Iterator[None]
     def end() -> None:
         stop.set()
         with suppress(OSError):
-            listener.shutdown(socket.SHUT_RDWR)  # which ends the wait for an asker
+            listener.shutdown(socket.SHUT_RDWR)  # this ends the wait for an asker
         with suppress(OSError):
             (state / _NAME).unlink()
 

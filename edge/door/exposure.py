@@ -8,7 +8,7 @@ from edge.vision.hints import Hint
 
 _WELL_EXPOSED = 0.42
 _STEER_SECONDS = 0.4
-_MOST_BURNT_OUT = 0.3  # of the frame
+_MOST_BURNT_OUT = 0.3  # a share of the frame
 _BRIGHTNESS_WITHOUT_A_FACE: dict[Hint | None, float] = {Hint.TOO_DARK: 0.1, Hint.TOO_BRIGHT: 1}
 
 

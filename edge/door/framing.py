@@ -6,7 +6,7 @@ from edge.arrays import Array
 from edge.matching.sample import Sample
 from edge.vision.landmarks import INNER
 
-_LEAST_ROOM = 0.15  # of the face's own width or height, for a move to help
+_LEAST_ROOM = 0.15  # a move helps only with this much room, as a share of the face's own width or height
 
 
 class Move(StrEnum):

@@ -35,7 +35,7 @@ class Handover:
         self._loop = loop
         self.panel = panel
         self._format = settings.format
-        self.seconds = settings.deliver_seconds + settings.answer_seconds  # that one takes at most
+        self.seconds = settings.deliver_seconds + settings.answer_seconds  # the longest that a handover takes
         self._awaited: Claim | None = None
 
     def begin(self, claim: Claim) -> None:

@@ -50,9 +50,9 @@ Listener = Callable[[Notice], None]
 
 _RETRY_SECONDS = 3
 _PANEL_POLL_SECONDS = 0.02
-_FREE_FAILURES = 5
+_FREE_FAILURES = 5  # these are counted across all claims
 _FAILURE_SECONDS = 300
-_LONGEST_DELAY = 5.0  # across all claims
+_LONGEST_DELAY = 5.0
 _WITHOUT_A_PIN = {Failure.PIN_TIMEOUT: "no PIN in time", Failure.CANCELLED: "cancelled"}
 
 
@@ -92,13 +92,13 @@ class Kiosk:
         self.listeners: list[Listener] = []
         self._failed_listeners: list[Listener] = []
         self.readers: list[Reader] = []
-        self.handover: Handover | None = None  # at a door whose lock a panel holds
+        self.handover: Handover | None = None  # only a door whose lock a panel holds has one
         self.choose_side: Callable[[], Side] = partial(secrets.choice, list(Side))
         self.can_announce: Callable[[], bool] = lambda: False
         self.last_run = LastRun(connection.state)
         self.state = State()
-        self.decision_seconds = 0.0  # that the last capture took, from its frame
-        self.stepped_at = -math.inf  # when the loop last came round
+        self.decision_seconds = 0.0  # the time that the last capture took, from its frame
+        self.stepped_at = -math.inf  # the time when the loop last came round
         self._admitted: str | None = None  # the id of the person for whom the door last opened
         self._has_arrived = False  # they were accepted just now, and a panel may still refuse them
         self._exposure = Exposure(feed)
@@ -134,7 +134,7 @@ class Kiosk:
         return with_alarms(self.doorway.status, self._devices)
 
     def step(self, wait: float = 0.1) -> None:
-        """One small piece of work, or a wait for a claim of at most that long."""
+        """Does one small piece of work, or waits at most that long for a claim."""
         self.doorway.poll()
         try:
             self._check()
@@ -280,7 +280,7 @@ class Kiosk:
             request.carry_out(self)
 
     def _belongs_to_the_admitted(self, given: Given) -> bool:
-        """Their claim or their PIN once more, which would start an attempt for whoever comes next."""
+        """Whether it is their claim or their PIN once more, which would start an attempt for whoever comes next."""
         if isinstance(given, Pin | Cancel | Choice | Ring) or (self.state.claim.by_pin and _is_digits(given)):
             return True
         person = self.connection.site.roster.claimed(given)
@@ -365,7 +365,7 @@ class Kiosk:
 
     def _analyze(self, visit: Visit, frame: Frame) -> Sample:
         sample = visit.verifier.analyze(frame.pixels)
-        if self.state.phase != Phase.PIN:  # where the preview would give away that a face is enrolled
+        if self.state.phase != Phase.PIN:  # behind a PIN prompt the preview would give away that a face is enrolled
             self._exposure.steer(sample, frame.time)
         if sample.hint == Hint.TOO_DARK and not sample.usable:
             self.send(machine.Dark())

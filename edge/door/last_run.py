@@ -17,7 +17,7 @@ class LastRun:
     def __init__(self, state: Path) -> None:
         self._path = state / "running"
         self._noted = b""
-        self.unclean_stop: Entry | None = None  # until it is in the log
+        self.unclean_stop: Entry | None = None  # it is kept until it is in the log
         with suppress(OSError):
             lock = "open" if self._path.read_bytes() == _OPEN else "shut"
             self.unclean_stop = Entry(Kind.DOOR, outcome=Event.UNCLEAN_STOP, detail=f"the lock was last seen {lock}")

@@ -24,7 +24,7 @@ class Progress(NamedTuple):
     """How far a door has got in learning its camera."""
 
     doorway_known: bool
-    doorway_in_view: bool  # at the last look between visits
+    doorway_in_view: bool  # the doorway was seen at the last look between visits
     live_visits: int | None  # None without the passive check
     hands_free: bool  # whether a visitor can be found live without a head turn
 

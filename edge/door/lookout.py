@@ -8,11 +8,11 @@ from edge.door.visit import Visit
 from edge.matching.known_camera import KnownCamera
 from edge.matching.verifier import Verifier
 
-_LOOK_SECONDS = 1.0
-_LONGEST_LOOK = 3.0  # between looks; and the most that one stands for, after a visit
-_LEAVING_SECONDS = 0.3  # after a visit or a fault, before the first look
-_FIRST_SAVE = 60
-_RAREST_SAVE = 3600  # seconds between saves, which double: an SD card wears
+_LOOK_SECONDS = 1.0  # the time between looks
+_LONGEST_LOOK = 3.0  # the most seconds that one look stands for, after a visit
+_LEAVING_SECONDS = 0.3  # the first look waits this long after a visit or a fault
+_FIRST_SAVE = 60  # the seconds between saves double from this, since an SD card wears
+_RAREST_SAVE = 3600
 
 
 class Lookout:
@@ -55,7 +55,7 @@ class Lookout:
         self._admitted = visit
 
     def learn(self) -> None:
-        """From the visit that was admitted last. It waits for this, so that the lock does not."""
+        """Learns from the visit that was admitted last. It waits for this, so that the lock does not."""
         visit = self._admitted
         self._admitted = None
         if visit and visit.claim.person and visit.was_live:

@@ -20,10 +20,10 @@ class Loop(Protocol):
     can_announce: Callable[[], bool]  # whether anybody would hear of a visit at the doorbell
 
     def send(self, event: Event) -> None:
-        """To the state machine."""
+        """Sends the event to the state machine."""
 
     def log(self, entry: Entry) -> None:
         """Appends it, and tells the listeners."""
 
     def tell(self, notice: Entry) -> None:
-        """Of one that is in the log already."""
+        """Tells the listeners of one that is in the log already."""

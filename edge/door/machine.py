@@ -14,16 +14,16 @@ from edge.vision.hints import Hint
 MESSAGE_SECONDS = 2.5
 PIN_SECONDS = 20
 SITTING_SECONDS = 45
-PIN_GUARD_SECONDS = 15  # after a PIN prompt, in which digits may still be a PIN and so are no claim
-_GRACE_SECONDS = 5  # for a step that the loop should have finished at once
+PIN_GUARD_SECONDS = 15  # for this long after a PIN prompt, digits may still be a PIN and so are no claim
+_GRACE_SECONDS = 5  # the time for a step that the loop should have finished at once
 _WELL_PAST = 1.4
-_NEARLY_BACK = 0.4  # of a head turn's reach
+_NEARLY_BACK = 0.4  # this and the one above are shares of a head turn's reach
 
 
 class Phase(StrEnum):
     OUT_OF_SERVICE = "out-of-service"
     IDLE = "idle"
-    DELAYED = "delayed"  # after many failures of any claims
+    DELAYED = "delayed"  # a pause after many failures of any claims
     LOOKING = "looking"
     ADVISING = "advising"  # time to follow a hint
     TURNING = "turning"
@@ -36,14 +36,14 @@ class Phase(StrEnum):
     LOCKED_OUT = "locked-out"
     ENROLLING = "enrolling"
     TESTING = "testing"  # the installer's test of the checks against pictures
-    SELF_ENROLLING = "self-enrolling"  # from which no event leads to a grant
+    SELF_ENROLLING = "self-enrolling"  # no event leads from here to a grant
 
 
 SITTINGS = Phase.ENROLLING, Phase.TESTING
 
 
 class Step(StrEnum):
-    """Of enrolling oneself."""
+    """A step of enrolling oneself."""
 
     CODE = "code"
     CHECKING = "delayed"  # the owner has been asked
@@ -79,7 +79,7 @@ class Failure(StrEnum):
     ANNOUNCED = "announced"  # the doorbell was answered, for a known face and a stranger alike
     NOT_ANNOUNCED = "not-announced"  # there is no broker to tell
     LOCKDOWN = "lockdown"
-    NO_CARD = "no-card"  # that the panel could be given
+    NO_CARD = "no-card"  # there is no card that the panel could be given
 
 
 @dataclass(frozen=True)
@@ -87,10 +87,10 @@ class Claimed:
     locked_for: float = 0.0  # seconds
     by_pin: bool = False
     delay: float = 0.0
-    side: Side | None = None  # of the head turn that may be asked for, if any
+    side: Side | None = None  # the side of the head turn that may be asked for, if any
     face_beside_pin: bool = False  # the camera watches during the PIN prompt, which shows nothing of it
     unlock_seconds: float | None = None
-    panel_seconds: float | None = None  # that the panel may take, at a door that asks one
+    panel_seconds: float | None = None  # the time that the panel may take, at a door that asks one
     unlocks: bool = True  # False at the doorbell, until a face is identified; it then gives way to any other claim
     by_badge_alone: bool = False
 
@@ -107,13 +107,13 @@ class Identified:
 @dataclass(frozen=True)
 class Judged:
     decision: Decision
-    move: Move | None = None  # toward the middle
+    move: Move | None = None  # the way toward the middle
     spared_the_turn: bool = False  # the face is surely live
 
 
 @dataclass(frozen=True)
 class Turning:
-    reach: float  # toward the asked side, where 1 is far enough
+    reach: float  # the turn toward the asked side, where 1 is far enough
 
 
 @dataclass(frozen=True)
@@ -146,18 +146,18 @@ class StrayDigits:
 
 @dataclass(frozen=True)
 class Released:
-    """From afar. Like any grant, it unlocks only once it is in the log."""
+    """The door is unlocked from afar. Like any grant, it unlocks only once it is in the log."""
 
 
 @dataclass(frozen=True)
 class Logged:
     locked_for: float = 0.0  # seconds, when this failure has locked the claim out
-    is_announced: bool = True  # of a visit at the doorbell
+    is_announced: bool = True  # False if a visit at the doorbell could not be announced
 
 
 @dataclass(frozen=True)
 class PanelAnswered:
-    failure: Failure | None  # none for a grant
+    failure: Failure | None  # it is none for a grant
 
 
 @dataclass(frozen=True)
@@ -177,7 +177,7 @@ class Guided:
 
     step: Step | None
     seconds: float = 0.0
-    side: Side | None = None  # of the head turn
+    side: Side | None = None  # the side of the head turn
     text: str | None = None  # the site's own, to agree to
 
 
@@ -251,14 +251,14 @@ class State:
     hint: Hint | None = None
     faults: tuple[str, ...] = (STARTING,)
     move: Move | None = None
-    dark: bool = False  # at some time in this attempt
-    reach: float = 0.0  # of the head turn, from 0 to 1
-    far_enough: bool = False  # and yet the turn was not followed, so that the way back has to count
+    dark: bool = False  # a frame was too dark at some time in this attempt
+    reach: float = 0.0  # the progress of the head turn, from 0 to 1
+    far_enough: bool = False  # the head went far enough and was not followed, so the way back has to count
     failure: Failure | None = None
     guided: Guided = Guided(None)
-    pin_guard: float | None = None  # until when digits are no claim; it outlasts the visit and any fault
-    mode: Mode = Mode.NORMAL  # which does too
-    badge_dropped_until: float | None = None  # for which the screen says so
+    pin_guard: float | None = None  # digits are no claim until then; the guard outlasts the visit and any fault
+    mode: Mode = Mode.NORMAL  # the mode outlasts them too
+    badge_dropped_until: float | None = None  # until then the screen says that a badge was dropped
 
     @property
     def starting(self) -> bool:

@@ -10,7 +10,7 @@ from edge.door.machine import ModeChanged
 from edge.door.remote import answer_stored_request
 
 _LOOK_SECONDS = 0.4
-_HOLD_SECONDS = 3  # after which a loop that hangs leaves the door locked
+_HOLD_SECONDS = 3  # a loop that hangs leaves the door locked after this long
 _BEGINS = {Mode.LOCKDOWN: Event.LOCKDOWN, Mode.HELD_OPEN: Event.OPENED_FOR_HOURS}
 _ENDS = {Mode.LOCKDOWN: Event.LOCKDOWN_ENDED, Mode.HELD_OPEN: Event.LOCKED_AFTER_HOURS}
 

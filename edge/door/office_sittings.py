@@ -11,7 +11,7 @@ from edge.site.sharing.calls import Photo, Sit, Sitting
 
 
 class OfficeSittings:
-    """On the thread that keeps in step with the site. The photos are forgotten as soon as they are sent."""
+    """It runs on the thread that keeps in step with the site. The photos are forgotten as soon as they are sent."""
 
     def __init__(self, kiosk: Kiosk) -> None:
         self._kiosk = kiosk

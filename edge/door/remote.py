@@ -18,8 +18,8 @@ from edge.door.machine import Logged, Phase, Released
 class Unlock:
     """The door takes it up when it is next idle, unless it has been withdrawn by then."""
 
-    token: Token | None  # which must still be valid then
-    actor: str | None = None  # without one
+    token: Token | None  # it must still be valid when the door takes the request up
+    actor: str | None = None  # who asks, if there is no token
     answer: Future[UnlockAnswer] = field(default_factory=Future)
 
     def wait(self, seconds: float) -> UnlockAnswer:
@@ -29,7 +29,7 @@ class Unlock:
         return UnlockAnswer.BUSY if self.answer.cancel() else self.answer.result()
 
     def carry_out(self, loop: Loop) -> None:
-        """On the door's thread. After any answer but one the lock is shut."""
+        """It runs on the door's thread. After any answer but one the lock is shut."""
         if not self.answer.set_running_or_notify_cancel():
             return
         answer = UnlockAnswer.FAULT
@@ -42,7 +42,10 @@ class Unlock:
 
 
 def answer_stored_request(loop: Loop) -> None:
-    """Another process's. One that comes during a visit waits for its end, for as long as it is fresh."""
+    """Carries out the request of another process.
+
+    One that comes during a visit waits for its end, for as long as it is fresh.
+    """
     requests = loop.connection.site.store.unlocks
     if loop.state.phase in (Phase.IDLE, Phase.OUT_OF_SERVICE) and (request := requests.take()):
         unlock = Unlock(None, request.actor)

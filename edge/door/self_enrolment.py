@@ -39,7 +39,7 @@ _CODE_SECONDS = 30
 _READING_SECONDS = 90
 _OFFICE_SECONDS = 30
 _MESSAGE_SECONDS = 4
-_OFFER_SECONDS = 15  # for the code of somebody who has just been let in, and may have walked on
+_OFFER_SECONDS = 15  # the door waits this long for the code of somebody who was just let in, and may have walked on
 _TURN_SECONDS = 10
 _ENDINGS = {answer: Step[answer.name] for answer in Answer if answer != Answer.GO_ON}
 
@@ -53,7 +53,7 @@ class _Attempt:
     capture: GuidedCapture = field(default_factory=GuidedCapture)
     turn: AskedTurn | None = None
     seen_at: float = 0.0  # the time of the last frame
-    was_live: bool = False  # by the checks against pictures
+    was_live: bool = False  # the checks against pictures found the face live
 
 
 class SelfEnrolment:
@@ -77,7 +77,7 @@ class SelfEnrolment:
         self._loop.send(Guided(Step.CODE, seconds))
 
     def offer(self, person: Person | None) -> None:
-        """To somebody who was let in without a face, once the lock has shut."""
+        """Offers enrolment to somebody who was let in without a face, once the lock has shut."""
         self._offered = person if self.is_open_to(person) else None
 
     def tidy(self, *, may_begin: bool) -> bool:
@@ -92,7 +92,7 @@ class SelfEnrolment:
         return self._attempt is not None
 
     def work(self, inbox: Inbox, wait: float) -> BadgeRead | None:
-        """One small piece. Returns any badge that was read meanwhile."""
+        """Does one small piece of work. Returns any badge that was read meanwhile."""
         attempt = self._attempt
         step = self._loop.state.guided.step
         if attempt is None:  # its last message is shown, and the next badge waits

@@ -43,7 +43,7 @@ def drives_relay(config: Config) -> bool:
 
 
 def drives_lock(config: Config) -> bool:
-    """Through a relay or through a panel."""
+    """Whether the door drives a real lock, through a relay or through a panel."""
     return drives_relay(config) or (config.panel is not None and is_camera(config.camera.source))
 
 
@@ -60,7 +60,7 @@ def assemble(config: Config, state: Path, bundle: Bundle | None = None, feed: Fe
         stack.enter_context(only_kiosk(state))
         if live and (config.lock.relay or (config.doorbell and config.doorbell.button)):
             with suppress(DeviceError):  # the pins say so, if it is missing
-                load_lgpio()  # while no other thread can mind that it changes the current folder
+                load_lgpio()  # it changes the current folder, so it goes before any other thread starts
         feed = feed or open_feed(config.camera)
         stack.callback(feed.close)
         connection = Connection(state, config, feed.now, bundle)
@@ -136,7 +136,9 @@ def until_terminated() -> Iterator[threading.Event]:
 
 
 def serve(kiosk: Kiosk, stop: threading.Event) -> None:
-    """Until stopped. The watchdog is fed only while this loop turns, and a camera of this machine sends frames.
+    """Runs the door until stopped.
+
+    The watchdog is fed only while this loop turns, and a camera of this machine sends frames.
 
     A restart cannot mend a network camera, and would try a password again that it has refused.
     """

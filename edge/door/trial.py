@@ -26,7 +26,7 @@ class Report(NamedTuple):
 
     @property
     def would_open(self) -> bool:
-        """For an enrolled face, at a door that allows hands-free entry."""
+        """Whether the door would open for an enrolled face, at a door that allows hands-free entry."""
         if self.findings is None or self.findings.lacks_doorway or self.findings.impression == Impression.PICTURE:
             return False
         return self.turned or self._is_sure
@@ -49,7 +49,7 @@ class Trial:
     phase: Phase = Phase.TESTING
     hint: Hint | None = None
     samples: list[Sample] = field(default_factory=list)
-    findings: Findings | None = None  # once there was a face
+    findings: Findings | None = None  # it is set once there was a face
     turned: bool = False
     _camera: KnownCamera | None = None
     _turn: FilmedTurn | None = None

@@ -17,7 +17,7 @@ from edge.site.attempts import Claim
 from edge.vision.backdrop import Surround
 from edge.vision.hints import Hint
 
-_FRAMES_A_LOOK = 3  # that the checks against pictures get before the visitor is asked for more
+_FRAMES_A_LOOK = 3  # the checks against pictures get this many frames before the visitor is asked for more
 
 
 @dataclass
@@ -65,7 +65,7 @@ class Visit:
     def _checked(self, match: Decision, camera: KnownCamera, can_wait: bool) -> Decision | None:
         """What the checks against pictures leave of a match. None if another frame may settle them."""
         findings = camera.examine([*self._doubted, self.samples[-1]])
-        self.detail = None if self.detail in list(Surround) else self.detail  # of an earlier look
+        self.detail = None if self.detail in list(Surround) else self.detail  # an earlier look's finding is dropped
         if findings.impression == Impression.PICTURE:
             self.detail = PICTURE
             return replace(match, outcome=Outcome.REJECT)
@@ -80,7 +80,7 @@ class Visit:
             return replace(match, outcome=Outcome.RECAPTURE, hint=Hint.NO_DOORWAY)
         if self.claim.by_pin and not self.claim.head_turn and self.asks_turn != Turn.NEVER and not self.spared_the_turn:
             self.detail = "unsure that the face was live"
-            return replace(match, outcome=Outcome.REJECT, hint=Hint.NOT_LIVE)  # which leaves the PIN
+            return replace(match, outcome=Outcome.REJECT, hint=Hint.NOT_LIVE)  # the PIN stays open
         return match
 
     def asked_turn(self, side: Side) -> AskedTurn:
@@ -92,7 +92,7 @@ class Visit:
         return self.turn
 
     def note_capture(self, sample: Sample, decision: Decision, seconds: float) -> None:
-        """For the health page."""
+        """Keeps the capture's measures for the health page."""
         measures = {f"drift {name}": value for name, value in self.verifier.conditions(sample).items()}
         self.measures.append(
             measures | {"seconds": seconds} | ({f"hint {decision.hint}": 1.0} if decision.hint else {})

@@ -12,34 +12,34 @@ from msgspec import Struct
 from edge.arrays import Array
 
 MOST_KEPT = 6
-LEAST_MARGIN = 0.25  # over the bundle's threshold, for a capture to be kept
+LEAST_MARGIN = 0.25  # a capture is kept only this far over the bundle's threshold
 
 # Chosen on the dev halves of the ages, regulars and families sets, with `benchmarks.learning`.
-_SURELY_THEM = 0.5
-_MOST_TRUST = 1.2  # a capture lifts by what it matched the enrolment beyond this margin, up to that
-_LIFT_A_YEAR = 0.6
-_MOST_LIFT = 2.5  # and by more as a face has time to age
+_SURELY_THEM = 0.5  # a capture lifts by what it matched the enrolment beyond this margin
+_MOST_TRUST = 1.2  # that lift is at most this
+_LIFT_A_YEAR = 0.6  # it grows as a face has time to age
+_MOST_LIFT = 2.5  # no lift is greater
 _KNOWN_VISITS = 3
 _RECENT_VISITS = 9
-_STRICTNESS = 0.65
-_MOST_RAISE = 2.05  # of the way from the bundle's threshold to the person's usual score
+_STRICTNESS = 0.65  # the raise is this share of the way from the bundle's threshold to the person's usual score
+_MOST_RAISE = 2.05  # no raise is greater
 _AWAY_DAYS = 14
-_FORGOTTEN_DAYS = 90  # between which the raise eases to nothing
-_FALL_A_DAY = 1 / 90  # of the usual score
+_FORGOTTEN_DAYS = 90  # the raise eases to nothing between these two absences
+_FALL_A_DAY = 1 / 90  # a share of the usual score
 
 
 class Sighting(Struct, frozen=True):
     day: date
     score: float
-    anchor_score: float  # against the enrolment alone
-    template: bytes  # of that one capture
+    anchor_score: float  # the score against the enrolment alone
+    template: bytes  # the template of that one capture
 
 
 class Acquaintance(Struct, frozen=True):
     since: date
     kept: tuple[Sighting, ...]  # the latest last
     recent: tuple[tuple[date, float], ...]  # the days and scores of the latest visits
-    usual_score: float | None  # once there are enough of those
+    usual_score: float | None  # it is set once there are enough scores
 
     @classmethod
     def after(cls, before: "Acquaintance | None", visit: Sighting) -> "Acquaintance":
@@ -68,7 +68,7 @@ class Acquaintance(Struct, frozen=True):
         return np.array([np.frombuffer(each.template, np.float32) for each in self.kept])
 
     def lifts(self, threshold: float, today: date) -> Array:
-        """For each kept capture, how far it may lift a score."""
+        """Gives how far each kept capture may lift a score."""
         trust = np.clip([each.anchor_score - threshold - _SURELY_THEM for each in self.kept], 0, _MOST_TRUST)
         years = max((today - self.since).days, 0) / 365
         return np.asarray(np.minimum(trust + _LIFT_A_YEAR * years, _MOST_LIFT))

@@ -13,11 +13,12 @@ from edge.errors import BundleError
 from edge.vision.embedding import network_input
 
 _ROUNDS = 5
-_LEAST_COSINE = 0.8  # of the two graphs' vectors for noise, which is further from their ranges than any face
+# The agreement of the two graphs' vectors for noise, which is further from their ranges than any face.
+_LEAST_COSINE = 0.8
 
 
 class NetworkTimes(NamedTuple):
-    """In seconds."""
+    """The network's times, in seconds."""
 
     integers: float
     floats: float

@@ -22,7 +22,7 @@ class FusedClues(NamedTuple):
 
     score: Array
     expected_genuine_score: Array
-    disagreement: Array  # between the experts
+    disagreement: Array  # the disagreement between the experts
     conditions: Array
     score_times_expected: Array
     expected_squared: Array

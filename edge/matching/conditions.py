@@ -31,7 +31,7 @@ class Conditions:
         self._limit = float(pack["limit"])
 
     def standard(self, quality: Array) -> Array:
-        """In standard deviations from the usual; zero where there was no face."""
+        """Gives the conditions in standard deviations from the usual; zero where there was no face."""
         values = self._offsets(quality) / self._spread
         return np.where(np.isnan(values), 0, np.minimum(np.maximum(values, -_REACH), _REACH))
 

@@ -15,9 +15,9 @@ class Evidence(Struct, frozen=True):
 
     tnorm_scores: Array  # each capture's score by itself; a paper's system leaves it as it is
     cohort_sizes: Array  # how many people it was normalised against
-    expert_scores: Array  # by expert
-    baselines: Array  # by expert
-    quality: Array  # by field of Quality
+    expert_scores: Array  # the last axis is the expert
+    baselines: Array  # the last axis is the expert
+    quality: Array  # the last axis is the field of Quality
     usable: Array
 
 
@@ -34,7 +34,7 @@ class Verdicts(NamedTuple):
 
     scores: Array  # minus infinity while there has been nothing to score
     reliabilities: Array
-    usable: Array  # if not, no decision stands, whatever T_R is
+    usable: Array  # on a capture that is not usable no decision stands, whatever T_R is
 
 
 def claim_free(samples: list[Sample], experts: int) -> tuple[Array, Array, Array]:

@@ -4,7 +4,7 @@ import numpy as np
 
 from edge.arrays import Array, Pack
 
-# For how many people the beliefs about an unknown site count: about its strangers' mean score, and their spread.
+# The beliefs about an unknown site count as this many people: its strangers' mean score, and their spread.
 _MEAN_PEOPLE = 3
 _SPREAD_PEOPLE = 12
 _LEAST_EXPECTED_SCORE = 0.5
@@ -15,7 +15,7 @@ EXPECTED_GENUINE_SCORE = "worth"  # its key in the pack: an intercept, then a sl
 class Fusion:
     def __init__(self, pack: Pack) -> None:
         self._centre = pack["centre"]
-        self._spread = pack["spread"]  # of each expert's impostor scores
+        self._spread = pack["spread"]  # this and the centre are those of each expert's impostor scores
         self._correlation = pack["correlation"]
         self._log_weights = pack["log_weights"]  # (1 + conditions, experts)
         self._intercept = pack[EXPECTED_GENUINE_SCORE][0]
@@ -35,7 +35,7 @@ class Fusion:
         return fused
 
     def strangers(self, fused: Array, cohort: Array, in_cohort: Array | bool = False) -> tuple[Array, Array]:
-        """For T-norm: the mean and the spread of each capture's scores against people other than each claim.
+        """Gives for T-norm the mean and the spread of each capture's scores against people other than each claim.
 
         `fused` is (captures, claims). `cohort` is (captures, people), NaN where absent. A claim that is
         `in_cohort` is taken out of its own.

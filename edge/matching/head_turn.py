@@ -15,10 +15,10 @@ from edge.vision.turn import Pose, TurnModel, change_of_shape
 
 _REMEMBERED = 2  # frames that the next one must be like
 _FAR_TURNED = 0.25
-_POOR_FIT = 0.055  # of Quality's turn and misfit: past either, the same face may look like another
+_POOR_FIT = 0.055  # past this misfit, or the turn above, the same face may look like another
 _SAME_TEXTURE = 0.82  # two people's correlate by 0.76 at most, and a slow turn's next frames by 0.87 at least
 _MOST_TRACKED = 5  # frames in a row, after which the detector and the experts look again
-_MOST_MOMENTS = 120  # that one movement can have: four seconds at 30 frames a second
+_MOST_MOMENTS = 120  # the most that one movement can have: four seconds at 30 frames a second
 
 
 class SameFace:
@@ -28,7 +28,7 @@ class SameFace:
         self._matcher = matcher
         self._last: deque[Sample] = deque(maxlen=_REMEMBERED)
         self._links: list[float] = []
-        self.broken = False  # by a second face as prominent, or a change of face
+        self.broken = False  # a second face as prominent, or a change of face, breaks the turn
 
     def follow(self, sample: Sample) -> Face | None:
         """Its face, if that is known to be the same."""
@@ -55,7 +55,7 @@ def turn_in_stills(matcher: GalleryMatcher, model: TurnModel, samples: Iterable[
 
 
 class _Track(NamedTuple):
-    texture: Array  # of the last face that was recognised
+    texture: Array  # the texture of the last face that was recognised
     frames: int  # since that one
 
 
@@ -68,7 +68,7 @@ class FilmedTurn:
         self._locator = locator
         self._moments: deque[Moment] = deque(maxlen=_MOST_MOMENTS)
         self._origin: Pose | None = None
-        self._face: Face | None = None  # of the last moment
+        self._face: Face | None = None  # the face of the last moment
         self._track: _Track | None = None
         self.reading = Reading()
 

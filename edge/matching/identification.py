@@ -18,8 +18,8 @@ from edge.matching.policy import MAX_CAPTURES, PAIRS_TIMES_TARGET, Decision, Out
 from edge.matching.sample import Sample
 from edge.matching.scoring import Scoring
 
-_LEAST_LEAD = 1.0  # over the next candidate, in standard deviations of strangers' scores
-_CHANCES = 2  # that an attempt gives a stranger with each person: its three captures are averaged
+_LEAST_LEAD = 1.0  # the lead over the next candidate, in standard deviations of strangers' scores
+_CHANCES = 2  # an attempt gives a stranger this many with each person, since its three captures are averaged
 _UNSURE = 0.5
 
 
@@ -82,7 +82,7 @@ def _best(
         lineups = [matcher.lineup(sample) for sample in samples]
         names = lineups[-1].names
     counted = [each for each, sample in zip(lineups, samples, strict=True) if sample.usable] or lineups[-1:]
-    total = np.fmax(sum(each.raw_scores[0] for each in counted), -np.inf)  # which makes NaN the lowest
+    total = np.fmax(sum(each.raw_scores[0] for each in counted), -np.inf)  # this makes NaN the lowest
     two = np.argpartition(total, -2)[-2:] if len(names) > 1 else np.zeros(1, int)  # the best comes last
     claims = [_claims(model.scoring, each, two) for each in lineups]
     by_candidate = [np.array(each).swapaxes(0, 1) for each in zip(*claims, strict=True)]

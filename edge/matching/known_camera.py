@@ -72,13 +72,16 @@ class KnownCamera:
         return is_new
 
     def note_live(self, samples: Iterable[Sample], person: str | None = None) -> None:
-        """Of a visit that is known to be live. Without `person`, the face tells whether they have been here before."""
+        """Learns from the samples of a visit that is known to be live.
+
+        Without `person`, the face tells whether they have been here before.
+        """
         samples = [each for each in samples if each.usable]
         if self._passive and (appearance := self._passive.appearance(samples)):
             self.live_faces.note(person or self._name_for(samples), appearance)
 
     def is_live(self, samples: Iterable[Sample]) -> bool | None:
-        """True for a live face and False for a picture of one. None where what is known so far cannot tell."""
+        """Gives True for a live face and False for a picture of one. None where what is known so far cannot tell."""
         return self.examine(list(samples)).is_live
 
     def examine(self, samples: Sequence[Sample]) -> Findings:

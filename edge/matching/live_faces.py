@@ -5,15 +5,15 @@ import numpy as np
 from edge.arrays import Array
 from edge.matching.passive import Appearance
 
-MOST_PEOPLE = 50
-MOST_VISITS = 9  # the latest people, and the latest visits of each
+MOST_PEOPLE = 50  # the latest people are kept
+MOST_VISITS = 9  # so are the latest visits of each
 ENOUGH_VISITS = 8
-ENOUGH_PEOPLE = 5  # either will do, so that a household gets there too
+ENOUGH_PEOPLE = 5  # either number will do, so that a household gets there too
 # Between the people at one camera. They are fixed, or a few pictures that got in would widen them.
 _SPREADS = np.array(Appearance(log_odds=2.0, log_contrast=0.2, log_colour_range=0.2))
 _USUAL_COLOURS = 1.5  # spreads within which contrast and colour count for nothing
-_AS_USUAL = 2.1
-_NOT_FAR_BELOW = 3.5  # spreads below the usual face
+_AS_USUAL = 2.1  # a face is as usual within this many spreads
+_NOT_FAR_BELOW = 3.5  # a face is far below the usual one past this many
 
 
 class LiveFaces:
@@ -60,7 +60,7 @@ class LiveFaces:
 
 
 def _shortfall(appearances: Array, usual: Array) -> Array:
-    """In spreads: by how much the networks' score is lower than usual, and the contrast and colour are unusual."""
+    """Gives in spreads how far below the usual the networks' score is, and how odd the contrast and colour are."""
     standard = (appearances - usual) / _SPREADS
     unusual = np.hypot(standard[..., 1], standard[..., 2])
     return np.asarray(np.maximum(unusual - _USUAL_COLOURS, 0) - standard[..., 0])

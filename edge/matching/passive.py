@@ -13,12 +13,12 @@ from edge.bundle.graph import Graph
 from edge.bundle.manifest import LivenessCard
 from edge.matching.sample import Sample
 
-_LIVE = 1  # among each network's outputs
+_LIVE = 1  # the index among each network's outputs
 _TINY = 1e-12
 
 
 class Impression(StrEnum):
-    """By the card's fixed bounds, which hold at any camera."""
+    """What a face looks like by the card's fixed bounds, which hold at any camera."""
 
     PICTURE = "a picture"
     DOUBTFUL = "doubtful"
@@ -28,7 +28,7 @@ class Impression(StrEnum):
 class Appearance(NamedTuple):
     """How a face comes out at a camera. Paper flattens the last two, and a screen exaggerates the colour."""
 
-    log_odds: float  # of "live": the mean of the networks'
+    log_odds: float  # the networks' mean log odds of "live"
     log_contrast: float
     log_colour_range: float
 
@@ -40,7 +40,7 @@ class PassiveCheck:
         self._known: WeakKeyDictionary[Sample, Array] = WeakKeyDictionary()
 
     def impression(self, samples: Sequence[Sample], *, in_the_doorway: bool = False) -> Impression:
-        """By the frames' geometric mean probability, which one lucky frame of a picture cannot lift far.
+        """It goes by the frames' geometric mean probability, which one lucky frame of a picture cannot lift far.
 
         Only frames good enough to enrol can show a picture for sure: poor live ones score low too.
         """

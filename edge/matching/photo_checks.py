@@ -15,7 +15,7 @@ from edge.matching.sample import Sample
 MAX_ENROLMENT_PHOTOS = 100
 
 _ONE_PERSON = 1.8  # the normalised score that ties one enrolment photo to others
-_STILL_THEM = 0.75  # of the threshold: new photos of a name may be years from the old
+_STILL_THEM = 0.75  # a share of the threshold: new photos of a name may be years from the old
 # A second name needs more than an accept, and more again for each tenfold of people, who bring look-alikes.
 _ONE_FACE = 0.3
 _ONE_FACE_PER_TENFOLD = 0.6

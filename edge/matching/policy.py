@@ -44,7 +44,7 @@ def stands(verdicts: Verdicts, t_r: float) -> Array:
 
 
 def settle(verdicts: Verdicts, threshold: float, t_r: float) -> tuple[Array, Array]:
-    """For each attempt: whether it is accepted, and the captures that it takes."""
+    """Gives for each attempt whether it is accepted, and the captures that it takes."""
     final = stands(verdicts, t_r)
     last = np.where(final.any(axis=1), final.argmax(axis=1), final.shape[1] - 1)
     rows = np.arange(len(final))

@@ -25,7 +25,7 @@ class ReliabilityModel(Protocol):
 
 
 class CalibratedReliability:
-    """A frequency: of the decisions with an R of 0.9, nine in ten are right."""
+    """R is a frequency: of the decisions with an R of 0.9, nine in ten are right."""
 
     def __init__(self, graph: Graph) -> None:
         self._graph = graph

@@ -16,7 +16,7 @@ from edge.vision.quality import Quality
 class Observation(NamedTuple):
     values: Array
     baseline: float = 0.0  # L(X | world), where the expert has a world model
-    strength: float = 1.0  # of a network's answer, as a share of the usual
+    strength: float = 1.0  # the length of a network's answer, as a share of the usual
 
 
 Observations = tuple[Observation | None, ...]
@@ -35,8 +35,9 @@ class Sample:
     observations: Observations = field(default=(), repr=False)
     wear: Array = field(default_factory=lambda: np.empty(0), repr=False)  # empty where a bundle does not look for it
     model: str = ""
-    glimpse: Glimpse | None = field(default=None, repr=False)  # of the whole frame, for the backdrop
-    surroundings: Array | None = field(default=None, repr=False)  # for the passive check, if the bundle has one
+    glimpse: Glimpse | None = field(default=None, repr=False)  # a glimpse of the whole frame, for the backdrop
+    # The crops for the passive check, if the bundle has one.
+    surroundings: Array | None = field(default=None, repr=False)
 
     @classmethod
     def faceless(cls, hint: Hint) -> "Sample":

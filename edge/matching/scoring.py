@@ -16,7 +16,7 @@ _FEW_PEOPLE = 3  # a cohort of so many leaves half the doubt of none
 _SCORE_REACH = 12  # past this many standard deviations a score says no more
 _WEAKEST_LINK = 5.0
 _STRONG_LINK = 11.0
-_DEEPEST_DIP = 0.5  # of fused scores before normalisation; chosen on dev
+_DEEPEST_DIP = 0.5  # this is a share; the two links above are fused scores before normalisation, all chosen on dev
 
 
 class Scoring(Protocol):
@@ -32,14 +32,14 @@ class Scoring(Protocol):
         """(captures, claims), from the raw scores of the claims, of the cohort, and of the best other person."""
 
     def attempt_scores(self, evidence: Evidence) -> AttemptScores:
-        """Where each attempt stands after each of its captures."""
+        """Says where each attempt stands after each of its captures."""
 
     def one_face(self, links: Sequence[float]) -> bool:
         """Whether frames show one face, from the raw score of each against those before it."""
 
 
 class PaperScoring:
-    """As published: one expert's score, of one capture, against the claimed person alone."""
+    """The scoring as published: one expert's score, of one capture, against the claimed person alone."""
 
     compares_people = False
 
@@ -129,7 +129,7 @@ def _captures(evidence: Evidence, conditions: Conditions) -> tuple[Array, Array,
 
 
 def _running_means(values: Array, weights: Array, usable: Array) -> Array:
-    """Of values (attempts, captures, columns), over the usable captures so far. Any other keeps its values."""
+    """Averages values (attempts, captures, columns) over the usable captures so far. Any other keeps its values."""
     weights = np.where(usable, weights, 0)[..., None]
     means = (weights * values).cumsum(axis=1) / (weights.cumsum(axis=1) + 1e-12)
     return np.where(usable[..., None], means, values)

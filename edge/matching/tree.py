@@ -110,7 +110,7 @@ class Tree:
         return Statistics(len(x), float(log_likelihoods.sum(dtype=np.float64)), pairs, moments)
 
     def adapt(self, x: Array, relevance: float, iterations: int) -> "Tree":
-        """Means-only MAP. The prior stays this model; only the responsibilities move."""
+        """Adapts the means alone, by MAP. The prior stays this model; only the responsibilities move."""
         person = self
         for _ in range(iterations):
             seen = person.statistics(x)

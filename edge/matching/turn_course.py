@@ -12,20 +12,20 @@ import numpy as np
 from edge.arrays import Array
 from edge.vision.turn import Pose
 
-_TURN = 0.1
-_NOSE_MOVED = 0.12  # by the turn model, and by the landmarks alone
+_TURN = 0.1  # the least turn by the turn model
+_NOSE_MOVED = 0.12  # the least turn by the landmarks alone
 _FRONTAL = 0.2  # a turn starts no further to a side than this
-_ASIDE = 0.05  # and in a film it ends this far to its side of the front, and of the first frame
-_NARROWING = 0.85
-_NARROWING_COST = 0.7  # a face that keeps less of its width must turn further: paper narrows more
-_ON_THE_WAY = (0.08, 0.85)  # of the whole turn: two photos shown in a row have no frame there
+_ASIDE = 0.05  # in a film a turn ends this far to its side of the front, and of the first frame
+_NARROWING = 0.85  # a face that keeps less of its width must turn further, since paper narrows more
+_NARROWING_COST = 0.7
+_ON_THE_WAY = (0.08, 0.85)  # shares of the whole turn: two photos shown in a row have no frame there
 _NOSE_TO_TURN = 0.65
 _STEP_PER_CHANGE = 0.4  # the longest step that a change of shape bears out, over the root of that change
-_SEEN_TO_MOVE = 0.08
-_BESIDE_THE_LONGEST = 0.045  # of a turn, in such steps: in all, and without its longest
+_SEEN_TO_MOVE = 0.08  # the least of a turn that such steps must add up to
+_BESIDE_THE_LONGEST = 0.045  # the least movement without the longest step
 _LEAST_STEPS = 3
-_LEAST_SECONDS = 0.35  # either will do
-_MOVING = 0.04  # of its greatest change of shape, for a step of a movement to count toward those
+_LEAST_SECONDS = 0.35  # either the steps or the seconds will do
+_MOVING = 0.04  # a step counts toward those if it has this share of the movement's greatest change of shape
 # A head takes time to start and to stop, so a long step of a film has another beside it.
 _FREE_STEP = 0.035
 _SPEED_RATIO = 3.5
@@ -42,21 +42,21 @@ class Side(StrEnum):
 
 
 class Moment(NamedTuple):
-    """Of a film."""
+    """One frame of a film."""
 
     time: float
     pose: Pose
-    change: float  # of the face's shape since the moment before, as `change_of_shape` gives it
+    change: float  # the change of the face's shape since the moment before, as `change_of_shape` gives it
 
 
 class Reading(NamedTuple):
-    side: Side | None = None  # of a turn that has been made
+    side: Side | None = None  # the side of a turn that has been made
     reach: float = 0.0  # how far the head is turned now: 1 is far enough to the person's left, and -1 to the right
     jumped: bool = False
 
 
 def read_stills(poses: Sequence[Pose]) -> Reading:
-    """From the first pose, through one on the way, to the last."""
+    """Reads a turn from the first pose, through one on the way, to the last."""
     first = poses[0]
     last = poses[-1]
     if not _is_turn(first, last, last.width / first.width):
@@ -87,7 +87,9 @@ def read_film(origin: Pose, moments: Sequence[Moment]) -> Reading:
 
 
 def _turn_from(poses: Sequence[Pose], origin: Pose) -> Side | None:
-    """From the first pose to any later one, since the landmarks of a head that went too far say little."""
+    """Looks for a turn from the first pose to any later one, since the landmarks of a head that went too far say
+    little.
+    """
     frontal = poses[0]
     narrowest = poses[0].width
     widest = poses[0].width

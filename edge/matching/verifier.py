@@ -51,7 +51,7 @@ class Verifier:
         self.threshold = self.calibration.threshold
         self.today = date.min  # as `learn` was last told
         self.learns = self._decision_model.scoring.compares_people  # a paper's system stays as it was published
-        self._source = bundle.name  # of what is learnt
+        self._source = bundle.name  # what is learnt is filed under this name
         self.t_r = self.calibration.t_r if t_r is None else t_r
 
     @classmethod
@@ -63,7 +63,7 @@ class Verifier:
         t_r: float | None = None,
         gallery: Gallery | None = None,
     ) -> "Verifier":
-        """With no path, the starter models. With no gallery, people are kept in memory."""
+        """With no path, it loads the starter models. With no gallery, people are kept in memory."""
         return cls(Bundle.read(path), threads, t_r, gallery)
 
     @property
@@ -81,7 +81,7 @@ class Verifier:
         self.matcher.rivals()
 
     def analyze(self, frame: Array) -> Sample:
-        """All the work on a BGR uint8 frame that needs no claim."""
+        """Does all the work on a BGR uint8 frame that needs no claim."""
         return self._analyzer.analyze(frame)
 
     def enroll(self, person: str, samples: Iterable[Sample], *, strict: bool = False) -> int:
@@ -107,7 +107,7 @@ class Verifier:
         return Enroller(self.bundle.model, matcher, self._decision_model, gallery)
 
     def verify(self, person: str, samples: Iterable[Sample]) -> Decision:
-        """One attempt. It takes no sample after the first final decision, and never more than three."""
+        """Judges one attempt. It takes no sample after the first final decision, and never more than three."""
         person = clean_name(person)
         known = self._known(person)
         taken: list[Sample] = []
@@ -132,13 +132,15 @@ class Verifier:
         return Decision(outcome, score, reliability, taken[-1].hint, len(taken))
 
     def learn(self, person: str, samples: Iterable[Sample], day: date) -> bool:
-        """After an accepted, live visit on that day, which `verify` then takes as today. True if a capture was kept.
+        """Learns from an accepted, live visit on that day, which `verify` then takes as today.
+
+        True if a capture was kept.
 
         It keeps one a day, and only of samples that it accepts itself.
         """
         if not isinstance(day, date):
             raise FacelatchError(f"a day is a datetime.date, not {type(day).__name__}")
-        day = date.fromordinal(day.toordinal())  # without any time of day
+        day = date.fromordinal(day.toordinal())  # any time of day is dropped
         self.today = day
         person = clean_name(person)
         samples = list(islice(samples, MAX_CAPTURES))
@@ -182,7 +184,7 @@ class Verifier:
         return self.matcher.compares_everybody
 
     def identify(self, samples: Iterable[Sample]) -> Identification:
-        """One attempt without a claim. Its `person` is None for a stranger, and between two close candidates."""
+        """Judges one attempt without a claim. Its `person` is None for a stranger, and between two close candidates."""
         return identify(self.matcher, self._decision_model, samples, self.t_r, self._passes_as_a_claim)
 
     def _passes_as_a_claim(self, person: str, samples: Sequence[Sample]) -> bool:
@@ -196,7 +198,7 @@ class Verifier:
         return KnownCamera(self._analyzer, self.matcher, check, backdrop or Backdrop(), live_faces or LiveFaces())
 
     def is_live(self, samples: Iterable[Sample]) -> bool | None:
-        """At a camera of which nothing is known: False for an obvious picture of a face, and otherwise None."""
+        """Judges at a camera of which nothing is known: False for an obvious picture of a face, and otherwise None."""
         return self.camera().is_live(samples)
 
     @cached_property
@@ -226,7 +228,7 @@ class Verifier:
         return TurnModel(self.bundle.pack("turn"))
 
     def conditions(self, sample: Sample) -> dict[str, float]:
-        """Each quality measure, in standard deviations from the captures that the bundle was calibrated on."""
+        """Gives each quality measure, in standard deviations from the captures that the bundle was calibrated on."""
         if sample.quality is None:
             return {}
         standard = self._decision_model.scoring.conditions.standard(np.array(sample.quality))

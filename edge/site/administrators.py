@@ -34,7 +34,7 @@ class Administrators:
         return administrator
 
     def free_name(self, name: str) -> str:
-        """In the spelling that a new administrator would have."""
+        """Gives the name in the spelling that a new administrator would have."""
         name = clean_name(name)
         if not plain_words(name):
             raise FacelatchError("an administrator's name needs a letter or a digit")

@@ -27,10 +27,10 @@ _PIN_HABIT_SECONDS = 120
 
 @dataclass(frozen=True)
 class Claim:
-    credential: Credential | None  # none at the doorbell
+    credential: Credential | None  # there is none at the doorbell
     person: Person | None  # as they were when it was made
     refusal: Refusal | None  # why it cannot succeed, which only the log is told
-    counted_as: str  # by the lockout
+    counted_as: str  # the lockout counts the attempt under this key
     judged_as: str | None  # the person, or for a refused claim somebody to compare with for appearance's sake
     by_pin: bool = False  # a PIN is asked for; a face may do as well if there is `judged_as`
     by_badge_alone: bool = False
@@ -104,11 +104,11 @@ class Attempts:
 
     @property
     def has_just_asked_for_a_pin(self) -> bool:
-        """And has not had it, as when the door was stopped during the prompt."""
+        """Whether the door has asked for a PIN and not had it, as when the door was stopped during the prompt."""
         return abs(self._store.db.wall() - (self._store.db.get(_PIN_ASKED) or 0)) < _PIN_HABIT_SECONDS
 
     def locked_for(self, claim: Claim, uptime: float) -> float:
-        """In seconds."""
+        """Gives the seconds for which the claim is still locked out."""
         return self._store.lockouts.seconds_left(claim.counted_as, uptime)
 
     def interrupt(self, claim: Claim, entry: Entry, uptime: float, *, tried: bool) -> None:
@@ -143,7 +143,7 @@ class Attempts:
                     entry = replace(entry, outcome=Event.REJECT, detail=refusal)
                 if refusal in (None, *ONLY_THE_HOUR):
                     self._store.lockouts.forgive(claim.counted_as)
-                    if claim.credential is None:  # which ends a row of unknown faces at the doorbell
+                    if claim.credential is None:  # an accept ends a row of unknown faces at the doorbell
                         self._store.lockouts.forgive(NOBODY_YET.counted_as)
             if claim.by_pin:
                 self._store.db.set(_PIN_ASKED, None)
@@ -153,7 +153,7 @@ class Attempts:
         return entry
 
     def learn(self, verifier: Verifier, person: Person, samples: Sequence[Sample]) -> None:
-        """From a live visit that was admitted, unless they have been enrolled anew or erased since it began."""
+        """Learns from a live visit that was admitted, unless they have been enrolled anew or erased since it began."""
         with self._store.db.transaction():
             latest = self._store.people.get(person.id)
             if self._clock.now().trusted and latest and latest.face == person.face:

@@ -10,7 +10,7 @@ from edge.site.site import Site
 
 
 class Attention(NamedTuple):
-    disputes: list[tuple[Person | Schedule, str]]  # with the aspects in which less access was chosen
+    disputes: list[tuple[Person | Schedule, str]]  # each record, with the aspects in which less access was chosen
     in_need_of_photos: list[tuple[str, str]]  # ids and names
     without_a_way_in: list[Person]
 

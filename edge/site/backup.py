@@ -27,7 +27,7 @@ def back_up(store: Store, door_key: Keys, target: Path) -> None:
     if not target.absolute().parent.is_dir():
         raise StoreError(f"there is no folder {target.parent}")
     with scratch_copy(store.db, "the backup", target.absolute().parent) as copy:  # the store's own disk may be full
-        copy.db.query("DELETE FROM learnt")  # which stays at its door
+        copy.db.query("DELETE FROM learnt")  # what a door has learnt stays at that door
         if damage := copy.db.damage():
             raise StoreError(f"no backup was made, since {store.db.name} is damaged: {damage}")
         write_atomically(target, _signed(copy.content(), door_key), 0o600, replace=False)
@@ -58,13 +58,13 @@ class Backup:
 
     store: Store
     scratch: Scratch
-    key: Keys  # of the door that made it
-    signed: bool  # those of format 1 are not
+    key: Keys  # the key of the door that made it
+    signed: bool  # a backup of format 1 is not signed
 
 
 @contextmanager
 def read_backup(path: Path, keys: Sequence[Keys]) -> Iterator[Backup]:
-    """With whichever of the keys is its own."""
+    """Opens the backup with whichever of the keys is its own."""
     signer = _signer_of(path, keys)
     with closing(Database("the backup")) as source:
         source.connect(path, "mode=ro&immutable=1")
@@ -77,7 +77,7 @@ def read_backup(path: Path, keys: Sequence[Keys]) -> Iterator[Backup]:
 
 
 def _signer_of(path: Path, keys: Sequence[Keys]) -> Keys | None:
-    """None if it bears no signature."""
+    """Gives the key that signed the file, or None if it bears no signature."""
     left = path.stat().st_size - len(_MARK) - _MAC_BYTES
     signers = [key.signer("backup") for key in keys]
     with path.open("rb") as file:

@@ -35,7 +35,7 @@ class CameraMemory:
         self._version: object = None
 
     def camera(self, verifier: Verifier, *, passive: bool = True) -> KnownCamera:
-        """With whatever another process has added or forgotten meanwhile."""
+        """Gives the camera, with whatever another process has added or forgotten meanwhile."""
         if self._lasting:
             self._refresh()
         return verifier.camera(self._backdrop, self._live_faces, passive=passive)
@@ -50,7 +50,7 @@ class CameraMemory:
                 self._table.put(Lesson.BACKDROP, self._source, None, content.getvalue())
 
     def note_live(self, verifier: Verifier, person: str, samples: Sequence[Sample]) -> None:
-        """Of an enrolment at the door, or a visit that passed every other check."""
+        """Learns from the samples of an enrolment at the door, or a visit that passed every other check."""
         with self._store.db.transaction():
             self.camera(verifier).note_live(samples, person)
             if self._lasting and person in self._live_faces.visits:

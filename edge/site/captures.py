@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from edge.site.site import Site
 
-_DRIFT = 1.5
-_DRIFT_CAPTURES = 30  # standard deviations from the calibration captures, and the captures to tell
+_DRIFT = 1.5  # a mean has drifted at this many standard deviations from the calibration captures
+_DRIFT_CAPTURES = 30  # it takes this many captures to tell
 # For each measure, what a low and a high mean look like. Only the poor directions have words.
 _DRIFTS = {
     "likeness": ("unlike the training faces in light or pose", None),
@@ -26,7 +26,7 @@ Causes = list[tuple[str, float]]  # each hint with its share of the captures, th
 
 class Captures(NamedTuple):
     captures: int
-    milliseconds: float  # that one took, on average
+    milliseconds: float  # the mean time of a capture
     causes: Causes
     hours: list[tuple[int, int, Causes]]  # each hour of the day, with its captures and their causes
     drifts: list[str]

@@ -16,7 +16,7 @@ class Changes(Struct, frozen=True, kw_only=True):
     """What is not given stays as it is, and None takes a rule away."""
 
     name: str | UnsetType = UNSET
-    badges: Sequence[str] | UnsetType = UNSET  # in place of all the others, which are revoked
+    badges: Sequence[str] | UnsetType = UNSET  # these take the place of all the others, which are revoked
     schedule: str | UnsetType | None = UNSET  # its name
     doors: Mapping[str, str | None] | UnsetType | None = UNSET  # only these, each with a schedule or the usual one
     since: float | UnsetType | None = UNSET
@@ -39,7 +39,7 @@ NO_CHANGES = Changes()
 
 
 class Difference(NamedTuple):
-    """As the log has it."""
+    """One change, as the log has it."""
 
     outcome: Event
     detail: str | None = None
@@ -50,14 +50,14 @@ class Difference(NamedTuple):
 
 
 def named_doors(person: Person, schedules: Mapping[str, Schedule]) -> dict[str, str | None] | None:
-    """With the names of their schedules."""
+    """Gives the person's doors with the names of their schedules."""
     if person.doors is None:
         return None
     return {door: schedules[each].name if each and each in schedules else each for door, each in person.doors}
 
 
 def differences(before: Person, after: Person, schedules: Mapping[str, Schedule]) -> Iterator[Difference]:
-    """In all that `Changes` reaches."""
+    """Gives the differences in all that `Changes` reaches."""
     if after.name != before.name:
         yield Difference(Event.RENAMED, after.name)
     if after.external_id != before.external_id:

@@ -57,7 +57,7 @@ def _check(store: Store, person: Person) -> Iterator[Finding]:
         yield Finding(f"the name {name} is also the badge of {holder.name!r}, who is taken to be meant", False)
     if not all(map(store.schedules.get, person.schedules)):
         yield Finding(f"the schedule of {name} is damaged", True)
-    if person.face and store.guard.owner:  # which keeps the photos
+    if person.face and store.guard.owner:  # only the owner keeps the photos
         if person.has_face and not store.faces.templates_of(person.id):
             yield Finding(f"the templates of {name} are damaged", True)
     elif person.face:

@@ -9,7 +9,7 @@ from edge.store.database import Database
 
 _SLACK = 300  # seconds that a clock may step back without being thought wrong
 _LEAP = 366 * DAY  # a door may be switched off for a season; a longer step is remembered only once it has lasted
-_PROBATION = DAY  # of the door's running time
+_PROBATION = DAY  # it is a day of the door's running time
 
 
 class Clock:

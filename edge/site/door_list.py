@@ -13,11 +13,11 @@ class ListedDoor(NamedTuple):
     is_told_to_lock_down: bool
     open_hours: str | None  # the name of a schedule
     after_first: bool
-    standing: DoorStanding | None  # of another door
+    standing: DoorStanding | None  # only another door has one
 
     @property
     def state(self) -> str:
-        """In words, which say whether it has confirmed."""
+        """The mode in words, which say whether it has confirmed."""
         standing = self.standing
         is_locked_down = self.mode == Mode.LOCKDOWN
         if standing is None:

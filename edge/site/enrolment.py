@@ -26,21 +26,21 @@ class Request:
     badge: str | None = None
     consent: str | None = None  # how it was given
     training: bool = False
-    add: bool = False  # to the photos that the person has
+    add: bool = False  # the photos join those that the person has
     force: bool = False  # go ahead in spite of any doubt
     overruled: Collection[str] = ()  # or of just these
     changes: Changes = NO_CHANGES  # made with it
-    revision: int | None = None  # on which it was asked for; 0 for somebody new
+    revision: int | None = None  # the revision on which it was asked for; 0 for somebody new
     keep_consent: bool = False  # `consent` is recorded only if none stands for this face
-    pin: str | None = field(default=None, repr=False)  # beside the face
-    review: Review | None = None  # of photos that no administrator has seen
+    pin: str | None = field(default=None, repr=False)  # a PIN to go beside the face
+    review: Review | None = None  # it is set for photos that no administrator has seen
 
 
 @dataclass(frozen=True)
 class Result:
     person: Person
-    photos: int  # of those given, that were used
-    doubts: list[str]  # that `force` overrode
+    photos: int  # how many of the given photos were used
+    doubts: list[str]  # the doubts that `force` overrode
 
 
 class Examined(NamedTuple):

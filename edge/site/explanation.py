@@ -21,7 +21,7 @@ class Explanation(NamedTuple):
 
 
 def explain(site: Site, who: str, at: float | None = None, door: str | None = None) -> Explanation:
-    """Of a person or a badge. Only now, with no time given, do a lockout and a wrong clock count."""
+    """Explains the case of a person or a badge. Only now, with no time given, do a lockout and a wrong clock count."""
     store = site.store
     roster = site.roster
     person = roster.find(who)

@@ -9,14 +9,14 @@ from edge.access.events import PASSED_TO_THE_PANEL, Event, Kind
 from edge.store.log_filter import Filter
 from edge.store.state import Store
 
-_VISITS = 10
-_SEARCHED = 400  # of a person, and of everybody
+_VISITS = 10  # a person's latest visits that count
+_SEARCHED = 400  # the latest visits of everybody that are searched
 _LEAST_VISITS = 3
 _TROUBLED = 0.5
 
 
 class Faring(NamedTuple):
-    visits: Sequence[LogRow]  # in which their face was scored since it was enrolled, the latest first
+    visits: Sequence[LogRow]  # the visits in which their face was scored since it was enrolled, the latest first
 
     @property
     def asked_again(self) -> int:
@@ -39,7 +39,7 @@ def faring_of(store: Store, person: str) -> Faring:
 
 
 def who_needs_new_photos(store: Store) -> list[tuple[str, str]]:
-    """Their ids and names."""
+    """Gives their ids and names."""
     by_person = defaultdict(list)
     for each in store.log.read(Filter(kind=Kind.ATTEMPT), limit=_SEARCHED):
         if each.entry.person_id:
@@ -56,6 +56,8 @@ def _since_enrolment(store: Store, person: str, visits: Sequence[LogRow]) -> Far
 
 
 def _was_unsure_of_the_face(visit: LogRow) -> bool:
-    """Not where the rules, the head turn or the checks against pictures were the cause, which leave a detail."""
+    """Visits do not count where the rules, the head turn or the checks against pictures were the cause, which leave a
+    detail.
+    """
     entry = visit.entry
     return entry.detail in (None, PASSED_TO_THE_PANEL) and (entry.outcome == Event.REJECT or (entry.captures or 0) > 1)

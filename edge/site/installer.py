@@ -86,7 +86,7 @@ class Installer:
         return rebuilt
 
     def _shortcomings(self, bundle: Bundle, show: Callable[[str], object]) -> str:
-        """In what the bundle is clearly worse than the current one; empty if in nothing."""
+        """Says in what the bundle is clearly worse than the current one; empty if in nothing."""
         if bundle.name == self._bundles.names()[0]:
             return ""
         if not (people := sample_people(self._faces)):
@@ -123,7 +123,7 @@ class Installer:
             self._switch(bundle.name if content else STARTER, bundle, Event.INSTALLED, "from the site's owner")
 
     def complete_templates(self) -> None:
-        """For the installed bundle, of whoever was enrolled with another and has photos."""
+        """Makes the installed bundle's templates of whoever was enrolled with another and has photos."""
         lacking = self._faces.lacking(self._bundles.model(self._bundles.names()[0]))
         if any(map(self._faces.count_photos, lacking)):
             self._rebuild(self._bundles.current())
@@ -133,7 +133,7 @@ class Installer:
         self._bundles.keep_arithmetic(self._tried(self._bundles.current(), show))
 
     def _tried(self, bundle: Bundle, show: Callable[[str], object] = lambda _: None) -> Bundle:
-        """In the arithmetic that is faster on this machine, and tested in it."""
+        """Gives the bundle in the arithmetic that is faster on this machine, and tested in it."""
         if times := time_network(bundle, self._threads):
             show(str(times))
             bundle = bundle.running_in(floats=times.floats_are_faster)

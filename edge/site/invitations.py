@@ -23,8 +23,8 @@ from edge.store.audit import DAY
 from edge.store.lockouts import code_claim
 from edge.vision.region import Region
 
-DAYS = 14
-MOST_DAYS = 366  # for which a code works
+DAYS = 14  # a code works this long by default
+MOST_DAYS = 366  # a code works for at most this long
 MAX_CONSENT_TEXT = 600  # characters, which fit on the smallest screen
 _DIGITS = 8
 _BARRED = (Refusal.DAMAGED, Refusal.DISABLED, Refusal.EXPIRED, Refusal.OTHER_DOOR)
@@ -38,11 +38,11 @@ class Code(NamedTuple):
 
 class Terms(NamedTuple):
     consent_text: str | None  # None for the default
-    faces_wait: bool  # for a review, before they count
+    faces_wait: bool  # new faces wait for a review before they count
 
 
 class Answer(StrEnum):
-    """To somebody at a door."""
+    """The owner's answer to somebody at a door."""
 
     GO_ON = "go on"
     WRONG_CODE = "wrong code"
@@ -61,7 +61,7 @@ def why_not_invited(person: Person) -> str | None:
 
 
 def invite(site: Site, people: Iterable[str], days: int = DAYS) -> list[Code]:
-    """All of them or none. Each code takes the place of the person's last, and is never shown again."""
+    """Invites all of them or none. Each code takes the place of the person's last, and is never shown again."""
     if not 1 <= days <= MOST_DAYS:
         raise FacelatchError(f"a code works for 1 to {MOST_DAYS} days, not {days}")
     store = site.store
@@ -107,7 +107,10 @@ def check_code(site: Site, person_id: str, digits: str, door: str | None) -> Ans
 def take_face(
     site: Site, person_id: str, regions: Sequence[Region], text: str, door: str | None, *, is_sure: bool
 ) -> Answer:
-    """Of somebody whose code was just checked, and who agreed to that text. A face that may not be live waits."""
+    """Enrols the face of somebody whose code was just checked, and who agreed to that text.
+
+    A face that may not be live waits.
+    """
     person = site.roster.need(person_id)
     describe = site.models.verifier().matcher.describe
     review = Review.NEW if is_sure and not site.store.rules.get().faces_wait else Review.WAITING
@@ -122,7 +125,7 @@ def take_face(
 
 
 def take_pin(site: Site, person_id: str, pin: str) -> Answer:
-    """Of somebody whose code was just checked, and who has said no to the face."""
+    """Sets the PIN of somebody whose code was just checked, and who has said no to the face."""
     with site.store.db.transaction():
         person = site.roster.set_pin(person_id, pin)
         site.store.people.put(replace(person, invitation=None))
@@ -136,7 +139,7 @@ def approve_face(site: Site, who: str) -> Person:
 
 
 def remove_face(site: Site, who: str) -> Person:
-    """With the consent that came with it. They can be invited again."""
+    """Removes the face, with the consent that came with it. They can be invited again."""
     with site.roster.unchanged(who, None) as person:
         site.store.faces.forget(_under_review(person).id)
         return site.roster.save(replace(person, face=None, review=None, consent=None), Event.FACE_REMOVED)

@@ -17,7 +17,7 @@ class Listed:
     method: str  # "face", "PIN", "face or PIN", "badge alone" or "nothing yet"
     state: str  # active, locked out, or why the rules refuse them
     schedule: str | None  # its name
-    doors: dict[str, str | None] | None  # if only some, each with any schedule of its own
+    doors: dict[str, str | None] | None  # if they may use only some doors, each with any schedule of its own
     since: float | None  # the first moment with access
     until: float | None  # the first moment without
     disabled: bool
@@ -27,7 +27,7 @@ class Listed:
     external_id: str | None
     revoked: tuple[str, ...]  # badges
     badge_only_until: float | None
-    invited_until: float | None  # while they have a code that works
+    invited_until: float | None  # it is set while they have a code that works
     review: Review | None
     lockdown_pass: bool
 

@@ -18,7 +18,7 @@ _MINUTE = 60
 
 @dataclass(frozen=True)
 class Search:
-    """As it was typed. What is empty is not asked for."""
+    """A search as it was typed. What is empty is not asked for."""
 
     person: str | None = None
     kind: str | None = None

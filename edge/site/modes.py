@@ -45,7 +45,7 @@ class Modes:
         self._store.db.set(_FIRST_IN, None)
 
     def _window_began(self, hours: OpenHours) -> float | None:
-        """None outside the hours, and wherever the clock, the roster or the schedule cannot be relied on."""
+        """Gives None outside the hours, and wherever the clock, the roster or the schedule cannot be relied on."""
         door = self._roster.door()
         now = self._clock.now()
         if not now.trusted or door.has_old_roster or (schedule := door.schedules.get(hours.schedule)) is None:
@@ -79,7 +79,7 @@ class Modes:
             self._log(Event.LOCKDOWN_ENDED, doors)
 
     def hold_open(self, schedule: str | None, doors: Sequence[str] = (), *, after_first: bool = False) -> None:
-        """During the hours of the schedule of that name, or with None never."""
+        """Holds the doors open during the hours of the schedule of that name, or with None never."""
         with self._store.db.transaction():
             self._store.guard.require_owner()
             keys = self._keys(doors)

@@ -18,15 +18,15 @@ from edge.store.keys import Keys
 from edge.store.log_filter import HERE, Filter
 from edge.store.state import Store
 
-_HOUR = 3  # of the night; a machine that was off then catches up
+_HOUR = 3  # the hour of the night's backup; a machine that was off then catches up
 _FIRST_LOOK_SECONDS = 5
 _LOOK_SECONDS = 900
 _LEFT_FREE = 200 * 2**20  # a door that cannot log does not open
 
 
 class LastBackup(NamedTuple):
-    time: float | None  # by night or by hand
-    failure: str | None  # of a nightly one since
+    time: float | None  # the last backup's, whether by night or by hand
+    failure: str | None  # why a nightly backup has failed since
 
     @property
     def faults(self) -> list[str]:

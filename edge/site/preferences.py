@@ -10,7 +10,7 @@ from edge.errors import FacelatchError
 from edge.store.state import Store
 
 HIGHEST_T_R = 0.999
-_HIGHEST_UNMEASURED = 0.99  # for a bundle whose curve ends sooner
+_HIGHEST_UNMEASURED = 0.99  # the highest T_R for a bundle whose curve ends sooner
 _MOST_TURNED_AWAY = 0.5
 
 

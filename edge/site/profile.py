@@ -8,7 +8,7 @@ from edge.site.site import Site
 
 
 class Profile(NamedTuple):
-    photos: int  # that are sound
+    photos: int  # how many photos are sound
     locked: bool  # out of this door
     locked_at: list[str]  # the other doors that lock them out
     faring: Faring

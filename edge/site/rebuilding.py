@@ -16,12 +16,12 @@ _BATCH = 25  # people rebuilt in one transaction, which a running door has to wa
 
 
 class _Batch(NamedTuple):
-    version: object  # of the faces, before their photos were read
+    version: object  # the version of the faces, before their photos were read
     jobs: dict[str, Future[Array]]
 
 
 def rebuild_templates(db: Database, faces: Faces, bundle: Bundle) -> int:
-    """Of those who lack one, whom it counts."""
+    """Makes the templates of those who lack one, and counts them."""
     if not (people := faces.lacking(bundle.model)):
         return 0
     matcher = Verifier(bundle).matcher

@@ -101,7 +101,7 @@ class Reconciler:
             self.conflicts.append(f"{person.name}: disabled, since {why}")
 
     def close(self, schedule: Schedule, why: str) -> None:
-        """As `bar`."""
+        """Does for a schedule what `bar` does for a person."""
         closed = self._store.schedules.put(replace(schedule, windows=()))
         self._store.schedules.write(with_disputes(closed, aspects_with(closed, ["windows"])))
         self._store.log.append(
@@ -157,7 +157,7 @@ def disputes(store: Store) -> list[tuple[Person | Schedule, str]]:
 
 
 def describe_disputes(store: Store) -> list[str]:
-    """With the command that says that an administrator has looked."""
+    """Each line ends with the command that says that an administrator has looked."""
     return [
         f"less access was chosen for {each.name!r} in {aspects}: check it, then run facelatch "
         + ("people enable or disable" if isinstance(each, Person) else "schedule set")

@@ -24,20 +24,20 @@ from edge.vision.region import Region
 
 MOST_PEOPLE = 100
 FEWEST_PEOPLE = 6  # fewer cannot reach the significance below, even if all of them fare worse
-_MOST_PHOTOS = 3  # of a person
-_MOST_CLAIMS = 20  # by one stranger
+_MOST_PHOTOS = 3  # the most photos of a person that are tried
+_MOST_CLAIMS = 20  # the most claims that one stranger makes
 _FOLDS = 3
 _SIGNIFICANCE = 0.025
 _SIGN_FLIPS = 20_000
-_REJECT_MARGIN = 0.05
-_ACCEPT_MARGIN = 0.005  # a smaller rise is never called clear
+_REJECT_MARGIN = 0.05  # a smaller rise than these two is never called clear
+_ACCEPT_MARGIN = 0.005
 
 Photos = Sequence[Region]
 
 
 @dataclass(frozen=True)
 class Errors:
-    """One bundle's, with an entry for each attempt."""
+    """The errors of one bundle, with an entry for each attempt."""
 
     visitor: Array  # people are numbered
     claimed: Array
@@ -69,7 +69,7 @@ class Comparison:
 
     @property
     def shortcomings(self) -> str:
-        """In what the new bundle is clearly worse; empty if in nothing."""
+        """Says in what the new bundle is clearly worse; empty if in nothing."""
         measures = (
             ("false rejects", self.new.false_rejects, self.current.false_rejects, _REJECT_MARGIN),
             ("false accepts", self.new.false_accepts, self.current.false_accepts, _ACCEPT_MARGIN),
@@ -105,7 +105,9 @@ def compare(new: Bundle, current: Bundle, people: Sequence[Photos]) -> Compariso
 
 
 def clearly_more(new: Errors, current: Errors, margin: float) -> bool:
-    """On the same attempts, by the margin, and by more than one visitor's or one claimed person's bad luck."""
+    """Whether the new bundle errs more on the same attempts, by the margin, and by more than one visitor's or one
+    claimed person's bad luck.
+    """
     rise = new.wrong - current.wrong
     if not rise.any() or rise.mean() < margin:
         return False
@@ -113,7 +115,9 @@ def clearly_more(new: Errors, current: Errors, margin: float) -> bool:
 
 
 def _chance(rises: Array) -> float:
-    """Of so large a sum, were each person as likely to fare better as worse: a paired permutation test."""
+    """Gives the chance of so large a sum, were each person as likely to fare better as worse: a paired permutation
+    test.
+    """
     signs = np.random.default_rng(0).choice(np.array([-1, 1], np.int8), (_SIGN_FLIPS, len(rises)))
     return float((signs @ rises >= rises.sum()).mean())
 
@@ -176,7 +180,9 @@ def mirrored(region: Region) -> Region:
 
 
 def degraded(region: Region, rng: np.random.Generator) -> Region:
-    """As another capture might differ, and still be good: light from one side, softer focus, a little noise."""
+    """Changes the photo as another capture might differ, and still be good: light from one side, softer focus, a little
+    noise.
+    """
     size = eye_distance(region.eyes)
     across = (np.arange(region.pixels.shape[1]) - region.eyes.mean().real) / size
     light = 1 + rng.uniform(-0.15, 0.15) * np.clip(across, -1, 1)

@@ -31,7 +31,7 @@ _SHUT_OUT = (Refusal.DAMAGED, Refusal.DISABLED, Refusal.EXPIRED)
 
 @dataclass
 class Restored:
-    merged: bool  # into a working store, which kept its log; otherwise the backup took the store's place
+    merged: bool  # the backup was merged into a working store, which kept its log; otherwise it took the store's place
     brought_back: list[str] = field(default_factory=list)
     held_back: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -216,7 +216,10 @@ def _keep_tokens(here: Store | None, new: Store) -> list[str]:
 
 
 def _keep_administrators(here: Store | None, new: Store) -> list[str]:
-    """As with tokens. A password's hash is keyed by its store, so those of another door's cannot be kept either."""
+    """A restore keeps the present administrators, as it does the tokens.
+
+    A password's hash is keyed by its store, so those of another door's cannot be kept either.
+    """
     backed_up = new.administrators.all()
     present = []
     with suppress(StoreError):

@@ -12,7 +12,7 @@ class Rollout(NamedTuple):
     pins: int
     badge_alone: int
     invited: int
-    new_faces: int  # that nobody has reviewed
+    new_faces: int  # the faces that nobody has reviewed
 
     @classmethod
     def of(cls, site: Site) -> "Rollout":

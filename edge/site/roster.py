@@ -30,7 +30,7 @@ from edge.store.state import Store
 from edge.vision.region import Region
 
 MAX_NOTE = 500
-MAX_REVOKED = 100  # of a person's former badges, the latest are remembered
+MAX_REVOKED = 100  # this many of a person's latest former badges are remembered
 LOCKED_OUT = "locked out"
 
 _TAKEN_AS_GIVEN = ("since", "until", "disabled", "head_turn", "lockdown_pass", "unlock_seconds")
@@ -94,7 +94,7 @@ class Roster:
             schedules = {each.id: each for each in map(table.get, person.schedules) if each}
         try:
             zone = ZoneInfo(rules.zone) if rules.zone else None
-        except ZoneInfoNotFoundError:  # without it no schedule can be read, which bars those who have one
+        except ZoneInfoNotFoundError:  # without the zone no schedule can be read, which bars those who have one
             zone = None
             schedules = {}
         limit = math.inf if rules.refuse_after_hours is None else 3600 * rules.refuse_after_hours
@@ -102,7 +102,7 @@ class Roster:
         return Door(schedules, zone, name or next(iter(names), None), is_old, self._store.rules.locks_down(name))
 
     def need_door(self, name: str, also: Iterable[str] = ()) -> str:
-        """Its own spelling."""
+        """Gives the door's own spelling of its name."""
         known = self._store.guard.door_names
         if found := [each for each in (*known, *also) if name_key(each) == name_key(name)]:
             return found[0]
@@ -160,7 +160,7 @@ class Roster:
             raise TakenError(f"{name!r} is the badge of {holder.name!r}, and could not be told from it at the door")
 
     def require_free_badge(self, badge: str, person: str | None) -> str:
-        """Its stored spelling."""
+        """Gives the badge's stored spelling."""
         number = clean_badge(badge)
         if (holder := self._people.holder(number)) and holder.id != person:
             raise TakenError(f"the badge {number} belongs to {holder.name!r}")
@@ -188,7 +188,7 @@ class Roster:
             yield person
 
     def add(self, name: str, changes: Changes = NO_CHANGES) -> Person:
-        """Without a face or a PIN yet."""
+        """Adds a person without a face or a PIN yet."""
         with self._store.db.transaction():
             name = clean_name(name)
             self.require_free_name(name, None, changes.external_id or None)
@@ -200,7 +200,7 @@ class Roster:
             return self._put(person)
 
     def update(self, who: str, changes: Changes, *, whole_form: bool = False) -> Person:
-        """All of them or none, as one revision. Where nothing differs, there is no new revision and no entry.
+        """Makes all the changes or none, as one revision. Where nothing differs, there is no new revision and no entry.
 
         What is given counts as decided now even so, against a history that this store has lost. That does not hold
         for a `whole_form`, which gives what nobody has touched. Enabling or disabling somebody ends their disputes.
@@ -210,7 +210,7 @@ class Roster:
             self._require_id_is_no_badge(before, after)
             found = self._differences(before, after)
             for each in found:
-                self.log(before, *each)  # under the old name, which the log thereby ties to the id
+                self.log(before, *each)  # the entry has the old name, which the log thereby ties to the id
             restated = [] if whole_form else aspects_with(before, changes.given)
             if changes.disabled is not UNSET:
                 restated += history_of(before).disputed
@@ -229,7 +229,7 @@ class Roster:
         return person
 
     def changed(self, person: Person, changes: Changes) -> Person:
-        """Checked, and not stored."""
+        """Gives the person with the changes, which are checked and not stored."""
         self._store.guard.require_owner()
         given = {name: value for name in _TAKEN_AS_GIVEN if (value := getattr(changes, name)) is not UNSET}
         if changes.external_id is not UNSET:
@@ -256,7 +256,7 @@ class Roster:
         return person if changes.badges is UNSET else self._holding(person, changes.badges)
 
     def differences(self, before: Person, after: Person) -> list[str]:
-        """In words."""
+        """Gives the differences in words."""
         return [str(each) for each in self._differences(before, after)]
 
     def _differences(self, before: Person, after: Person) -> list[Difference]:
@@ -328,7 +328,7 @@ class Roster:
             return self.save(replace(person, pin=hashed, face=None, review=None), Event.PIN_SET, given=["face"])
 
     def clear_lockout(self, who: str) -> None:
-        """Here, and from a site's owner at every door."""
+        """Clears the lockout here, and from a site's owner at every door."""
         with self.unchanged(who, None) as person:
             for claim in (person.id, code_claim(person.id)):
                 self._store.lockouts.forgive(claim)
@@ -342,7 +342,7 @@ class Roster:
             self.erase_by_id(person.id)
 
     def erase_by_id(self, person_id: str) -> None:
-        """Also of somebody of whom only the log is left. Call it inside a transaction."""
+        """It also erases somebody of whom only the log is left. Call it inside a transaction."""
         store = self._store
         if self._people.was_erased(person_id):
             return
@@ -353,7 +353,7 @@ class Roster:
         self._people.delete(person_id)
         self._after_erasing(person_id)
         if person:
-            if store.guard.owner is None:  # where imports are made
+            if store.guard.owner is None:  # imports are made only at the owner
                 store.erasures.note(person)
             store.log.append(Entry(Kind.PERSON, outcome=Event.ERASED))
 
@@ -381,6 +381,6 @@ def require_usable_pin(pin: str, name: str, *, has_badge: bool) -> None:
 
 
 def told_apart(person: Person) -> str:
-    """From their namesakes."""
+    """Names the person so that they can be told from their namesakes."""
     badge = f", the badge {person.badges[0]}" if person.badges else ""
     return f"{person.name!r} (the id {person.external_id or person.id}{badge})"

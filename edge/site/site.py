@@ -83,7 +83,10 @@ class Site:
     def open(
         cls, state: str | Path | None = None, *, config: str | Path | None = None, bundle: str | Path | None = None
     ) -> "Site":
-        """As the command does with --state, --config and --bundle. A folder without a store gets a new one."""
+        """Opens a site as the command does with --state, --config and --bundle.
+
+        A folder without a store gets a new one.
+        """
         settings = load_config(Path(config) if config else None)
         return cls(state_folder(state, settings), settings, Bundle.read(bundle) if bundle else None, create=True)
 
@@ -122,7 +125,10 @@ class Site:
         add: bool = False,
         force: bool = False,
     ) -> int:
-        """As `facelatch enroll`. Returns the number of photos used. Each doubt that `force` overrides is a warning."""
+        """Enrols as `facelatch enroll`.
+
+        Returns the number of photos used. Each doubt that `force` overrides is a warning.
+        """
         with self._in_turn():
             samples = list(self._samples(photos, MAX_ENROLMENT_PHOTOS + 1))
             result = self.enrolment.enroll(Request(name, badge, consent, training, add, force), samples)
@@ -178,7 +184,7 @@ class Site:
 
 
 def _one_by_one(photos: Any) -> Iterator[Photo]:
-    """Of a photo, a folder, or any number of either."""
+    """Gives each photo of a photo, a folder, or any number of either."""
     if isinstance(photos, str | Path):
         yield from gather([Path(photos)])[0]
     elif isinstance(photos, Iterable) and not (

@@ -17,8 +17,8 @@ from edge.store.state import Store
 
 DEFAULT_SCOPES = tuple(each for each in Scope if each not in (Scope.UNLOCK, Scope.DOORS, Scope.ALERTS))
 _USE_SECONDS = 60
-_PREFIX = "facelatch_"
-_SECRET_BYTES = 32  # the prefix lets a scanner of leaked secrets know one
+_PREFIX = "facelatch_"  # it lets a scanner of leaked secrets know one
+_SECRET_BYTES = 32
 
 
 class Tokens:
@@ -52,7 +52,7 @@ class Tokens:
         return self._table.get(_id_of(secret))
 
     def note_use(self, token: Token) -> None:
-        """Once a minute at most. Records that cannot be written hold up no read."""
+        """Notes the use once a minute at most. Records that cannot be written hold up no read."""
         now = self._store.db.wall()
         if token.last_used is not None and abs(now - token.last_used) < _USE_SECONDS:
             return

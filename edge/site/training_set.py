@@ -12,7 +12,7 @@ from edge.site.site import Site
 
 
 def export_people(site: Site, folder: Path) -> int:
-    """Under numbers, not names, and all in `world`: a handful of photos can train but not calibrate."""
+    """Writes people under numbers, not names, and all in `world`: a handful of photos can train but not calibrate."""
     store = site.store
     willing = (each for each in store.people.everyone() if each.consent and each.consent.training)
     people = [each for each in willing if each.face and not store.faces.same_face_as(each.id)]

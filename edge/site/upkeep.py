@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from edge.site.site import Site
 
-_SECONDS = 300  # between writes that no attempt caused: an SD card wears
+_SECONDS = 300  # the time between writes that no attempt caused: an SD card wears
 
 
 class Upkeep:
@@ -20,7 +20,7 @@ class Upkeep:
 
     @property
     def uptime(self) -> float:
-        """Summed over all the door's runs. A restore may have brought a later one."""
+        """The seconds, summed over all the door's runs. A restore may have brought a later one."""
         self._started = min(self._started, self._monotonic() - (self._store.db.get("uptime") or 0))
         return self._monotonic() - self._started
 

@@ -19,7 +19,7 @@ from edge.store.person_table import PersonTable
 
 DAY = 86_400
 MAX_ENTRIES = 2_000_000
-_FIRST_PAGE = 16  # of a walk, which retention mostly ends at once
+_FIRST_PAGE = 16  # the first page of a walk is short, since retention mostly ends it at once
 _PAGE = 2000  # rows read at a time, so that a long export never holds the door up
 
 
@@ -102,7 +102,7 @@ class Log:
         return breaks
 
     def ids_about(self, person: Person) -> list[int]:
-        """Of their entries, and of the times that one of their badges was read before it was theirs."""
+        """Gives the ids of their entries, and of the times that one of their badges was read before it was theirs."""
         query = self._db.query
         ids = query("SELECT id FROM log WHERE person_id = ?", person.id)
         ids += query("SELECT id FROM log WHERE person = ? AND +person_id IS NULL", person.name_in_format_1)
@@ -124,7 +124,7 @@ class Log:
         return bool(self._db.value(f"{query} AND time = ?", door, door_entry, time))
 
     def anonymise(self, ids: Iterable[int]) -> None:
-        """Each keeps its hash, and so the chain holds. One that had been altered before is not vouched for."""
+        """Each entry keeps its hash, and so the chain holds. One that had been altered before is not vouched for."""
         blank = (
             "person = NULL, person_id = NULL, badge = NULL, salt = NULL, detail = iif(kind = 'person', NULL, detail)"
         )
@@ -179,7 +179,7 @@ class Log:
                     self._db.query(f"DELETE FROM {table} WHERE id <= ?", last.id)
 
     def _walk(self, previous: _Link, last: int) -> Iterator[tuple[_Link, Sequence[Any], bytes | None]]:
-        """Each row after that link, oldest first. One that is broken comes with the proof that would mark it."""
+        """Gives each row after that link, oldest first. One that is broken comes with the proof that would mark it."""
         columns = f"{_COLUMNS}, encoding, CAST(mac AS BLOB)"
         query = f"SELECT {columns} FROM log WHERE id > ? AND id <= ? ORDER BY id LIMIT ?"
         page = _FIRST_PAGE
@@ -204,7 +204,7 @@ class Log:
         return self.numbered(newest_ids(self._db, where, before, min(limit, ENDLESS)))
 
     def numbered(self, ids: Sequence[int]) -> list[LogRow]:
-        """In that order."""
+        """Gives those entries in that order."""
         query = f"SELECT {_COLUMNS} FROM (SELECT key, value FROM json_each(?)) JOIN log ON id = value ORDER BY key"
         return [
             LogRow(number, time, Entry(Kind(kind), person, None if outcome is None else Event(outcome), *rest))
@@ -217,7 +217,7 @@ class Log:
         return self.numbered([each for (each,) in ids])
 
     def last_unknown_badge(self) -> LogRow | None:
-        """Of those that a reader gave, and that nobody has been given since."""
+        """Finds the last badge that a reader gave, and that nobody has been given since."""
         query = (
             "SELECT id, badge FROM log INDEXED BY log_by_unknown_badge "
             f"WHERE badge NOT NULL AND person IS NULL ORDER BY id DESC LIMIT {_PAGE}"
@@ -227,7 +227,7 @@ class Log:
         return next(iter(self.numbered(list(islice(free, 1)))), None)
 
     def matching(self, where: Filter) -> Iterator[LogRow]:
-        """All of them, the newest first."""
+        """Gives all the matching entries, the newest first."""
         before = None
         while page := self.read(where, before):
             before = page[-1].id

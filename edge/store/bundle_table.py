@@ -15,7 +15,7 @@ class BundleTable:
         self._before_change = before_change
 
     def names(self) -> tuple[str, str | None]:
-        """Of the current bundle, and of the one that a rollback would bring back."""
+        """Gives the names of the current bundle, and of the one that a rollback would bring back."""
         return self._db.get("bundle") or STARTER, self._db.get("previous bundle")
 
     def current(self) -> Bundle:
@@ -26,7 +26,7 @@ class BundleTable:
         return bool(self._db.get("bundle in floats") == name)
 
     def keep_arithmetic(self, bundle: Bundle) -> None:
-        """Of the current bundle. It suits this machine, so a site's doors do not share it."""
+        """Stores the arithmetic of the current bundle. It suits this machine, so a site's doors do not share it."""
         if self._db.get("bundle in floats") != (name := bundle.name if bundle.in_floats else None):
             self._db.set("bundle in floats", name)
 
@@ -60,6 +60,6 @@ class BundleTable:
         self._db.query("DELETE FROM bundles WHERE name NOT IN (?, ifnull(?, ''))", *kept)
 
     def drop_other_templates(self) -> None:
-        """Those of neither the current bundle nor the one before."""
+        """Drops the templates of neither the current bundle nor the one before."""
         starter = Bundle.read().model if STARTER in self.names() else ""
         self._db.query("DELETE FROM templates WHERE model NOT IN (SELECT model FROM bundles UNION SELECT ?)", starter)

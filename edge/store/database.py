@@ -27,7 +27,7 @@ class Database:
         self.connection = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
 
     def connect(self, path: Path, options: str = "mode=rw") -> None:
-        """To a file that exists, in place of the one before."""
+        """Connects to a file that exists, in place of the one before."""
         with self._reporting():
             uri = f"{path.absolute().as_uri()}?{options}"
             connection = sqlite3.connect(

@@ -25,7 +25,7 @@ class Erasures:
 
     @property
     def latest(self) -> float:
-        """Its time, or 0."""
+        """Gives the time of the latest erasure, or 0."""
         return self._db.get(_LATEST) or 0
 
     def _hash(self, mark: str) -> bytes:

@@ -83,7 +83,7 @@ class Faces:
                 yield list(sound), np.frombuffer(b"".join(sound.values()), np.float32).reshape(len(sound), -1)
 
     def templates_of(self, person: str) -> dict[str, bytes]:
-        """By model."""
+        """Gives the templates by model."""
         rows = self._db.query("SELECT model, sealed FROM templates WHERE person = ? ORDER BY model", person)
         opened = {model: self._db.keys.unseal(sealed, template_owner(person, model)) for model, sealed in rows}
         return {model: content for model, content in opened.items() if content}
@@ -98,7 +98,7 @@ class Faces:
         self.replace_templates(person, templates)
 
     def replace_templates(self, person: str, templates: Mapping[str, bytes]) -> None:
-        """By model. Call it inside a transaction."""
+        """The templates are given by model. Call it inside a transaction."""
         self._db.set("faces", os.urandom(8))
         for model, content in templates.items():
             self.add_template(person, model, np.frombuffer(content, np.float32))
@@ -115,7 +115,7 @@ class Faces:
         return [each for each in self._pictures(person) if each]
 
     def photo_counts(self, person: str) -> tuple[int, int]:
-        """Of those that are sound, and of those that are damaged."""
+        """Counts the photos that are sound, and those that are damaged."""
         pictures = self._pictures(person)
         return len(pictures) - pictures.count(None), pictures.count(None)
 
@@ -136,7 +136,7 @@ class Faces:
         self._db.query(statement, model, sealed, person)
 
     def copy_from(self, other: "Faces", person: str) -> None:
-        """From a store with the same key. Call it inside a transaction."""
+        """Copies a face from a store with the same key. Call it inside a transaction."""
         twin = self.same_face_as(person) or other.same_face_as(person)
         self._delete(person)
         self._db.query("INSERT INTO faces VALUES (NULL, ?, (SELECT person FROM faces WHERE person = ?))", person, twin)
@@ -144,17 +144,17 @@ class Faces:
             self._db.query("INSERT INTO photos VALUES (?, ?)", *row)
 
     def take_from(self, draft: "Faces", person: str) -> None:
-        """As `copy_from`, with the templates."""
+        """Works as `copy_from`, with the templates."""
         self.copy_from(draft, person)
         for row in draft._db.query("SELECT * FROM templates WHERE person = ?", person):
             self._db.query("INSERT INTO templates VALUES (?, ?, ?)", *row)
 
     def count_photos(self, person: str) -> int:
-        """Without reading them."""
+        """Counts the photos without reading them."""
         return int(self._db.value("SELECT count(*) FROM photos WHERE person = ?", person))
 
     def everyone(self) -> list[tuple[str, str | None]]:
-        """In the order of their enrolment, each with whoever had the same face before."""
+        """Gives the people in the order of their enrolment, each with whoever had the same face before."""
         return self._db.query("SELECT person, same_face_as FROM faces ORDER BY position")
 
     def cohort(self, size: int) -> list[str]:

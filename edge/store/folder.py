@@ -43,7 +43,7 @@ class Folder:
     def _create(self) -> None:
         """The key gets its name last, so that a key without a database always means a loss."""
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with suppress(FileExistsError):  # from another process, which makes the same store
+        with suppress(FileExistsError):  # another process may be making the same store
             write_atomically(self._new_key, os.urandom(KEY_BYTES), 0o600, replace=False)
         with suppress(FileExistsError, StoreError), closing(Database("a new store")) as db:
             db.keys = Keys.read(self._new_key)
@@ -79,7 +79,7 @@ class Folder:
         self._leave_to_the_owner()
 
     def put_database(self, content: Iterable[bytes]) -> Path | None:
-        """In one step. Returns the folder in which the one before was set aside."""
+        """Replaces the database in one step. Returns the folder in which the one before was set aside."""
         aside = self.set_aside(self.database, self._journal, self.key) if self.database.exists() else None
         try:
             self._journal.unlink(missing_ok=True)  # it would be played into the new file

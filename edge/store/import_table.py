@@ -12,7 +12,7 @@ _DECODER = msgspec.json.Decoder(dict[str, str])
 
 class Imported(NamedTuple):
     is_member: bool | None  # the membership list has had them; None for somebody from before this was noted
-    marks: dict[str, str]  # of their last row, by what each stands for
+    marks: dict[str, str]  # the marks of their last row, by what each stands for
 
 
 class ImportTable:
@@ -24,7 +24,7 @@ class ImportTable:
         return self._db.keys.sign(f"imported {text}")[:_MARK_BYTES].hex()
 
     def everyone(self) -> dict[str, Imported]:
-        """By the person's id."""
+        """Gives the records by the person's id."""
         return {
             person: Imported(None if is_member is None else bool(is_member), _marks(marks))
             for person, is_member, marks in self._db.query("SELECT person, is_member, marks FROM imported")
@@ -35,7 +35,7 @@ class ImportTable:
         self._db.query("INSERT OR REPLACE INTO imported VALUES (?, ?, ?)", person, imported.is_member, marks)
 
     def answers(self) -> dict[str, str]:
-        """By the mark of the question."""
+        """Gives the answers by the mark of the question."""
         return dict(self._db.query("SELECT question, answer FROM import_answers"))
 
     def put_answer(self, question: str, answer: str) -> None:
@@ -43,7 +43,7 @@ class ImportTable:
 
 
 def _marks(stored: str) -> dict[str, str]:
-    """With damaged ones, the next row counts as changed."""
+    """If the marks are damaged, the next row counts as changed."""
     try:
         return _DECODER.decode(stored)
     except (msgspec.DecodeError, TypeError):

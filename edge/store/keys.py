@@ -38,7 +38,7 @@ class Keys:
         return nonce + self._cipher.encrypt(nonce, content, owner.encode())
 
     def unseal(self, sealed: bytes, owner: str) -> bytes | None:
-        """None if it is damaged, or is not that owner's."""
+        """Gives None if it is damaged, or is not that owner's."""
         try:
             return self._cipher.decrypt(sealed[:NONCE_BYTES], sealed[NONCE_BYTES:], owner.encode())
         except (InvalidTag, ValueError, TypeError):
@@ -48,5 +48,5 @@ class Keys:
         return hmac.digest(self._signing, text.encode(errors="surrogatepass"), "sha256")
 
     def signer(self, purpose: str) -> hmac.HMAC:
-        """For content that comes in parts."""
+        """Gives a signer for content that comes in parts."""
         return hmac.new(hmac.digest(self.secret, purpose.encode(), "sha256"), digestmod="sha256")

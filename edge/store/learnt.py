@@ -30,7 +30,7 @@ class LearntTable:
         return self._db.keys.unseal(sealed, _owner(lesson, source, person))
 
     def of_everybody(self, lesson: Lesson, source: str) -> dict[str, bytes]:
-        """By person, the one that was written last at the end."""
+        """Gives the lessons by person, with the one that was written last at the end."""
         rows = self._db.query("SELECT person, sealed FROM learnt WHERE lesson = ? ORDER BY rowid", lesson)
         opened = {person: self._db.keys.unseal(sealed, _owner(lesson, source, person)) for person, sealed in rows}
         return {person: content for person, content in opened.items() if content}

@@ -24,7 +24,7 @@ class Lockouts:
         return frozenset(claim for (claim,) in rows)
 
     def has_one_ended(self, uptime: float) -> bool:
-        """Since the uptime was last stored, by which other processes judge."""
+        """Whether a lockout has ended since the uptime was last stored, by which other processes judge."""
         query = "SELECT 1 FROM lockouts WHERE until > ? AND until <= ?"
         return bool(self._db.value(query, self._db.get("uptime") or 0, uptime))
 

@@ -14,7 +14,7 @@ from edge.store.person_table import PersonTable
 
 ENDLESS = 2**62
 HERE = ""
-LAST_OF_FORMAT_1 = "last entry of format 1"  # those name a person, and have no id
+LAST_OF_FORMAT_1 = "last entry of format 1"  # entries up to this one name a person, and have no id
 
 _MANY_PEOPLE = 50
 _AMONG = "IN (SELECT value FROM json_each(?))"
@@ -51,7 +51,7 @@ def values_of(db: Database, column: Literal["door", "actor"]) -> list[str]:
 
 
 def newest_ids(db: Database, where: Filter, before: int | None, limit: int) -> list[int]:
-    """By their times, from the one that comes before that entry."""
+    """Gives ids by their entries' times, from the one that comes before that entry."""
     bounds = db.query("SELECT time, id FROM log WHERE id = ?", before)
     if before is not None and not bounds and before <= (db.value("SELECT max(id) FROM log") or 0):
         return []  # it has been pruned, and so has all that was older
@@ -73,7 +73,7 @@ def newest_ids(db: Database, where: Filter, before: int | None, limit: int) -> l
 
 
 def _selection(tests: list[_Test], where: Filter, bounds: list[tuple[float, int]]) -> tuple[str, list[object]]:
-    """Along the index of the first test that leads. Without one, SQLite chooses."""
+    """The query goes along the index of the first test that leads. Without one, SQLite chooses."""
     leader = next((each for each in tests if each.leads), None)
     conditions = [each.sql.replace("{}", "" if leader in (None, each) else "+") for each in tests]
     values = [each.value for each in tests]

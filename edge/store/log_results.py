@@ -14,7 +14,7 @@ from edge.store.schema import GRANTS
 
 
 def _neighbour(column: str, of: str, side: str, order: str) -> str:
-    """That column of the nearest accept or panel's answer at the same door."""
+    """Selects that column of the nearest accept or panel's answer at the same door."""
     beside = f"door IS {of}.door AND id {side} {of}.id AND {GRANTS}"
     return f"(SELECT {column} FROM log AS other INDEXED BY log_by_grant WHERE {beside} ORDER BY id {order} LIMIT 1)"
 
@@ -22,7 +22,7 @@ def _neighbour(column: str, of: str, side: str, order: str) -> str:
 _REFUSALS = f"('{Event.PANEL_DENIED}', '{Event.CARD_NOT_SENT}', '{Event.CARD_NOT_DELIVERED}')"
 _ANSWER = f"nullif({_neighbour('outcome', 'log', '>', 'ASC')}, '{Event.ACCEPT}')"
 
-# Of a row of `log`.
+# This is the result of a row of `log`.
 RESULT = f"""CASE
     WHEN kind != '{Kind.ATTEMPT}' THEN outcome
     WHEN outcome = '{Event.REJECT}' THEN '{Result.TURNED_AWAY}'
@@ -37,7 +37,7 @@ BEFORE_REFUSALS = f"SELECT {_neighbour('id', 'answer', '<', 'DESC')} FROM log AS
 
 
 def results_of(db: Database, ids: Iterable[int]) -> dict[int, tuple[str | None, str | None]]:
-    """By id, each one's result, and for a visit that was passed to a panel the answer."""
+    """Gives by id each entry's result, and for a visit that was passed to a panel the answer."""
     answer = f"iif(kind = '{Kind.ATTEMPT}' AND outcome = '{Event.ACCEPT}', {_ANSWER}, NULL)"
     query = f"SELECT id, {RESULT}, {answer} FROM log WHERE id IN (SELECT value FROM json_each(?))"
     return {number: (result, answer) for number, result, answer in db.query(query, json.dumps([*ids]))}

@@ -15,4 +15,5 @@ def in_words(db: Database, entries: Iterable[LogRow]) -> Iterator[Worded]:
     while part := list(islice(remaining, _AT_A_TIME)):
         results = results_of(db, (each.id for each in part))
         for each in part:
-            yield Worded(each, *results.get(each.id, (each.entry.outcome, None)))  # unless it was pruned just now
+            # An entry that was pruned just now has no result.
+            yield Worded(each, *results.get(each.id, (each.entry.outcome, None)))

@@ -60,7 +60,7 @@ def _is_key_of_format_1(db: Database, key: Keys) -> bool:
 
 def _migrate_from_2(db: Database) -> None:
     with db.transaction("EXCLUSIVE"):
-        if db.format == 2:  # unless another process was first
+        if db.format == 2:  # another process may have been first
             for statement in schema.ADDITIONS_OF_3:
                 db.query(statement)
             if db.get("owner"):

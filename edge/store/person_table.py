@@ -70,7 +70,7 @@ class PersonTable:
     def everyone(
         self, containing: str = "", limit: int = -1, offset: int = 0, only: Group | None = None
     ) -> list[Person]:
-        """In the order of their names."""
+        """Gives the people in the order of their names."""
         matching, parameters = self._matching(containing, only)
         return self._select(f"WHERE {matching} ORDER BY sort_key, id LIMIT ? OFFSET ?", *parameters, limit, offset)
 
@@ -104,7 +104,7 @@ class PersonTable:
         return person
 
     def write(self, person: Person) -> None:
-        """With the revision that it has."""
+        """Stores the person with the revision that it has."""
         self._before_change()
         record = msgspec.json.encode(person).decode()
         numbers = [*person.badges, *map(badge_key, person.badges), (person.external_id or "").upper()]

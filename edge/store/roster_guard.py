@@ -24,12 +24,12 @@ class RosterGuard:
 
     @property
     def door_names(self) -> list[str]:
-        """Of the site's doors, this one's first. A door by itself has none."""
+        """The names of the site's doors, with this one's first. A door by itself has none."""
         return list(json.loads(self._db.get(NAMES) or "[]"))
 
     @property
     def own_name(self) -> str | None:
-        """Of this door in its site."""
+        """The name of this door in its site."""
         return next(iter(self.door_names), None)
 
     def set_place(self, door_names: Sequence[str], owner: str | None) -> None:

@@ -41,7 +41,7 @@ class RulesTable:
         self._db.set(_NAME, self._db.keys.seal(msgspec.json.encode(rules), _NAME))
 
     def key_of(self, door: str | None) -> str:
-        """Under which the rules know the door of that name, or with None this one."""
+        """Gives the key under which the rules know the door of that name, or with None this one."""
         own = self._guard.own_name or OWN_DOOR
         return OWN_DOOR if door in (None, own) and self._guard.owner is None else door or own
 
@@ -53,7 +53,7 @@ class RulesTable:
 
     @property
     def is_locked_down_here(self) -> bool:
-        """By a follower's own command, which needs no owner."""
+        """Whether the door is locked down by a follower's own command, which needs no owner."""
         return bool(self._db.get(_HERE))
 
     def lock_down_here(self, is_locked_down: bool) -> None:
@@ -64,7 +64,10 @@ class RulesTable:
         self._db.set(_CONFIRMED_UPTIME, self._db.get("uptime"))
 
     def age_of_roster(self, now: float) -> float:
-        """In seconds, by the calendar or by the door's running time, whichever says more. An owner's is 0."""
+        """Gives the age in seconds, by the calendar or by the door's running time, whichever says more.
+
+        An owner's is 0.
+        """
         if (confirmed := self._db.get(_CONFIRMED)) is None:
             return 0
         return float(max(now - confirmed, (self._db.get("uptime") or 0) - (self._db.get(_CONFIRMED_UPTIME) or 0)))

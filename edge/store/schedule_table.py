@@ -25,7 +25,10 @@ class ScheduleTable:
         return self._select("")
 
     def put(self, schedule: Schedule, restated: Iterable[str] = ()) -> Schedule:
-        """As the next revision. A new one begins above any that was removed, so that no old form fits it."""
+        """Stores the schedule as the next revision.
+
+        A new one begins above any that was removed, so that no old form fits it.
+        """
         schedule = changed(self.get(schedule.id) or schedule, schedule, new_stamp(), restated)
         schedule = msgspec.structs.replace(
             schedule, revision=1 + (schedule.revision or self._db.get(_LAST_REMOVED) or 0)

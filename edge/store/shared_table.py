@@ -12,12 +12,12 @@ _FINGERPRINTS = """
     UNION ALL SELECT id, hex(mac) FROM schedules
 """
 OF_THE_RULES = 64  # characters, at the start of a fingerprint
-UNREAD = "unread"  # in place of the fingerprint, at a follower that does not understand the record
+UNREAD = "unread"  # a follower that does not understand a record keeps this in place of its fingerprint
 
 
 class Shared(NamedTuple):
     subject: str  # the id of a person or a schedule, or the name of another record
-    address: str  # on the server
+    address: str  # the record's address on the server
     content: bytes  # the owner keeps what finds and opens it, and a follower the record itself
 
 
@@ -26,7 +26,7 @@ class SharedTable:
         self._db = db
 
     def fingerprints(self) -> dict[str, str]:
-        """By id, something that differs whenever the record of a person or a schedule would."""
+        """Gives by id something that differs whenever the record of a person or a schedule would."""
         return dict(self._db.query(_FINGERPRINTS))
 
     def published_fingerprints(self) -> dict[str, str]:

@@ -20,7 +20,7 @@ class Request(Struct, frozen=True):
     id: str
     actor: str | None
     wall: float
-    monotonic: float  # which all processes share, and which no change of the date moves
+    monotonic: float  # all processes share this clock, and no change of the date moves it
     is_taken: bool = False
     answer: UnlockAnswer | None = None
 

@@ -38,7 +38,7 @@ def in_order(folder: Path) -> list[Path]:
 
 
 def photos_under(folder: Path) -> list[Path]:
-    """At any depth."""
+    """Finds photos at any depth."""
     return [path for path in _walk(folder) if is_photo(path)]
 
 
@@ -64,7 +64,7 @@ def gather(named: Sequence[Path]) -> tuple[list[Path], list[Path]]:
 
 
 def _meant_as_photo(path: Path) -> bool:
-    """Of a file that was named. It may be hidden or a pipe; one that is missing is reported when it is read."""
+    """Judges a file that was named. It may be hidden or a pipe; one that is missing is reported when it is read."""
     return not path.is_file() or is_photo(path) or (path.name.startswith(".") and holds_picture(path))
 
 

@@ -25,7 +25,7 @@ from edge.vision.glimpse import (
 )
 from edge.vision.screen_edges import framed
 
-SETTLING_SECONDS = 120  # that something new has to stay, with no face in view, to be part of the backdrop
+SETTLING_SECONDS = 120  # something new joins the backdrop once it has stayed this long, with no face in view
 
 _APPEARANCES = 4
 _FIRST_STANDING = SETTLING_SECONDS + 60
@@ -33,25 +33,25 @@ _KEPT_STANDING = SETTLING_SECONDS + 90
 _MOST_STANDING = 3 * 3600
 _FADING = 0.01  # seconds of standing that are lost in each second out of view
 _BESIDE_A_FACE = 0.1  # time counts for this much while a face is in view, since it may be a picture's
-_DRIFT_SECONDS = 30  # in which an appearance follows a gradual change
-_SAME_PATTERN = 0.64
-_PLAIN = 2.5  # a correlation, and a contrast in percent
-_CLEAR = 0.8  # of a tile, for it to count
-_ENOUGH_CORNERS = 3
-_RICH = 8  # tiles with corners: that show the backdrop, and that a view has if it is not bare
-_ENOUGH_BESIDE_A_WALL = 1.5
-_WALL_SHARE = 0.4  # as when a queue hides most of them, and leaves the plain parts
+_DRIFT_SECONDS = 30  # an appearance follows a gradual change in this time
+_SAME_PATTERN = 0.64  # a correlation
+_PLAIN = 2.5  # a contrast in percent
+_CLEAR = 0.8  # a tile counts if this share of it is clear
+_ENOUGH_CORNERS = 3  # this many tiles with corners show the backdrop
+_RICH = 8  # a view with this many is not bare
+_ENOUGH_BESIDE_A_WALL = 1.5  # this will do when a queue hides most of them, and leaves the plain parts
+_WALL_SHARE = 0.4
 _ENOUGH_AFTER_A_KNOCK = 4.5  # since a search has more chances to find a likeness that is none
 _MOST_ZOOM = 0.04
 _EDGE_CONTRAST = 4
 _EDGE_WORTH = 0.5
 _ENOUGH_TILES = 5
 _BARE_SHARE = 0.6
-_KNOCK = 24
-_TWIST = 4  # pixels that the view may have moved since the last look, and that a turn adds at its edge
-_BLACK = 4
-_DARK = 25
-_DIM = 0.45  # two mean levels, and a share of the face's level
+_KNOCK = 24  # the view may have moved this many pixels since the last look
+_TWIST = 4  # a turn adds this many at its edge
+_BLACK = 4  # a mean level
+_DARK = 25  # a mean level
+_DIM = 0.45  # a share of the face's level
 _UNMOVED = np.eye(2, 3)
 
 
@@ -80,9 +80,9 @@ class Backdrop:
         self._patterns = np.zeros((*shape, TILE_HEIGHT * TILE_WIDTH), np.float32)
         self._standing = np.zeros(shape, np.float32)
         self._latest = np.zeros(len(self._standing), int)  # the settled appearance of each tile that was seen last
-        self._alignment = _UNMOVED  # from the backdrop's pixels to a glimpse's, after any knock
+        self._alignment = _UNMOVED  # it leads from the backdrop's pixels to a glimpse's, after any knock
         self._dark = False
-        self.in_view = True  # at the last look
+        self.in_view = True  # the doorway was seen at the last look
         if kept:
             self._patterns = kept["patterns"].astype(np.float32)
             self._standing = kept["standing"]
@@ -164,7 +164,10 @@ class Backdrop:
         return best if self._evidence(best) > max(found, _ENOUGH_AFTER_A_KNOCK) else seen
 
     def _realignments(self, glimpse: Glimpse, tiles: Array) -> list[Array]:
-        """By the shift that most of those tiles agree on, without and with a turn. A knock changes no size."""
+        """Gives alignments by the shift that most of those tiles agree on, without and with a turn.
+
+        A knock changes no size.
+        """
         sizes = WIDTH + 2 * _KNOCK, HEIGHT + 2 * _KNOCK
         padding = np.array([[1, 0, -_KNOCK], [0, 1, -_KNOCK], [0, 0, 1]])
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
@@ -197,7 +200,10 @@ class Backdrop:
         return np.asarray((seen.alike & self._settled & self._corners).any(axis=1))
 
     def _evidence(self, seen: _Comparison) -> float:
-        """In tiles with corners. A tile with a single edge counts for less, and only beside such a one."""
+        """The evidence is counted in tiles with corners.
+
+        A tile with a single edge counts for less, and only beside such a one.
+        """
         corners = self._matching_corners(seen)
         edges = self._explained(seen) & (seen.tiles.std(axis=1) > _EDGE_CONTRAST) & ~corners
         return float(corners.sum() + _EDGE_WORTH * min(edges.sum(), 3 * corners.sum()))

@@ -7,7 +7,7 @@ from edge.arrays import Array
 from edge.vision.geometry import halve
 
 SPACES = {"hsv": cv2.COLOR_BGR2HSV_FULL, "xyz": cv2.COLOR_BGR2XYZ, "lab": cv2.COLOR_BGR2Lab}
-_LEAST_COLOUR = 0.16  # above what noise and JPEG leave in a tinted grey picture, below the palest faces
+_LEAST_COLOUR = 0.16  # this is above what noise and JPEG leave in a tinted grey picture, below the palest faces
 
 
 def convert(bgr: Array, space: str) -> Array:

@@ -17,29 +17,29 @@ from edge.bundle.graph import Graph
 from edge.vision.geometry import Placement, eye_distance, halve, shrink
 
 _TURNS = (-30, 30, 90, -90, 180, -60, 60)  # degrees: tilted heads, and photos that were saved on their side
-_SMALLEST_EYE_DISTANCE = 20  # in the frame: a smaller face is of no use
+_SMALLEST_EYE_DISTANCE = 20  # it is measured in the frame: a smaller face is of no use
 _CLOSER = 2.5  # each look for a distant face is this much finer than the last
-_MOST_PIXELS = 3_000_000  # in a look
-_LONGEST_SIDES = 12  # of a look, in sides of a square of its area: bounds the work on a thin strip
+_MOST_PIXELS = 3_000_000  # the most pixels in a look
+_LONGEST_SIDES = 12  # the longest side of a look, in sides of a square of its area: it bounds the work on a thin strip
 _USUAL_LEVEL = 110
 
 
 class Detection(NamedTuple):
     eyes: Array  # the picture's left pupil first, were the face upright
-    doubt: float  # from 0 for a sure face to 1 for what hardly passes as one
+    doubt: float  # it goes from 0 for a sure face to 1 for what hardly passes as one
 
 
 class Look(NamedTuple):
     side: float  # pixels along the side of a square of the frame's area
     border: float = 0.0  # as a share of that side
     degrees: float = 0.0
-    shorter_side: float = math.inf  # at most
+    shorter_side: float = math.inf  # the look's shorter side is at most this long
 
 
 class Detector(ABC):
     _NEAR: Look  # finds a face at the door
     _FILLING: Look  # one that fills the frame
-    _FINEST_EYE_DISTANCE: float  # that the detector finds, in a look's pixels
+    _FINEST_EYE_DISTANCE: float  # the least distance that the detector finds, in a look's pixels
 
     def search(self, frame: Array, most_looks: int | None = None) -> Iterator[list[Detection]]:
         """The faces of each look that finds any, the likeliest and cheapest looks first."""

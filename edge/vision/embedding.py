@@ -15,7 +15,7 @@ _FOLDING = 1.2  # pixels of the picture to one of the chip
 
 
 def network_input(card: EmbeddingCard, chip: Array) -> Array:
-    """From (height, width, 3) BGR bytes."""
+    """Makes the input from (height, width, 3) BGR bytes."""
     planes = chip.transpose(2, 0, 1)[None, :: -1 if card.channels == "RGB" else 1].astype(np.float32, order="C")
     planes -= np.array(card.mean, np.float32)[:, None, None]
     planes /= card.scale
@@ -48,7 +48,7 @@ class Embedder:
         self._graph = graph
 
     def output(self, face: Face, *, smoothed: bool = True) -> Array:
-        """(1, dimensions)."""
+        """Gives an array (1, dimensions)."""
         return self._graph(network_input(self._card, face_chip(self._card, face, smoothed=smoothed))).reshape(1, -1)
 
     def direction(self, face: Face) -> Array:

@@ -35,7 +35,7 @@ def ended(content: bytes) -> list[bytes]:
 
 
 def _end_of_chunks(png: bytes) -> int:
-    """Where the last whole chunk ends. The decoder itself notices missing rows."""
+    """Finds where the last whole chunk ends. The decoder itself notices missing rows."""
     end = len(_PNG_START)
     while png[end + 4 : end + 8].isalpha():
         following = end + 12 + int.from_bytes(png[end : end + 4])  # length, type, data and checksum
@@ -46,7 +46,7 @@ def _end_of_chunks(png: bytes) -> int:
 
 
 def _end_of_scans(jpeg: bytes) -> int | None:
-    """Where the scan that completes the picture ends; None if the file stops before that scan."""
+    """Finds where the scan that completes the picture ends, or None if the file stops before that scan."""
     owed: set[tuple[int, int]] = set()  # (component, coefficient) that no scan has given in full yet
     position = len(_JPEG_START)
     progressive = False

@@ -28,8 +28,8 @@ class Face:
     grey: Array  # the region's pixels
     points: Array  # landmarks in the region
     misfit: float  # their expected error, in eye distances
-    upright: Placement  # of the landmark model's chip; turning the head changes its scale little
-    scene: Scene | None = None  # where a detector found it
+    upright: Placement  # the placement of the landmark model's chip; turning the head changes its scale little
+    scene: Scene | None = None  # it is set where a detector found the face
     _memo: dict[Hashable, Array] = field(default_factory=dict, repr=False)
 
     @classmethod
@@ -43,17 +43,20 @@ class Face:
 
     @property
     def landmarks(self) -> Array:
-        """In the frame's pixels, as x + iy."""
+        """The landmarks in the frame's pixels, as x + iy."""
         return self.region.to_frame(self.points)
 
     @property
     def frontal_pupils(self) -> Array:
-        """In the frame's pixels: where they would be, were the head not turned."""
+        """Where the pupils would be in the frame's pixels, were the head not turned."""
         return self.region.to_frame(self.upright.to_picture(CHIP_PUPILS))
 
     @cached_property
     def crop(self) -> Array:
-        """64x80, grey. It is cut at twice the size and halved, so that no pixel of the region is skipped."""
+        """The crop is 64x80 and grey.
+
+        It is cut at twice the size and halved, so that no pixel of the region is skipped.
+        """
         placement = Placement.fitting(2 * CROP_PUPILS + (0.5 + 0.5j), self.points[PUPILS])
         return halve(placement.cut(self.grey, 2 * CROP_WIDTH, 2 * CROP_HEIGHT))
 

@@ -8,7 +8,7 @@ from edge.arrays import Array
 
 
 class Placement(Struct, frozen=True):
-    """Where a crop lies in a picture: crop pixel z shows picture pixel `scale * z + shift`."""
+    """It says where a crop lies in a picture: crop pixel z shows picture pixel `scale * z + shift`."""
 
     scale: complex
     shift: complex

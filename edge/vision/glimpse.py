@@ -34,7 +34,7 @@ class Glimpse:
 
     @classmethod
     def of(cls, frame: Array, people: Sequence[Array] = ()) -> "Glimpse":
-        """Of a BGR frame, at a cost that does not depend on its size."""
+        """Takes a glimpse of a BGR frame, at a cost that does not depend on its size."""
         small = halve(cv2.resize(frame, (2 * WIDTH, 2 * HEIGHT), interpolation=cv2.INTER_LINEAR))
         return cls(cv2.cvtColor(small, cv2.COLOR_BGR2GRAY), frame.shape[:2], people)
 
@@ -44,7 +44,7 @@ class Glimpse:
 
     @property
     def burnt_out(self) -> float:
-        """As a share of the frame."""
+        """What is burnt out, as a share of the frame."""
         return np.count_nonzero(self.grey >= _WHITE) / self.grey.size
 
     @cached_property

@@ -22,7 +22,7 @@ class Hint(StrEnum):
     FACE_COVERED = "face covered"
     NOT_LIVE = "not live"  # the face matches, and may be a picture
     NO_DOORWAY = "no doorway"  # the face matches, and what should be around it is not seen
-    PICTURE_FINE = "picture is fine"  # and yet the face is not recognised for sure
+    PICTURE_FINE = "picture is fine"  # the picture is fine, and yet the face is not recognised for sure
 
     @property
     def advice(self) -> str:
@@ -61,7 +61,7 @@ class _Cause(NamedTuple):
 class Tolerance:
     """How poor a capture one kind of expert can use. The first cause often explains the later."""
 
-    _WORTH_A_HINT = 0.15  # of the way from fine to the limit
+    _WORTH_A_HINT = 0.15  # a share of the way from fine to the limit
 
     def __init__(self, *causes: _Cause) -> None:
         self._causes = causes

@@ -60,7 +60,7 @@ HISTOGRAM_INPUTS = len(_ANCHORS) * PATCH_DIMENSIONS  # the first so many of a st
 
 
 def gradient_histograms(patch: int) -> cv2.HOGDescriptor:
-    """One block of signed gradient histograms, of the square root of the pixels."""
+    """Describes a patch by one block of signed gradient histograms, of the square root of the pixels."""
     size = (patch, patch)
     cell = (patch // _CELLS, patch // _CELLS)
     return cv2.HOGDescriptor(size, size, size, cell, _BINS, 1, patch, cv2.HOGDESCRIPTOR_L2HYS, 0.2, True, 1, True)

@@ -18,8 +18,8 @@ from edge.vision.photos import MAX_PIXELS
 from edge.vision.region import Region
 from edge.vision.scene import Scene, overlap
 
-_DARK_FRAME = 25
-_BRIGHT_FRAME = 245  # mean levels that explain a missing face
+_DARK_FRAME = 25  # a lower mean level explains a missing face
+_BRIGHT_FRAME = 245  # so does a higher one
 # Doubt is in the unit of the landmarks' expected error, eye distances.
 _DETECTOR_DOUBT = 0.03  # what the detector's greatest doubt adds
 _TURNED_DOUBT = 0.008  # most faces are upright
@@ -36,7 +36,7 @@ class _Candidate(NamedTuple):
     doubt: float
 
     def gives_way_to(self, other: "_Candidate") -> bool:
-        """To a better look at the same face, or where it may be no face; never to a poster behind it."""
+        """It does so to a better look at the same face, or where it may be no face; never to a poster behind it."""
         eyes = self.scene.main.eyes
         other_eyes = other.scene.main.eyes
         comparable = overlap(eyes, other_eyes) or eye_distance(other_eyes) >= eye_distance(eyes)

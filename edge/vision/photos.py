@@ -20,13 +20,13 @@ from edge.vision.endings import ended
 MAX_PIXELS = 120_000_000
 FORMATS = ("JPEG", "PNG", "AVIF", "WEBP", "TIFF", "BMP", "GIF", "PPM", "JPEG2000")
 _ENOUGH_PIXELS = 3_000_000  # larger photos are reduced by a whole factor, to no fewer: 4K and A4 scans stay whole
-MAX_STREAM_BYTES = 256 * 2**20  # of a photo that has to be held in memory, such as one from a pipe
+MAX_STREAM_BYTES = 256 * 2**20  # the size of a photo that has to be held in memory, such as one from a pipe
 
 Source = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes]
 
 
 def load_photo(source: Source) -> Array:
-    """From a path, a file's bytes, or a binary file object, which is read from its start and left open."""
+    """Reads a path, a file's bytes, or a binary file object, which is read from its start and left open."""
     return load_reduced(source)[0]
 
 
@@ -69,7 +69,7 @@ def decode_photo(file: IO[bytes], name: str) -> tuple[Array, float]:
 
 
 def holds_picture(path: Path) -> bool:
-    """By its header alone. A file that cannot be read may, so that reading it reports the cause."""
+    """Judges a file by its header alone. A file that cannot be read may, so that reading it reports the cause."""
     try:
         with path.open("rb") as file, _opened(file):
             return True
@@ -118,7 +118,7 @@ def _decode_unended(file: IO[bytes]) -> tuple[Array, float] | None:
     try:
         file.seek(0)
         photos = [_decode(io.BytesIO(copy)) for copy in ended(file.read(MAX_STREAM_BYTES))]
-    except Exception:  # then it lacks more, and the first failure is the one to report
+    except Exception:  # the file lacks more, and the first failure is the one to report
         return None
     return photos[0] if photos and all(np.array_equal(pixels, photos[0][0]) for pixels, _ in photos) else None
 
@@ -145,7 +145,7 @@ def _upright_bgr(image: Image.Image) -> tuple[Array, float]:
 
 
 def _eight_bit(image: Image.Image) -> Image.Image:
-    """RGB bytes. Pillow's own conversion would clip deep grey pictures to white."""
+    """Gives RGB bytes. Pillow's own conversion would clip deep grey pictures to white."""
     if image.mode == "F" or image.mode.startswith("I"):
         levels = np.nan_to_num(np.asarray(image, np.float32), posinf=0, neginf=0)
         # Sensors leave 10, 12 or 14 bits in a 16-bit file, and floats run to 1 or to 255.

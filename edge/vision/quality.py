@@ -22,14 +22,14 @@ class Quality(NamedTuple):
     noise: float  # the finest grain, as a share of the brightness
     brightness: float  # mean level of the face, 0 to 1
     glare: float  # share of the face that is burnt out
-    imbalance: float  # between the light on its two halves, 0 to 1
+    imbalance: float  # the difference between the light on its two halves, 0 to 1
     turn: float  # the nose tip's distance from the face's middle line, in eye distances
     size: float  # frame pixels between the eyes, were the face frontal
     outside: float  # how far brows, eyes, nose or mouth pass the frame's edge, in eye distances
     misfit: float  # expected error of the landmarks, in eye distances
     covered: float = 0.0  # the probability of a mask or sunglasses
-    banding: float = 0.0  # and of bands across the picture
-    strength: float = 1.0  # of a face network's answer, as a share of the usual
+    banding: float = 0.0  # the strength of bands across the picture
+    strength: float = 1.0  # the length of a face network's answer, as a share of the usual
 
 
 def measure(face: Face, average_face: Array) -> Quality:

@@ -9,16 +9,16 @@ from edge.vision.geometry import eye_distance, halve
 MAX_EYE_DISTANCE = 112
 """Larger faces are halved until they fit, so that no crop skips pixels."""
 
-_SIDE = 2.0
+_SIDE = 2.0  # these three margins are in eye distances from between the eyes
 _ABOVE = 1.7
-_BELOW = 2.6  # margins, in eye distances from between the eyes
+_BELOW = 2.6
 
 
 class Region(Struct, frozen=True):
     pixels: Array  # BGR, unaligned
     eyes: Array  # the rough pupils that the landmark model starts from
     origin: complex = 0j  # the frame's pixel under this region's first
-    step: complex = 1  # from one of this region's pixels to the next, in the frame
+    step: complex = 1  # the step from one of this region's pixels to the next, in the frame
 
     @classmethod
     def around(cls, frame: Array, eyes: Array) -> "Region":

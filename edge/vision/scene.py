@@ -8,10 +8,10 @@ from edge.arrays import Array
 from edge.vision.detectors import Detection
 from edge.vision.geometry import eye_distance
 
-_BACKGROUND = 0.55  # of the largest face's size: a smaller face is never the visitor, wherever it is
+_BACKGROUND = 0.55  # a share of the largest face's size: a smaller face is never the visitor, wherever it is
 _HALF_WEIGHT = 0.42  # this far from the middle, in frame widths, a face counts as one of half its size
-_RIVAL = 0.82  # of the main face's prominence: with a second face above it, neither is clearly the visitor
-_SAME_PLACE = 1.3  # in eye distances
+_RIVAL = 0.82  # a share of the main face's prominence: with a second face above it, neither is clearly the visitor
+_SAME_PLACE = 1.3  # it is measured in eye distances
 _SAME_SIZE = 1.4  # times
 
 

@@ -6,9 +6,10 @@ import numpy as np
 from edge.arrays import Array
 from edge.vision.glimpse import COLUMNS, HEIGHT, ROWS, TILE_HEIGHT, TILE_WIDTH, WIDTH, Glimpse
 
-_LEAST_LENGTH = 2.5  # in eye distances: a head's own outline is curved, and has no straight stretch this long
+# It is measured in eye distances: a head's own outline is curved, and has no straight stretch this long.
+_LEAST_LENGTH = 2.5
 _MOST_TILT = np.radians(20)
-_MOST_EXPLAINED = 0.4  # of an edge's length, by the backdrop
+_MOST_EXPLAINED = 0.4  # the backdrop may explain this share of an edge's length
 _STEPS = np.linspace(0, 1, 12)
 
 
@@ -49,7 +50,7 @@ def _tiles_at(points: Array) -> Array:
 
 
 def _from_the_eyes(glimpse: Glimpse, pupils: Array, points: Array) -> Array:
-    """As x + iy in eye distances, of the glimpse's (x, y)."""
+    """Turns the glimpse's (x, y) into x + iy in eye distances."""
     height, width = glimpse.frame_size
     in_frame = points[..., 0] * width / WIDTH + 1j * points[..., 1] * height / HEIGHT
     return np.asarray((in_frame - pupils.mean()) / abs(pupils[1] - pupils[0]))

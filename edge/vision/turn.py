@@ -61,7 +61,7 @@ def width_to_height(points: Array) -> float:
 
 
 def change_of_shape(before: Face, after: Face) -> float:
-    """From 0, if the second frame shows the first as a flat picture that has moved, to MOST_CHANGE.
+    """The change runs from 0, if the second frame shows the first as a flat picture that has moved, to MOST_CHANGE.
 
     It is read from the pixels, because the landmarks of a far-turned face wander even on a still.
     """
@@ -72,7 +72,7 @@ def change_of_shape(before: Face, after: Face) -> float:
     start = np.array([[1, 0, x], [0, 1, y], [0, 0, 1]], np.float32)
     try:
         correlation, _ = cv2.findTransformECC(first, second, start, cv2.MOTION_HOMOGRAPHY, _EFFORT, np.empty(0), 1)
-    except cv2.error:  # which is how it says that no warp brings them together
+    except cv2.error:  # this is how OpenCV says that no warp brings them together
         return MOST_CHANGE
     return min(1 - correlation, MOST_CHANGE)
 

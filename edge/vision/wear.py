@@ -36,14 +36,14 @@ class WearKind(IntEnum):
 
 
 class Layer(NamedTuple):
-    side: int  # of a filter
+    side: int  # the side of a filter
     stride: int
     filters: int
 
 
 LAYERS = (Layer(4, 2, 16), Layer(3, 2, 32), Layer(3, 2, 48), Layer(3, 1, 64))
 MAP_SIDE = 48
-VIEW_SIDE = 44  # The convolutions view the middle of the maps, and in training any part of them.
+VIEW_SIDE = 44  # the convolutions view the middle of the maps, and in training any part of them
 
 
 def wear_chip(face: Face) -> Array:

@@ -5,7 +5,7 @@ from enum import IntEnum
 
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
-MAX_CONNECTIONS = 64  # that an address keeps while any of them is waiting for its client
+MAX_CONNECTIONS = 64  # an address keeps this many while any of them is waiting for its client
 
 
 class _Waiting(IntEnum):
@@ -42,7 +42,7 @@ class YieldingProtocol(H11Protocol):
 
     @property
     def _waiting(self) -> _Waiting | None:
-        """None while it is the server's turn."""
+        """Gives None while it is the server's turn."""
         if self.transport.is_closing():  # TLS waits half a minute for the client to close too
             return _Waiting.TO_CLOSE
         if self.transport.get_write_buffer_size():

@@ -12,8 +12,8 @@ from edge.door.kiosk import Kiosk
 class Host:
     state: Path
     config: Config
-    bundle: Bundle | None = None  # in place of the installed one
-    kiosk: Kiosk | None = None  # none under `facelatch serve`
+    bundle: Bundle | None = None  # it takes the place of the installed one
+    kiosk: Kiosk | None = None  # there is none under `facelatch serve`
     listener_faults: list[str] = field(default_factory=list)
 
     @property

@@ -27,7 +27,7 @@ from edge.web.kiosk.screen import LiveScreen
 from edge.web.listening import LOOPBACK, check_certificate, open_port
 from edge.web.pages import static_files
 
-_SPARE_CONNECTIONS = 16  # beyond these, while none is waiting for its client, the answer is 503
+_SPARE_CONNECTIONS = 16  # beyond these, while no connection is waiting for its client, the answer is 503
 
 
 class Server:

@@ -26,9 +26,9 @@ from edge.errors import DeviceError, FacelatchError
 from edge.site.site import Site
 from edge.web.kiosk.prompts import read_language
 
-_READER_SECONDS = 5
-_PANEL_SECONDS = 30
-_GPIO_SECONDS = 1  # to connect; a panel is slow to retry a lost reader
+_READER_SECONDS = 5  # a reader gets this long to connect
+_PANEL_SECONDS = 30  # a panel is slow to retry a lost reader
+_GPIO_SECONDS = 1
 _SWAPS = Path("/proc/swaps")
 _CONTROLLERS = Path("/sys/fs/cgroup/cgroup.controllers")
 
@@ -101,7 +101,7 @@ def check_osdp(config: Config, state: Path) -> str:
     else:
         with closing(open_osdp_reader(settings, state, Inbox(time.monotonic), config.claims.roster_notation)) as reader:
             _await_connection(reader, _READER_SECONDS)
-            time.sleep(0.5)  # for its status
+            time.sleep(0.5)  # the reader needs that long to give its status
             alarm = reader.alarm
     if alarm:
         raise Failure(alarm, "close the reader's case, and see that it sits on its mount")

@@ -59,7 +59,8 @@ def check_mqtt(config: Config, state: Path) -> str:
     answers = []
     client.on_connect = lambda _client, _data, _flags, reason, _properties: answers.append(reason)
     try:
-        client.connect(settings.host, settings.port_in_use, keepalive=_MQTT_SECONDS)  # which bounds TLS's handshake too
+        # Keepalive bounds TLS's handshake too.
+        client.connect(settings.host, settings.port_in_use, keepalive=_MQTT_SECONDS)
     except OSError as error:
         raise Failure(*mqtt_troubles.unreachable(settings, error)) from error
     for _ in range(2 * _MQTT_SECONDS):

@@ -17,7 +17,7 @@ _START_SECONDS = 12
 
 
 def running_door(state: Path) -> Condition | None:
-    """None if no door runs, so that its devices can be tried. One that is starting is waited for."""
+    """Gives None if no door runs, so that its devices can be tried. One that is starting is waited for."""
     with suppress(DeviceError):
         with suppress(FileNotFoundError), only_kiosk(state):
             pass
@@ -50,7 +50,7 @@ def check_display(config: Config, state: Path) -> str:
 
 
 def _check_unit(name: str, state: Path) -> str | None:
-    """None unless it is enabled, and `state` is the installed folder."""
+    """Gives None unless it is enabled, and `state` is the installed folder."""
     if not _SYSTEMD.exists() or (installed := load_config(None).state) is None:
         return None
     if Path(installed).resolve() != state.resolve():

@@ -17,7 +17,7 @@ from edge.site.site import Site
 
 _LOOK_SECONDS = 2
 _RETRY_SECONDS = 60
-_SETTLING_SECONDS = 200  # after a start, in which doors are heard again and a missed backup is made
+_SETTLING_SECONDS = 200  # for this long after a start, doors are heard again and a missed backup is made
 _BATCH = 1000  # entries; a note of how far it has read waits for as many, since an SD card wears
 
 
@@ -28,7 +28,7 @@ class Alerter:
         self._clock = clock
         self._started = clock()
         self._read_up_to = 0
-        self._failed_at: dict[int, float] = {}  # by target
+        self._failed_at: dict[int, float] = {}  # the keys are the targets' numbers
 
     def step(self) -> None:
         """Of two processes on one state folder, only one at a time takes a step."""
@@ -58,7 +58,7 @@ class Alerter:
         self._read_up_to = read_up_to
 
     def _deliver(self, target: Target) -> None:
-        """In their order. A kill just after one has gone sends it twice, and never loses it."""
+        """Sends the alerts in their order. A kill just after one has gone sends it twice, and never loses it."""
         for alert in target.waiting:
             has_gone = False
             with suppress(FacelatchError):  # Apprise has been removed

@@ -15,12 +15,12 @@ _NAME = "alerts"
 class Alert(Struct, frozen=True):
     text: str
     time: float
-    is_end: bool = False  # of a fault
+    is_end: bool = False  # it tells that a fault has ended
     person: str | None = None  # their id: the name is looked up as it is sent, so that an erasure reaches it
 
 
 class Target(Struct):
-    number: int  # which no other has had
+    number: int  # no other target has had it
     url: str
     service: str  # all of it that is ever shown
     with_names: bool
@@ -32,7 +32,8 @@ class Book(Struct):
     targets: list[Target] = field(default_factory=list)
     last_number: int = 0
     read_up_to: int = 0  # the last entry of the log that has been looked at
-    faults: dict[str, float] = field(default_factory=dict)  # that have been told and have not ended, with their times
+    # The faults that have been told and have not ended, with their times.
+    faults: dict[str, float] = field(default_factory=dict)
 
 
 def book_of(store: Store) -> Book:

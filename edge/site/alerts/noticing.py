@@ -14,8 +14,8 @@ from edge.store.log_filter import Filter
 from edge.vision.backdrop import Surround
 
 _STALE_BACKUP = 2 * DAY
-_QUIET_SECONDS = 600  # after a picture or a lockout at a door, in which another there is not told
-_MOST_WAITING = 1000  # for one target; past that the oldest go
+_QUIET_SECONDS = 600  # for this long after a picture or a lockout at a door, another there is not told
+_MOST_WAITING = 1000  # past this many for one target, the oldest go
 
 
 class _Fault(NamedTuple):

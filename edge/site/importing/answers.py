@@ -61,7 +61,7 @@ class Answers:
         self._recalls = True
         self._given: dict[str, str] = {}
         self._texts: dict[str, str] = {}
-        self.new: dict[str, str] = {}  # to be remembered, by the mark of the question
+        self.new: dict[str, str] = {}  # the answers to be remembered, by the mark of the question
         for text in given:
             subject, _, meaning = text.rpartition("=")
             if not subject.strip():
@@ -71,7 +71,7 @@ class Answers:
             self._texts[_key(subject)] = text
 
     def stop_recalling(self) -> None:
-        """For a file to which answers about other lists do not apply."""
+        """It is for a file to which answers about other lists do not apply."""
         self._recalls = False
 
     def find(self, subject: str, column: str = "") -> Answer | None:

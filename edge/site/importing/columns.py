@@ -43,7 +43,7 @@ _SUGGESTS = {
     "badge": ("badge", "card", "fob", "rfid"),
     "consent": ("consent",),
 }
-_LIKENESS = 0.75  # by difflib's measure: two letters exchanged in four
+_LIKENESS = 0.75  # difflib gives this for two letters exchanged in four
 
 _CONTACT_HEADING = re.compile(
     r"(home|work|mobile|cell|postal|street)?(e?mail|(tele)?phone|tel|mobile|address|street|city|town|post(al)?|zip)"

@@ -33,7 +33,7 @@ class DraftFaces:
         self._folder = folder
         self._rows = rows
         self._report = report
-        self._names: dict[str, str] = {}  # of those whom this file enrols, by id
+        self._names: dict[str, str] = {}  # the names of those whom this file enrols, by id
 
     def enroll(self, row: Row, person: Person) -> Person:
         """The person with the row's face. Photos that were imported before are not looked at again."""
@@ -51,7 +51,7 @@ class DraftFaces:
         enrolled = self._examined(row, person, paths)
         self._gallery.enroll(person.id, enrolled)
         self._names[person.id] = f"{person.name}, row {row.number}"
-        if not self._report.faults:  # after one, nothing will be applied
+        if not self._report.faults:  # after a fault, nothing will be applied
             self._draft.faces.enroll(person.id, enrolled)
         return replace(with_face(person, new_id()), photos_digest=digest)
 
@@ -115,7 +115,7 @@ def _located(folder: Path, cell: str) -> Path:
 
 
 def _digest(paths: list[Path]) -> str:
-    """Of the files' content, whatever their names and their order."""
+    """Gives the hash of the files' content, whatever their names and their order."""
     digests = []
     for path in paths:
         if path.stat().st_size > MAX_STREAM_BYTES:

@@ -17,7 +17,7 @@ from edge.store.person_table import PersonTable
 
 
 def identify(rows: list[Row], people: PersonTable, erased: Erasures, memory: Memory, report: Report) -> list[Row]:
-    """By id, or else by name. Returns the rows that are clearly about one person each."""
+    """Finds each row's person by id, or else by name. Returns the rows that are clearly about one person each."""
     for row in rows:
         if row.external_id:
             row.person = people.with_external_id(row.external_id)
@@ -43,7 +43,7 @@ def identify(rows: list[Row], people: PersonTable, erased: Erasures, memory: Mem
                 raise DataError(f"the record of {row.person.name!r} is damaged: restore a backup, or erase them")
         except FacelatchError as error:
             report.fault(row.number, str(error))
-            read_cells(row, {}, report)  # for the faults in its other cells
+            read_cells(row, {}, report)  # its other cells may have faults too
         else:
             if row.person is None and erased.include(row.name, row.external_id):
                 report.note(
@@ -59,7 +59,7 @@ def _keeps_name(row: Row) -> bool:
 
 
 def _named(row: Row, people: PersonTable, found_by_id: dict[str, Row], memory: Memory, report: Report) -> Person | None:
-    """Of a row whose id, if it has one, is nobody's."""
+    """Finds the person of a row whose id, if it has one, is nobody's."""
     found = [each for each in people.named(row.name) if each.id not in found_by_id]
     candidates = [each for each in found if not (row.external_id and each.external_id)]
     if len(candidates) > 1:

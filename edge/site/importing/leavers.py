@@ -13,7 +13,7 @@ from edge.site.importing.report import Report
 from edge.site.importing.rows import Row
 from edge.site.importing.wanted import Wanted
 
-_NAMED = 10  # of those who are left alone
+_NAMED = 10  # a note names at most this many of those who are left alone
 
 
 class Leaver(NamedTuple):
@@ -29,7 +29,7 @@ def leavers_among(
     force: bool,
     report: Report,
 ) -> list[Leaver]:
-    """Those for whom anything changes. More than half of the members go only with `force`."""
+    """Gives the leavers for whom anything changes. More than half of the members go only with `force`."""
     in_file = {row.person.id for row in rows if row.person}
     all_have_ids = all(row.external_id for row in rows)
 

@@ -33,7 +33,7 @@ def map_headings(cells: Mapping[str, Sequence[str]], answers: Answers, report: R
         if found[heading] is None:
             found[heading] = _by_itself(heading, cells[heading], found.values(), report)
     taken = list(_columns(found).values())
-    if "name" in taken and ("first_name" in taken) != ("last_name" in taken):  # then the name may be the other half
+    if "name" in taken and ("first_name" in taken) != ("last_name" in taken):  # the name may then be the other half
         for heading, answer in found.items():
             if answer in (Answer("first_name", Source.UNDERSTOOD), Answer("last_name", Source.UNDERSTOOD)):
                 found[heading] = None

@@ -23,7 +23,7 @@ class Memory:
         self._is_our_own = is_our_own
         self._stored = table.everyone()
         self._by_row = {each.marks.get(self._name(_ROW)): person for person, each in self._stored.items()}
-        self.new: dict[str, Imported] = {}  # to be written, by the person's id
+        self.new: dict[str, Imported] = {}  # the records to be written, by the person's id
 
     def is_member(self, person: Person) -> bool | None:
         return self._of(person.id).is_member
@@ -33,7 +33,7 @@ class Memory:
         return self._by_row.get(self._row_mark(row))
 
     def marks_of(self, row: Row, values: Mapping[str, Any]) -> dict[str, str]:
-        """By the field of `Changes`. They are of what the cells mean, however the file spells it."""
+        """Gives a mark for each field of `Changes`. They are of what the cells mean, however the file spells it."""
         marks = {field: self._mark(field, value) for field, value in values.items()}
         if "disabled" in marks:  # a plain no says more than an active status
             marks["disabled"] = self._mark("disabled", row.cells["disabled"])
@@ -43,14 +43,14 @@ class Memory:
         return self._of(person).marks.get(self._name(field)) == mark
 
     def differs(self, field: str, one: object, other: object) -> bool:
-        """In more than their spelling."""
+        """Whether two values differ in more than their spelling."""
         return self._mark(field, one) != self._mark(field, other)
 
     def listed_before(self, person: str, badge: str) -> bool:
         return self._mark("badges", [badge]) in self._of(person).marks.get(self._name("badges"), "").split()
 
     def was_disabled_by_a_list(self, person: Person) -> bool:
-        """And no administrator has decided on it since."""
+        """Whether an import disabled them, and no administrator has decided on it since."""
         return self._of(person.id).marks.get(_DISABLING) == _latest_decision(person)
 
     def note_row(self, row: Row, person: Person, marks: Mapping[str, str]) -> None:
@@ -69,7 +69,7 @@ class Memory:
         self.new[person.id] = Imported(bool(self.is_member(person)), {})
 
     def note_disabling(self, stored: Person) -> None:
-        """Of the record as it has been written."""
+        """Notes the mark of the record as it has been written."""
         before = self.new.get(stored.id) or self._of(stored.id)
         self.new[stored.id] = before._replace(marks=before.marks | {_DISABLING: _latest_decision(stored)})
 

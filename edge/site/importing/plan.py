@@ -40,7 +40,7 @@ _MISSING = Difference(Event.DISABLED, "missing from the imported list")
 
 class Change(NamedTuple):
     row: int | None  # None for somebody who is missing from the file
-    before: Person  # of somebody new, only an id and a name
+    before: Person  # somebody new has only an id and a name
     after: Person
     differences: list[Difference]
 
@@ -57,7 +57,7 @@ class Plan:
     changes: list[Change]
     faults: list[Remark]
     notes: list[Remark]
-    questions: list[Question]  # about every heading, and every value that is not understood by itself
+    questions: list[Question]  # there is one about every heading, and every value that is not understood by itself
     rows: int
     _site: Site
     _draft: Draft
@@ -87,7 +87,10 @@ class Plan:
         return f"{summary}, {missing} missing and disabled" if missing else summary
 
     def apply(self) -> None:
-        """In one transaction, which only writes. A StaleError if the site has changed since the plan was made."""
+        """Applies the plan in one transaction, which only writes.
+
+        A StaleError if the site has changed since the plan was made.
+        """
         if not self.is_sound:
             raise DataError(f"nothing was imported: {(self.unanswered or self.faults)[0]}")
         if not self.writes_anything:
@@ -182,7 +185,10 @@ class _Tried:
 def _try_rules(
     roster: Roster, draft: Store, wanted: list[Wanted], leavers: list[Leaver], report: Report
 ) -> list[_Tried]:
-    """By the roster's own rules. All give up what they lose first, so that two rows can swap a badge or a name."""
+    """Tries the rows by the roster's own rules.
+
+    All give up what they lose first, so that two rows can swap a badge or a name.
+    """
     for leaver in leavers:
         draft.people.put(leaver.after)
     for row, changes, _ in wanted:

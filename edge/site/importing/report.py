@@ -22,7 +22,7 @@ class Remark(NamedTuple):
 class Report:
     faults: list[Remark] = field(default_factory=list)  # each of them stops the import
     notes: list[Remark] = field(default_factory=list)
-    questions: list[Question] = field(default_factory=list)  # with their answers, where they have one
+    questions: list[Question] = field(default_factory=list)  # the questions, with their answers, where they have one
 
     @property
     def unanswered(self) -> list[Question]:

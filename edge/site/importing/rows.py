@@ -24,7 +24,8 @@ MAX_ROWS = 50_000
 MAX_COLUMNS = 200
 
 _DATES = ("from", "until", "badge_only_until")
-_LIMITS = ("schedule", "from", "until", "doors", *STATES)  # without its cell, a row would give more access
+# Without its cell for one of these, a row would give more access.
+_LIMITS = ("schedule", "from", "until", "doors", *STATES)
 
 
 @dataclass
@@ -32,7 +33,7 @@ class Row:
     """A status is under `disabled`: yes; no, if that very column says so; active, if another does; or empty."""
 
     number: int
-    cells: dict[str, str]  # of each known column that the file has
+    cells: dict[str, str]  # the cell of each known column that the file has
     person: Person | None = None  # as they are now; None for somebody new
 
     @property
@@ -49,13 +50,13 @@ class Row:
 
 
 class Sheet(NamedTuple):
-    rows: list[Row]  # none while a question is open
+    rows: list[Row]  # there are none while a question is open
     is_our_own: bool
 
 
 class _Column(NamedTuple):
     heading: str
-    key: str  # of its cell in a row of the table
+    key: str  # the key of its cell in a row of the table
     column: str
     respelt: Mapping[str, str]  # the cells that are read as another text
 
@@ -149,14 +150,14 @@ def _row(line: table.Row, columns: Sequence[_Column], report: Report) -> Row:
 
 
 def _whole_name(name: str | None, first: str | None, last: str | None) -> str:
-    """None stands for a column that the file does not have."""
+    """A part that is None stands for a column that the file does not have."""
     if name and first is not None and last is not None:
         return name
     return " ".join(filter(None, (first, name, last)))
 
 
 def _together(column: str, several: Sequence[str]) -> str:
-    """All the badges, the latest start, or the earliest end."""
+    """Gives all the badges, the latest start, or the earliest end."""
     if column == "badge":
         return "; ".join(filter(None, several))
     read, strictest = (day_start, max) if column == "from" else (day_end, min)

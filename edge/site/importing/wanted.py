@@ -22,7 +22,7 @@ from edge.site.importing.report import Report
 from edge.site.importing.rows import Row
 from edge.site.listing import Listed
 
-Values = dict[str, Any]  # by the field of `Changes`
+Values = dict[str, Any]  # the keys are the fields of `Changes`
 
 # Each column's field of `Changes`, and how its cell is read.
 _FIELDS: dict[str, tuple[str, Callable[[str], object]]] = {
@@ -47,7 +47,7 @@ _RULES = ("badges", "schedule", "doors", "since", "until", "disabled")  # a note
 class Wanted(NamedTuple):
     row: Row
     changes: Changes
-    marks: dict[str, str]  # by which the next import knows this row
+    marks: dict[str, str]  # the next import knows this row by these
 
 
 def wanted_by(
@@ -75,7 +75,7 @@ def wanted_by(
 
 
 def read_cells(row: Row, exported: Mapping[str, str], report: Report) -> Values:
-    """Without those that are faulty. What the person's own export has is no fault, however it looks."""
+    """Leaves out the cells that are faulty. What the person's own export has is no fault, however it looks."""
     values = {}
     for column, cell in row.cells.items():
         if column in _FIELDS:
@@ -137,7 +137,7 @@ def _without_overruling(changes: Changes, person: Person, row: Row, memory: Memo
 
 
 def _only_less(changes: Changes, person: Person, row: Row, report: Report) -> Changes:
-    """Of another door's record, what gives the person no more access than they have."""
+    """Keeps, of another door's record, what gives the person no more access than they have."""
     since = changes.since
     until = changes.until
     less = Changes(

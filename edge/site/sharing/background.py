@@ -63,7 +63,10 @@ def _exchange(
 
 
 def note_problem(site: Site, problem: str | None) -> bool:
-    """For the pages and the commands, which may run in other processes. Returns whether it is a new one."""
+    """Stores the problem for the pages and the commands, which may run in other processes.
+
+    Returns whether it is a new one.
+    """
     if need_membership(site.store).problem == problem:
         return False
     with changing(site.store, need_membership) as place:

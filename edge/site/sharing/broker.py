@@ -21,8 +21,8 @@ from edge.site.sharing.server_address import Server
 T = TypeVar("T")
 
 _CONNECT_SECONDS = 5
-_ANSWER_SECONDS = 30  # in which a megabyte crosses a slow link
-_KEPT_SECONDS = 7 * 86_400  # of a report; the owner asks again for what it has missed
+_ANSWER_SECONDS = 30  # a megabyte crosses a slow link in this time
+_KEPT_SECONDS = 7 * 86_400  # the server keeps a report this long; the owner asks again for what it has missed
 _AT_ONCE = 16  # requests
 _BATCH_SECONDS = 0.5
 _LARGEST_BATCH = 100
@@ -36,7 +36,7 @@ class Value(NamedTuple):
 class Reported(NamedTuple):
     door: str
     content: bytes
-    time: float  # of its arrival, by the server's clock
+    time: float  # the time of its arrival, by the server's clock
 
 
 class Broker:
@@ -72,7 +72,10 @@ class Broker:
             await self.begin_afresh()
 
     async def begin_afresh(self) -> None:
-        """With no values and no reports. The bucket is made as a stream, since the library's own forbids erasing."""
+        """Starts the site again with no values and no reports.
+
+        The bucket is made as a stream, since the library's own forbids erasing.
+        """
         for stream in (self._values, self._stream):
             with suppress(NotFoundError):
                 await self._js.delete_stream(stream)
@@ -101,7 +104,10 @@ class Broker:
         return [each.removeprefix(f"$KV.{self._bucket}.") for each in subjects or ()]
 
     async def swap_many(self, values: Mapping[str, Value]) -> list[int | None]:
-        """Each only in the place of that revision. Returns the new ones, with None where somebody else came first."""
+        """Writes each value only in the place of that revision.
+
+        Returns the new ones, with None where somebody else came first.
+        """
         return await _together(self._swap(key, value) for key, value in values.items())
 
     async def _swap(self, key: str, value: Value) -> int | None:
@@ -161,7 +167,7 @@ class Broker:
         return await self._call(f"{self._to_door}.{door}", f"{self._replies}.{secrets.token_hex(8)}", sealed, seconds)
 
     async def _call(self, subject: str, reply_to: str, sealed: bytes, seconds: float) -> bytes | None:
-        """None without an answer. Where nobody listens, the server says so at once, with an empty message."""
+        """Gives None without an answer. Where nobody listens, the server says so at once, with an empty message."""
         replies = await self._client.subscribe(reply_to)
         await self._client.publish(subject, sealed, reply_to)
         with suppress(nats.errors.TimeoutError):
@@ -197,7 +203,7 @@ class Broker:
 
 
 def paced(items: Sequence[T]) -> Iterator[Sequence[T]]:
-    """In batches that each take the caller about half a second, however slow the link is. News need wait no longer."""
+    """Gives batches that each take the caller about half a second on any link. News need wait no longer."""
     start = 0
     size = 2
     while batch := items[start : start + size]:

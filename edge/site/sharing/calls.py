@@ -27,7 +27,7 @@ from edge.vision.region import Region
 _MOST_PHOTOS = 10
 _JPEG_QUALITY = 95
 _SIGNATURE_BYTES = 64
-_Place = Annotated[float, Meta(ge=-1000, le=2000)]  # in a region, in pixels
+_Place = Annotated[float, Meta(ge=-1000, le=2000)]  # a coordinate in a region, in pixels
 
 
 class Photo(Struct, frozen=True):
@@ -57,7 +57,7 @@ class Enrol(Struct, frozen=True, tag=True):
     code: Annotated[str, Meta(max_length=200)]
     photos: Photos = ()
     consent_text: Annotated[str, Meta(max_length=2 * MAX_CONSENT_TEXT)] = ""
-    is_sure: bool = False  # that the face was live
+    is_sure: bool = False  # the door is sure that the face was live
     pin: str | None = None
 
 
@@ -77,7 +77,7 @@ class Sitting(Struct, frozen=True, tag=True):
     id: str
     taken: int | None = None  # None until the door has begun
     hint: Hint | None = None
-    photos: Photos = ()  # once they are all there
+    photos: Photos = ()  # they are sent once they are all there
     problem: Annotated[str, Meta(max_length=1000)] | None = None
 
 
@@ -91,7 +91,7 @@ class Unlock(Struct, frozen=True, tag=True):
 
 class Unlocking(Struct, frozen=True, tag=True):
     id: str
-    challenge: str | None = None  # which works once, and for a few seconds
+    challenge: str | None = None  # it works once, and for a few seconds
     answer: UnlockAnswer | None = None
 
 

@@ -19,12 +19,12 @@ from edge.site.sharing.server_address import Server
 from edge.site.site import Site
 
 HEARTBEAT_SECONDS = 60
-_LOOK_SECONDS = 0.2  # between looks at the store, which other processes write too
-_BREATH_SECONDS = 0.06  # in which one of them can have its turn
+_LOOK_SECONDS = 0.2  # the time between looks at the store, which other processes write too
+_BREATH_SECONDS = 0.06  # another process can have its turn in this time
 
 
 def check_server(server: Server, site: str | None = None) -> None:
-    """That it can be used, and holds the site, if one is given."""
+    """Checks that the server can be used, and holds the site, if one is given."""
 
     async def check() -> None:
         async with connect(server, site or "") as broker:

@@ -19,12 +19,12 @@ from edge.site.sharing.reports import HandBack
 from edge.site.site import Site
 from edge.store.keys import Keys
 
-_MOST_REFUSALS = 50  # that are remembered, so that each is logged once
+_MOST_REFUSALS = 50  # this many are remembered, so that each is logged once
 _HAND_BACK_SECONDS = 60
 _HAND_BACK_BYTES = 2**18
-_TURN_SECONDS = 10  # after which the door reports again, however much is still to come
+_TURN_SECONDS = 10  # the door reports again after this long, however much is still to come
 _CLOCKS_AGREE = 300  # seconds
-_CONFIRM_SECONDS = 300  # between notes that the roster is the latest: an SD card wears
+_CONFIRM_SECONDS = 300  # the time between notes that the roster is the latest: an SD card wears
 
 
 class Follower:
@@ -37,7 +37,7 @@ class Follower:
         self._reporter = Reporter(site, broker, faults)
         self._has_new_head = False
         self._changes = 0  # records, since the last head that was taken in whole
-        self._handed_back: tuple[int, float] = 0, -math.inf  # in answer to which version, and when
+        self._handed_back: tuple[int, float] = 0, -math.inf  # the version that was answered, and when
         self.is_busy = False  # the last exchange has left work for the next
 
     async def start(self, wake: Callable[[], None]) -> None:
@@ -53,7 +53,10 @@ class Follower:
         return self._reporter.has_news()
 
     async def exchange(self, *, thorough: bool) -> None:
-        """Only a `thorough` one looks at the head, or reports, without cause. Any long work gives way to a new head."""
+        """Only a `thorough` exchange looks at the head, or reports, without cause.
+
+        Any long work gives way to a new head.
+        """
         end = time.monotonic() + _TURN_SECONDS
 
         def has_time() -> bool:
@@ -64,7 +67,7 @@ class Follower:
             await self._take_head()
             has_work = True
         is_done = not has_work or await self._take_records(has_time)
-        if is_done and has_work and self._reporter.missing:  # which may just have been replaced
+        if is_done and has_work and self._reporter.missing:  # a missing record may just have been replaced
             is_done = not await self._take_head()
         if not self._has_new_head and (thorough or self.has_news()):
             is_done &= await self._reporter.report(has_time)
@@ -170,7 +173,7 @@ class Follower:
         return True
 
     async def _fetch(self, tickets: Mapping[str, bytes], has_time: Callable[[], bool]) -> bool:
-        """Those that the door lacks, in their order. Each batch is kept as it comes."""
+        """Fetches the records that the door lacks, in their order. Each batch is kept as it comes."""
         held = self._store.shared.addresses()
         lacking = [address for address in tickets if address not in held]
         for addresses in paced(lacking):

@@ -55,7 +55,7 @@ def set_server(site: Site, server: Server) -> None:
 
 
 def set_refuse_after(site: Site, hours: float | None) -> None:
-    """For how long a door that is cut off goes by its roster. None is for ever."""
+    """Sets for how long a door that is cut off goes by its roster. None is for ever."""
     store = site.store
     if hours is not None and not 1 <= hours <= _MOST_HOURS:
         raise FacelatchError(f"give from 1 to {_MOST_HOURS:,} hours, or never")

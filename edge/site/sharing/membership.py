@@ -21,7 +21,7 @@ _REMEMBERED = 64  # runs, chains or connections of one door
 
 
 class KnownDoor(Struct):
-    """As the owner knows it."""
+    """A door as the owner knows it."""
 
     id: str
     name: str
@@ -29,16 +29,16 @@ class KnownDoor(Struct):
     # What it has been told
     knows: dict[str, int] = field(default_factory=dict)  # as in a head
     resend: Resend | None = None
-    run: str = ""  # of its latest head
+    run: str = ""  # the run of its latest head
     version: int = 0
     told: bytes = field(default=b"", name="basis")  # the hash of what that head says; empty when another is due
-    head_hash: bytes = b""  # of that head as it was sent
+    head_hash: bytes = b""  # the hash of that head as it was sent
     # What it has reported
-    chain: str = ""  # of the first machine that was heard with its invitation
-    second_heard: float | None = None  # when another last was
+    chain: str = ""  # the chain of the first machine that was heard with its invitation
+    second_heard: float | None = None  # when another machine was last heard with it
     taken: int = 0  # the version that it has taken in whole, if that is of its latest head's run
-    received: dict[str, int] = field(default_factory=dict)  # of each of its chains, the last entry
-    reports: dict[str, int] = field(default_factory=dict)  # of each of its connections, the last number
+    received: dict[str, int] = field(default_factory=dict)  # the last entry of each of its chains
+    reports: dict[str, int] = field(default_factory=dict)  # the last number of each of its connections
     heard: float | None = None
     faults: tuple[str, ...] = ()
     release: str = ""
@@ -61,7 +61,7 @@ class Ownership(Struct, tag=True):
     site: str
     name: str
     server: Server
-    secret: bytes  # from which all keys follow, so that a backup has those of doors that were invited after it
+    secret: bytes  # all keys follow from it, so that a backup has those of doors that were invited after it
     run: str = field(default="", name="era")
     version: int = 0
     doors: dict[str, KnownDoor] = field(default_factory=dict)
@@ -71,9 +71,9 @@ class Ownership(Struct, tag=True):
     bundle: str = ""  # the last of which the server has had every part and template
     has_strays: bool = False  # the server may hold records that no head names
     place: Place | None = None
-    zone: str | None = None  # of this machine, when it was last looked at
-    others: list[Place] = field(default_factory=list)  # that have owned the site
-    rivals: list[Place] = field(default_factory=list)  # those of them that have gone on beside this one
+    zone: str | None = None  # the time zone of this machine, when it was last looked at
+    others: list[Place] = field(default_factory=list)  # the machines that have owned the site
+    rivals: list[Place] = field(default_factory=list)  # those of the others that have gone on beside this one
     settlement: Settlement = field(default_factory=Settlement)
     problem: str | None = None  # why the last exchange failed
 
@@ -84,7 +84,10 @@ class Ownership(Struct, tag=True):
             door.note_known(self.run, door.version)
 
     def begin_afresh(self) -> None:
-        """After a restore or a move. Until it has exchanged, it does not claim that any door has the latest change."""
+        """It is called after a restore or a move.
+
+        Until it has exchanged, it does not claim that any door has the latest change.
+        """
         self.others += [self.place] if self.place else []
         self.place = None
         self.rivals = []
@@ -111,7 +114,7 @@ class Ownership(Struct, tag=True):
 
     @property
     def opener(self) -> X25519PrivateKey:
-        """Of what doors encrypt for the owner alone."""
+        """The key that opens what doors encrypt for the owner alone."""
         return X25519PrivateKey.from_private_bytes(hmac.digest(self.secret, b"opener", "sha256"))
 
     def key_of(self, door: str) -> Keys:
@@ -140,7 +143,7 @@ class Following(Struct, tag=True):
     first: int  # the entries up to this one are not of this chain
     sent: int
     resent: str = ""
-    run: str = field(default="", name="era")  # of the last head that was taken in whole
+    run: str = field(default="", name="era")  # the run of the last head that was taken in whole
     version: int = 0
     refused: list[bytes] = field(default_factory=list)  # hashes of what has been logged as refused
     removed: bool = False

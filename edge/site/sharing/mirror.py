@@ -17,7 +17,10 @@ from edge.store.state import Store
 
 
 def write_records(site: Site, plains: dict[str, bytes]) -> None:
-    """By address. One that is not understood bars whom it is about, and is kept for a later release."""
+    """Writes the records, which are given by address.
+
+    One that is not understood bars whom it is about, and is kept for a later release.
+    """
     store = site.store
     with store.guard.mirroring():
         for address, plain in plains.items():

@@ -17,7 +17,7 @@ from edge.store.keys import Keys
 from edge.store.person_table import new_id
 
 Sittings = Callable[[Sit], Sitting]
-"""Of the running door."""
+"""Asks the running door for photos."""
 
 _QUESTION_SECONDS = 4
 _PHOTOS_SECONDS = 20
@@ -26,7 +26,7 @@ _CHALLENGE_SECONDS = 5
 
 
 def ask_the_office(site: Site, call: Enrol) -> Answer:
-    """Which is this machine, unless it follows another."""
+    """The office is this machine, unless it follows another."""
     if not isinstance(place := membership_of(site.store), Following):
         return _answer(site, call, site.store.guard.own_name)
     if not (key := _key_for_calls(site)):
@@ -96,12 +96,12 @@ def _ask_a_door(site: Site, name: str, call: Sit | Unlock) -> calls.FromDoor | N
 
 
 class AnswersToTheOwner:
-    """Of a follower, for one connection."""
+    """The answers of a follower, for one connection."""
 
     def __init__(self, site: Site, sittings: Sittings | None) -> None:
         self._site = site
         self._sittings = sittings
-        self._challenge: tuple[str, float] | None = None  # and when it was given
+        self._challenge: tuple[str, float] | None = None  # the challenge, and when it was given
 
     def __call__(self, sealed: bytes) -> bytes | None:
         place = following_of(self._site.store)
@@ -139,7 +139,7 @@ def _key_for_calls(site: Site) -> bytes | None:
 
 
 def _call(place: Membership, door_id: str, sealed: bytes, seconds: float) -> bytes | None:
-    """On a connection of its own, so that no exchange holds it up."""
+    """The call goes on a connection of its own, so that no exchange holds it up."""
     from edge.site.sharing.broker import connect  # nats-py is in an extra
 
     async def call() -> bytes | None:

@@ -14,7 +14,7 @@ from edge.store.audit import DAY
 from edge.store.state import Store
 
 _SILENT_SECONDS = 180  # three heartbeats
-_HOUR = 3600  # after which an old roster is a fault
+_HOUR = 3600  # a roster that is this old is a fault
 _CONFIRMED_SECONDS = 300 + _SILENT_SECONDS  # a door notes only that often that it has reached the server
 
 
@@ -23,8 +23,8 @@ class DoorStanding(NamedTuple):
     heard: float | None
     is_online: bool
     has_latest: bool  # every change so far, erasures included
-    faults: tuple[str, ...]  # and alarms
-    release: str | None  # unless it has not said
+    faults: tuple[str, ...]  # they include the alarms
+    release: str | None  # it is None if the door has not said
     mode: str  # as it last reported
     locked_out: tuple[str, ...] = ()  # people's ids
 
@@ -40,12 +40,12 @@ class DoorStanding(NamedTuple):
 
 
 class Standing(NamedTuple):
-    name: str  # of this machine
-    owner: str | None  # unless it is this one
+    name: str  # the name of this machine
+    owner: str | None  # it is None at the owner itself
     server: str
     faults: list[str]
     doors: list[DoorStanding]  # the others, which only the owner knows
-    itself: DoorStanding | None = None  # at a follower
+    itself: DoorStanding | None = None  # only a follower has this
 
     @property
     def troubles(self) -> list[str]:

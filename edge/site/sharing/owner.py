@@ -16,7 +16,7 @@ from edge.site.sharing.records import Head
 from edge.site.sharing.reports import HandBack, Report, unseal_message
 from edge.site.site import Site
 
-_HEARING_SECONDS = 1  # after which a change is published, however many reports wait
+_HEARING_SECONDS = 1  # a change is published after this long, however many reports wait
 
 
 class Owner:
@@ -25,9 +25,9 @@ class Owner:
         self._store = site.store
         self._broker = broker
         self._publisher = Publisher(site, broker)
-        self._handed_back: dict[str, dict[bytes, bytes]] = {}  # by door and ticket
+        self._handed_back: dict[str, dict[bytes, bytes]] = {}  # the keys are a door and then a ticket
         self._refused: set[str] = set()  # the names of the doors that a report only claimed to be from
-        self._has_doubts = False  # about the server's heads
+        self._has_doubts = False  # the server's heads are in doubt
         self._is_new = True
         self.is_busy = False  # the last exchange has left work for the next
 
@@ -39,7 +39,7 @@ class Owner:
         return ownership_of(self._store).published != self._store.guard.mark
 
     async def exchange(self, *, thorough: bool) -> None:
-        """Only a `thorough` one looks at the server's heads without cause. The first must be."""
+        """Only a `thorough` exchange looks at the server's heads without cause. The first must be."""
         had_news = self.has_news()
         if thorough:
             note_place(self._site)
@@ -90,7 +90,7 @@ class Owner:
         if message.head is not None:
             del self._handed_back[door.id]
             if head := self._opened(door.id, message.head):
-                await self._check_server()  # whose heads may say more
+                await self._check_server()  # the server's heads may say more
                 knows = ownership_of(self._store).doors[door.id].knows
                 is_all = message.refused and knows.get(message.refused[0], 0) >= message.refused[1]
                 await self._adopt(
@@ -119,7 +119,7 @@ class Owner:
             self._log_refusal(f"the server's roster for {door.name} was {'an old one' if head else 'altered'}")
         with changing(self._store, ownership_of) as ours:
             ours.readers[door.id].told = b""
-            if is_own:  # which lists all that the server is known to have
+            if is_own:  # our own head lists all that the server is known to have
                 listed = head.roster() | head.bundle_parts() if head else {}
                 self._store.shared.outdate(self._store.shared.addresses().keys() - listed.keys())
                 ours.has_strays = True

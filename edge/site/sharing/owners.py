@@ -37,7 +37,7 @@ def note_place(site: Site) -> None:
 
 
 def _local_zone() -> str | None:
-    import tzlocal  # in an extra
+    import tzlocal  # it is in an extra
 
     with suppress(ZoneInfoNotFoundError, ValueError), warnings.catch_warnings(action="ignore"):
         return ZoneInfo(str(tzlocal.reload_localzone())).key
@@ -45,7 +45,10 @@ def _local_zone() -> str | None:
 
 
 def note_signer(store: Store, ours: Ownership, signer: Signer | None) -> None:
-    """Of a head that is news. Whoever signed it is a rival if they knew of this place, and so came after it."""
+    """Notes the signer of a head that is news.
+
+    Whoever signed it is a rival if they knew of this place, and so came after it.
+    """
     if signer is None or ours.place is None:
         return
     if signer.settlement.number > ours.settlement.number:

@@ -22,14 +22,14 @@ from edge.store.person_table import new_id
 from edge.store.shared_table import OF_THE_RULES, Shared
 from edge.store.state import Store
 
-_TURN_SECONDS = 10  # after which the doors are heard again
+_TURN_SECONDS = 10  # the doors are heard again after this long
 
 
 class _Published(NamedTuple):
     ticket: bytes
     doors: tuple[str, ...] | None  # the names of those that are to hold it, if not all
     urgency: int = 0  # rises with each change of the rules
-    stamp: int = 0  # of a person's latest change
+    stamp: int = 0  # the stamp of a person's latest change
 
 
 _PUBLISHED = msgspec.msgpack.Decoder(_Published)
@@ -37,18 +37,22 @@ _BLANK = Head(run="", version=0, knows={}, time=0, bundle="", tickets=b"", doors
 
 
 class Publisher:
-    """For one connection. Records come before the heads that name them, and old ones go last: a kill loses nothing."""
+    """Publishes the roster over one connection.
+
+    Records come before the heads that name them, and old ones go last: a kill loses nothing.
+    """
 
     def __init__(self, site: Site, broker: Broker) -> None:
         self._site = site
         self._store = site.store
         self._broker = broker
-        self.revisions: dict[str, int] = {}  # by door, of the head that the server was last seen to hold
+        # For each door, the revision of the head that the server was last seen to hold.
+        self.revisions: dict[str, int] = {}
         self.was_overtaken = False  # somebody else has written a head, which has to be read first
         self._signed: tuple[str, int] | None = None  # the run and the version of the last head
-        self._sent: dict[str, str] = {}  # by subject, the fingerprint that the server has
-        self._wanted: dict[str, str] = {}  # and that it is to have
-        self._others: dict[str, Erased | BundlePart] = {}  # by subject; a part has no content yet
+        self._sent: dict[str, str] = {}  # for each subject, the fingerprint that the server has
+        self._wanted: dict[str, str] = {}  # for each subject, the fingerprint that it is to have
+        self._others: dict[str, Erased | BundlePart] = {}  # the keys are subjects; a part has no content yet
 
     async def publish(self) -> bool:
         """Changed rules go first and alone. The rest gives way to a further change. Returns whether all is done."""
@@ -69,7 +73,7 @@ class Publisher:
             if not (await self._announce(has_time) and await self._send_records(bulk, has_time)):
                 return False
             with changing(self._store, ownership_of) as ours:
-                ours.tell_all_again()  # which wakes a door that has missed one of them
+                ours.tell_all_again()  # this wakes a door that has missed one of them
         with changing(self._store, ownership_of) as ours:
             ours.bundle = bundle
             for subject in self._sent.keys() - self._wanted.keys():
@@ -111,7 +115,7 @@ class Publisher:
         return not subject.startswith(records.BUNDLE) and before[:OF_THE_RULES] != now[:OF_THE_RULES]
 
     def _record_of(self, subject: str, content_of_bundle: Callable[[str], bytes]) -> Record | None:
-        """None for a damaged one, which bars at the other doors whom it bars here."""
+        """Gives None for a damaged record, which bars at the other doors whom it bars here."""
         store = self._store
         match self._others.get(subject):
             case BundlePart(name, start):
@@ -237,7 +241,7 @@ class _Contents:
         self._roster.sort(key=lambda pair: -pair[1].urgency)
 
     def head_of(self, door: KnownDoor) -> Head:
-        """Without its place in the history yet."""
+        """Gives the door's head, without its place in the history yet."""
         ours = self._ours
         if door.removed:
             return replace(_BLANK, doors=(DoorName(door.id, door.name, True),))

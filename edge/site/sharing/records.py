@@ -26,11 +26,11 @@ from edge.access.site_rules import SiteRules
 from edge.store.keys import NONCE_BYTES, Keys
 
 TICKET_BYTES = 16
-PART_BYTES = 2**15  # of a bundle: a quarter of a second at 1 Mbit/s
-MAX_RECORDS = 58_000  # whose tickets still fit in the megabyte of a NATS message
+PART_BYTES = 2**15  # this much of a bundle takes a quarter of a second at 1 Mbit/s
+MAX_RECORDS = 58_000  # so many tickets still fit in the megabyte of a NATS message
 _ELSEWHERE = struct.Struct(">8sQ")  # a person's id, and the stamp of their latest change
-BUNDLE = "bundle "
-ERASED = "erased "  # how the subjects of those records begin
+BUNDLE = "bundle "  # the subjects of those records begin with this
+ERASED = "erased "
 _SALT_BYTES = 16
 _SIGNATURE_BYTES = 64
 
@@ -43,14 +43,14 @@ class _Beside(Struct, frozen=True, omit_defaults=True):
     lockdown_pass: bool = False
     invitation: Invitation | None = None
     review: Review | None = None
-    face: str | None = None  # which the rules lack while it waits for review
+    face: str | None = None  # the rules lack the face while it waits for review
 
 
 class SharedPerson(Struct, frozen=True, tag=True):
-    """With templates, and without photos: those stay with the owner."""
+    """A person with templates, and without photos: those stay with the owner."""
 
     rules: Person = field(name="person")
-    templates: dict[str, bytes]  # by model
+    templates: dict[str, bytes]  # the keys are models
     same_face_as: str | None
     beside: _Beside | None = None
 
@@ -129,10 +129,10 @@ class Place(Struct, frozen=True):
 
 
 class Settlement(Struct, frozen=True):
-    """Which of several owners an administrator has kept. The highest number counts."""
+    """It says which of several owners an administrator has kept. The highest number counts."""
 
     number: int = 0
-    kept: str = ""  # where it is
+    kept: str = ""  # where the owner that was kept is
     retired: tuple[str, ...] = ()  # the ids of the others' places
 
 
@@ -145,15 +145,15 @@ class Signer(Struct, frozen=True):
 class Head(Struct, frozen=True):
     run: str = field(name="era")  # random, and new whenever the owner may have been copied: at each connection
     version: int
-    knows: dict[str, int]  # of each recent run, up to which version the owner knows what this door was told
+    knows: dict[str, int]  # for each recent run, up to which version the owner knows what this door was told
     time: float
     bundle: str
-    tickets: bytes  # those whose rules changed last come first
+    tickets: bytes  # the tickets of people whose rules changed last come first
     doors: tuple[DoorName, ...]
     resend: Resend | None
     parts: int = 0  # how many tickets, at the end, are of the bundle
-    elsewhere: bytes | None = None  # of those who may not use this door; an owner of format 2 does not say
-    chain: str = ""  # of the machine that took the door's invitation first, once a second has been heard
+    elsewhere: bytes | None = None  # the stamps of those who may not use this door; an owner of format 2 does not say
+    chain: str = ""  # the chain of the machine that took the door's invitation first, once a second has been heard
     rules: SiteRules | None = None
     signer: Signer | None = None
     key_for_calls: bytes = b""  # the owner's public one
@@ -174,7 +174,7 @@ class Head(Struct, frozen=True):
         return _by_address(self.tickets[len(self.tickets) - self.parts * TICKET_BYTES :])
 
     def stamps_elsewhere(self) -> dict[str, int]:
-        """By person."""
+        """Gives the stamps by person."""
         return {person.hex(): stamp for person, stamp in _ELSEWHERE.iter_unpack(self.elsewhere or b"")}
 
 
@@ -188,7 +188,7 @@ def _by_address(tickets: bytes) -> dict[str, bytes]:
 
 
 def subject_of(record: Record) -> str:
-    """Of which only the latest record counts."""
+    """Of each subject, only the latest record counts."""
     match record:
         case SharedPerson() | SharedSchedule():
             return record.rules.id
@@ -198,7 +198,7 @@ def subject_of(record: Record) -> str:
 
 
 def erased_records(ids: Iterable[str]) -> list[Erased]:
-    """One for each first digit, so that none grows large."""
+    """Gives one record for each first digit, so that none grows large."""
     ordered = sorted(ids)
     return [
         Erased(tuple(each for each in ordered if each[0] == digit)) for digit in sorted({each[0] for each in ordered})
@@ -212,7 +212,7 @@ def plain_of(record: Record, secret: bytes) -> bytes:
 
 
 def record_of(plain: bytes) -> Record | None:
-    """None for one that this release does not understand."""
+    """Gives None for a record that this release does not understand."""
     with suppress(msgspec.DecodeError):
         record: Record = _RECORDS.decode(plain[_SALT_BYTES:])
         return record
@@ -260,7 +260,7 @@ def seal_head(head: Head, door: str, key: Keys, signer: Ed25519PrivateKey) -> by
 
 
 def unseal_head(sealed: bytes, door: str, key: Keys, owner: bytes) -> Head | None:
-    """None unless the owner, whose public key is given, made it for that door."""
+    """Gives None unless the owner, whose public key is given, made it for that door."""
     if (plain := key.unseal(sealed, "head")) is None:
         return None
     signature = plain[:_SIGNATURE_BYTES]

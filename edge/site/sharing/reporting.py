@@ -32,7 +32,8 @@ class Reporter:
         self._connection = new_id()
         self._number = 0
         self._told: Report | None = None  # what the last report said of the door
-        self._lockouts: tuple[frozenset[bytes], tuple[str, ...]] = frozenset(), ()  # and whose they are
+        # The claims that are locked out, and whose they are.
+        self._lockouts: tuple[frozenset[bytes], tuple[str, ...]] = frozenset(), ()
         self.missing: list[str] = []
         self.has_refused = False
         self.bundle_fault: str | None = None

@@ -22,7 +22,7 @@ class Report(Struct, frozen=True, tag=True):
     after: _Number  # the entry that comes before `entries`
     floor: _Number  # up to this one, the door has nothing to send
     entries: tuple[LogRow, ...]
-    run: _Short = field(name="era")  # of the last head that it has taken in whole
+    run: _Short = field(name="era")  # the run of the last head that it has taken in whole
     version: _Number
     resent: _Short  # the last request that it has followed
     faults: Annotated[tuple[str, ...], Meta(max_length=50)] = ()
@@ -42,7 +42,7 @@ class HandBack(Struct, frozen=True, tag=True):
     head: bytes | None = None
     # The rest comes with the head, and a door of format 2 sends none of it.
     refused: tuple[str, int] | None = None  # the run and the version of the head whose records were left out
-    count: int = 0  # of the records that came before
+    count: int = 0  # the number of the records that came before
     outdated: tuple[str, ...] = ()  # the subjects of which the door has been told of a record, and has not got it
 
 

@@ -16,7 +16,7 @@ _MAX_FILE = 2**18
 
 
 class Server(Struct, frozen=True):
-    url: str  # without credentials
+    url: str  # it holds no credentials
     user: str | None = None
     password: str | None = None
     authority: str | None = None  # the certificate that signed the server's; by default the system's

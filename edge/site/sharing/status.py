@@ -17,7 +17,7 @@ class SiteStatus(NamedTuple):
     has_stood_down: bool  # it owned the roster, and another machine does now
     people: int
     rules: SiteRules
-    conflicts: list[str]  # which only the owner can settle
+    conflicts: list[str]  # only the owner can settle them
 
 
 def status_of(site: Site) -> SiteStatus | None:

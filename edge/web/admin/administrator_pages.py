@@ -55,6 +55,6 @@ def _role(call: Call) -> Role:
 
 
 def _password(call: Call) -> str:
-    """As it was typed, with any spaces around it."""
+    """Gives the password as it was typed, with any spaces around it."""
     password = call.form.get("password")
     return password if isinstance(password, str) else ""

@@ -42,7 +42,7 @@ class Call:
         return self.session.administrator
 
     def has_role(self, role: Role) -> bool:
-        """That one, or one that includes it. Templates have this too."""
+        """Whether the administrator has that one, or one that includes it. Templates have this too."""
         return self.administrator.role.includes(role)
 
     def require_role(self, role: Role) -> None:
@@ -51,7 +51,7 @@ class Call:
 
     @property
     def kiosk(self) -> Kiosk | None:
-        """If this process runs a door."""
+        """The door, if this process runs one."""
         return self.host.kiosk
 
     @property
@@ -65,7 +65,7 @@ class Call:
         return self.host.bundle or self.site.installer.current()
 
     def field(self, name: str) -> str:
-        """From the form, or from the address of a page."""
+        """Reads a field from the form, or from the address of a page."""
         value = (self.form if self.request.method == "POST" else self.request.query_params).get(name)
         return value.strip() if isinstance(value, str) else ""
 
@@ -77,7 +77,7 @@ class Call:
         return [each for each in self.form.getlist(name) if isinstance(each, UploadFile) and each.filename]
 
     def begin_capture(self, sitter: S) -> Capture[S]:
-        """In place of this administrator's last."""
+        """Begins a capture in place of this administrator's last."""
         if self.kiosk is None:
             raise EnrolmentError("no door runs here, so there is no camera")
         if self.session.capture:
@@ -102,7 +102,7 @@ class Call:
         return page(template, 200, notice=notice, problem="", owner=self.site.owner, **common, **values)
 
     def part(self, template: str | None, problem: str = "", /, **values: object) -> Response:
-        """For a page's script to show in place. Without a template, it clears that place."""
+        """Gives HTML for a page's script to show in place. Without a template, it clears that place."""
         html = render(template, **self._for_all, **values) if template else ""
         return JSONResponse({"html": html, "problem": sentence(problem)})
 

@@ -9,7 +9,7 @@ from edge.site.sharing.office import unlock
 from edge.web.admin import fields
 from edge.web.admin.call import Call
 
-_MOST_LOOKS = 75  # for which the page follows the doors' confirmations by itself: half a minute
+_MOST_LOOKS = 75  # the page follows the doors' confirmations by itself for this many looks: half a minute
 
 
 def listing(call: Call) -> Response:

@@ -20,14 +20,14 @@ class Taken(NamedTuple):
     """How far a sitting is."""
 
     id: str
-    samples: list[Sample] | None  # once they are all there
+    samples: list[Sample] | None  # they are set once they are all there
     so_far: int | None  # None until the door has begun
     hint: Hint | None
     is_here: bool
 
 
 def begin(call: Call) -> Taken:
-    """At the door that the form names. Any other sitting of this administrator ends."""
+    """Begins a sitting at the door that the form names. Any other sitting of this administrator ends."""
     door = call.field("at")
     names = call.site.door_names
     cancel(call, call.session.elsewhere.sitting.id if call.session.elsewhere else "")

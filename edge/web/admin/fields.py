@@ -13,11 +13,11 @@ from edge.site.listing import Listed
 from edge.web.admin.call import Call
 
 DayAndTime = tuple[str, str]
-_AT = "schedule at "  # and a door's name: that of its field
+_AT = "schedule at "  # this and a door's name make the name of its field
 
 
 def moment_text(call: Call, name: str) -> str | None:
-    """Of a day's field and the time's beside it."""
+    """Joins the texts of a day's field and the time's beside it."""
     day = call.field(name)
     time = call.field(f"{name}_time")
     if time and not day:

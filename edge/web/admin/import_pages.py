@@ -13,7 +13,7 @@ from edge.site.importing.rows import MAX_BYTES
 from edge.web.admin.answers import download
 from edge.web.admin.call import Call
 
-_MOST_SHOWN = 1000  # of the changes, and of the faults
+_MOST_SHOWN = 1000  # the most changes that are shown, and the most faults
 
 
 def form(call: Call) -> Response:

@@ -48,7 +48,7 @@ def person_of(call: Call) -> Person:
 
 
 def person_as_shown(call: Call) -> Person:
-    """Of a form, which must have been filled in on their latest revision."""
+    """Gives the person of a form, which must have been filled in on their latest revision."""
     person = call.site.roster.by_id(call.field("id"))
     if person is None:
         raise StaleError("this person was changed meanwhile: they have been erased, and nothing was written")
@@ -81,7 +81,8 @@ def details(call: Call) -> Response:
 def _thresholds(call: Call, person: str) -> dict[str, object] | None:
     bundle = call.bundle
     calibration = bundle and bundle.manifest.calibration
-    if not calibration or calibration.threshold <= 0:  # which a paper's system may have, and no bar can show
+    # A paper's system may have such a threshold, and no bar can show it.
+    if not calibration or calibration.threshold <= 0:
         return None
     learnt = call.site.models.acquaintance(person)
     threshold = calibration.threshold

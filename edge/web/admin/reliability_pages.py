@@ -45,5 +45,5 @@ def _calibration(call: Call) -> Calibration:
 
 
 def _place(t_r: float) -> float:
-    """Along the chart, from 0 to 1. Each further nine takes the same room."""
+    """Gives a place along the chart, from 0 to 1. Each further nine takes the same room."""
     return math.log(1 - min(t_r, HIGHEST_T_R)) / math.log(1 - HIGHEST_T_R)

@@ -28,7 +28,7 @@ from edge.web.admin.call import Call
 from edge.web.admin.people_pages import person_as_shown
 from edge.web.kiosk.prompts import read_language
 
-_NEW_FACES = 50  # that are shown at a time
+_NEW_FACES = 50  # this many are shown at a time
 
 
 def overview(call: Call) -> Response:
@@ -55,7 +55,7 @@ def review(call: Call) -> Response:
 
 
 def change_many(call: Call) -> Response:
-    """All of them or none."""
+    """Changes all of them or none."""
     with call.site.transaction():
         people = _chosen(call)
         action = call.field("action")

@@ -50,7 +50,7 @@ Endpoint = Callable[[Request], Awaitable[Response]]
 @dataclass(frozen=True)
 class AdminRoute:
     method: str
-    path: str  # under /admin
+    path: str  # the path under /admin
     role: Role  # the least that may use it
     handler: Handler
     menu: str | None = None  # its name there

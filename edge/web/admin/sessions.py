@@ -41,7 +41,7 @@ class Session:
     capture: Capture[Any] | None = None
     elsewhere: Elsewhere | None = field(default=None, repr=False)
     codes: list[Code] = field(default_factory=list, repr=False)  # the last that were made
-    trials: dict[str, Report] = field(default_factory=dict)  # by what was shown
+    trials: dict[str, Report] = field(default_factory=dict)  # the keys say what was shown
 
     def is_valid(self, administrators: Administrators) -> bool:
         """It ends with any change to its administrator, and with a restore."""
@@ -51,7 +51,7 @@ class Session:
 class _Try(NamedTuple):
     time: float
     client: str
-    at: Administrator | None  # none for a name that nobody has
+    at: Administrator | None  # it is none for a name that nobody has
 
 
 class TooManyTries(Exception):
@@ -84,7 +84,10 @@ class Sessions:
             return token
 
     def _count(self, attempt: _Try, against: object) -> None:
-        """As a failure, until it proves right. Those from before a change of administrators no longer count."""
+        """Counts the attempt as a failure, until it proves right.
+
+        Those from before a change of administrators no longer count.
+        """
         earlier = self._failures if against == self._tried_against else []
         self._failures = [each for each in earlier if attempt.time - each.time < _WINDOW_SECONDS]
         self._tried_against = against

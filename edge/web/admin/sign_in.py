@@ -78,7 +78,7 @@ class SignIn:
         if token is None or (session := self._sessions.find(token)) is None:
             return refusal(request, "wrong password, or wrong name", 401, "sign-in.html", ready=True, next=address)
         self._sessions.sign_out(session_token(request))
-        in_place = from_script(request) and not wanted  # of a page whose form is waiting
+        in_place = from_script(request) and not wanted  # the sign-in takes place inside a page whose form is waiting
         response = JSONResponse({"csrf": session.csrf}) if in_place else self._go_on(request, address)
         response.set_cookie(
             _cookie_name(request),

@@ -21,7 +21,7 @@ class NewBadge(Given):
 
 @router.post("", openapi_extra=needs(Scope.WRITE_PEOPLE))
 def add_badge(call: Call, person: Who, new: NewBadge, response: Response, if_match: IfMatch = None) -> Person:
-    """Beside their others. One that is somebody else's gets 409."""
+    """Adds a badge beside their others. One that is somebody else's gets 409."""
     with call.records() as site, site.roster.unchanged(person, None) as before:
         check_revision(if_match, before.revision)
         return shown(site, site.roster.add_badge(before.id, new.badge), response)

@@ -18,7 +18,7 @@ from edge.web.api.problems import Problem, unauthorised
 
 router = APIRouter(tags=["door"], route_class=GatedRoute)
 
-WAIT_SECONDS = 5  # for a visit to end, before an unlock is given up
+WAIT_SECONDS = 5  # an unlock waits this long for a visit to end, and is then given up
 REFUSALS = {
     UnlockAnswer.BUSY: (409, "busy"),
     UnlockAnswer.NOT_ALLOWED: (403, "unlock_off"),

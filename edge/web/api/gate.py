@@ -40,7 +40,7 @@ class Caller:
         return self.backend.faces.turn_of(self.token)
 
     def note_read(self, site: Site, what: str) -> None:
-        """Of many people's data at once."""
+        """Logs a read of many people's data at once."""
         self.backend.reads.leave(site.log, Entry(Kind.TOKEN, outcome=Event.READ, detail=what, actor=self.token.actor))
 
 

@@ -11,11 +11,11 @@ from edge.web.api.problems import too_many
 MAX_JSON_BYTES = 64 * 2**10
 MAX_JSON_DEPTH = 8
 MAX_PAGE = 1000
-MAX_STREAMS = 16  # of the 64 connections that an address takes
-MAX_HELD_BYTES = 128 * 2**20  # of all the requests that are under way
-STALL_SECONDS = 30  # that a body may pause
+MAX_STREAMS = 16  # streams may have this many of the 64 connections that an address takes
+MAX_HELD_BYTES = 128 * 2**20  # all the requests that are under way may hold this much
+STALL_SECONDS = 30  # a body may pause this long
 READ_TRACE_SECONDS = 3600
-REFUSAL_TRACE_SECONDS = 600  # between the log's entries of the same
+REFUSAL_TRACE_SECONDS = 600  # this and the one above are the times between the log's entries of the same thing
 TOKEN_BURST = 50_000
 TOKEN_PER_SECOND = 100
 BAD_TOKEN_BURST = 10_000
@@ -45,7 +45,7 @@ class Rate:
 
 
 class Allowance:
-    """Of something that requests hold while they last."""
+    """A limited amount of something that requests hold while they last."""
 
     def __init__(self, what: str, total: int) -> None:
         self._what = what

@@ -45,7 +45,7 @@ def list_people(
     limit: Limit = 100,
     offset: Annotated[int, Query(ge=0, le=MAX_NUMBER)] = 0,
 ) -> People:
-    """In the order of their names."""
+    """Lists people in the order of their names."""
     with call.records() as site:
         found = site.roster.listed(q, limit + 1, offset, only)
         call.note_read(site, "the roster")
@@ -78,7 +78,7 @@ def edit_person(call: Call, person: Who, edit: PersonChanges, response: Response
 
 @router.delete("/{person}", status_code=204, openapi_extra=needs(Scope.WRITE_PEOPLE))
 def erase_person(call: Call, person: Who, if_match: IfMatch = None) -> None:
-    """With their face data. Their log entries stay, and no longer say whose they are."""
+    """Erases a person with their face data. Their log entries stay, and no longer say whose they are."""
     with call.records() as site, site.roster.unchanged(person, None) as before:
         check_revision(if_match, before.revision)
         site.roster.erase(before.id)

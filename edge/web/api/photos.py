@@ -105,7 +105,7 @@ def add_photos(
 def replace_photos(
     call: Call, person: Who, form: Annotated[NewPhotos, File()], response: Response, if_match: IfMatch = None
 ) -> Enrolled:
-    """In place of all that they have. It needs If-Match."""
+    """Enrols these photos in place of all that they have. It needs If-Match."""
     return _enrol(call, person, form, response, if_match, afresh=True)
 
 

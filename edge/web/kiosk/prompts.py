@@ -30,12 +30,12 @@ class View(Struct, frozen=True):
     key: str  # names the icon too
     headline: str
     line: str
-    count: str  # which try, or which photo
+    count: str  # it says which try, or which photo
     keypad: bool
     light: bool  # a white screen, to light the face
     secret: bool = False  # the keypad takes a PIN
-    deadline: float | None = None  # that the screen counts down to, by the door's clock
-    reach: float | None = None  # of a head turn, from 0 to 1
+    deadline: float | None = None  # the time that the screen counts down to, by the door's clock
+    reach: float | None = None  # the progress of a head turn, from 0 to 1
     choice: bool = False  # Yes and No
 
 

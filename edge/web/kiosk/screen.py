@@ -24,10 +24,10 @@ from edge.web.pages import page
 _PREVIEW_PIXELS = 360
 _PREVIEW_QUALITY = 65
 _BUSY_SECONDS = 1 / 12
-_IDLE_SECONDS = 1 / 4  # between previews
+_IDLE_SECONDS = 1 / 4  # this and the one above are the times between previews
 _MAX_SCREENS = 4
 _REPEAT_SECONDS = 0.5  # the page takes a silence for an outage
-_HUNG_SECONDS = 1.5  # without a turn of the door's loop
+_HUNG_SECONDS = 1.5  # the door's loop counts as hung after this long without a turn
 _KEYS: dict[str, Given] = {"cancel": Cancel(), "yes": Choice(True), "no": Choice(False)}
 
 
@@ -43,7 +43,7 @@ class LiveScreen:
         return [Route("/", self._page), WebSocketRoute("/live", self._connect)]
 
     def _hear(self, notice: Notice) -> None:
-        """On the door's thread, which never waits for a browser."""
+        """It runs on the door's thread, which never waits for a browser."""
         if isinstance(notice, State):
             self._view = view_of(notice, self._view, self._language)
             for wake in tuple(self._wakers):
