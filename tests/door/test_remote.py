@@ -1,8 +1,9 @@
 import pytest
 
 from edge.access.token import Scope
+from edge.access.unlocking import UnlockAnswer
 from edge.door.machine import Phase
-from edge.door.remote import Answer, Unlock
+from edge.door.remote import Unlock
 from edge.errors import StoreError
 from edge.store.log_filter import Filter
 
@@ -30,7 +31,7 @@ def test_it_is_in_the_log_before_the_lock_opens_and_lasts_one_pulse(start, offic
     rig.kiosk.requests.put(unlock)
     rig.wait(10)
     (opened, unlocked), (closed, still_unlocked) = rig.history[-2:]
-    assert (unlock.wait(0), seen[0]) == (Answer.UNLOCKED, ["remote unlock"])
+    assert (unlock.wait(0), seen[0]) == (UnlockAnswer.UNLOCKED, ["remote unlock"])
     assert unlocked and not still_unlocked and closed - opened == pytest.approx(4, abs=0.11)
 
 
@@ -39,20 +40,20 @@ def test_one_that_was_given_up_during_a_visit_never_opens(start, office, unlock)
     rig.show("ada")
     rig.kiosk.requests.put(unlock)
     rig.wait(1)
-    assert unlock.wait(0) == Answer.BUSY
+    assert unlock.wait(0) == UnlockAnswer.BUSY
     rig.until(Phase.IDLE)
     assert stays_locked(rig) and rig.kiosk.requests.empty() and not logged(office)
 
 
-@pytest.mark.parametrize("answer", [Answer.NOT_ALLOWED, Answer.REVOKED, Answer.FAULT])
+@pytest.mark.parametrize("answer", [UnlockAnswer.NOT_ALLOWED, UnlockAnswer.REVOKED, UnlockAnswer.FAULT])
 def test_the_door_itself_refuses(start, office, unlock, monkeypatch, answer):
     def fail(_):
         raise StoreError("the disk is full")
 
-    rig = start(lock={"remote_unlock": answer != Answer.NOT_ALLOWED})
-    if answer == Answer.REVOKED:
+    rig = start(lock={"remote_unlock": answer != UnlockAnswer.NOT_ALLOWED})
+    if answer == UnlockAnswer.REVOKED:
         office.tokens.revoke("desk")
-    if answer == Answer.FAULT:
+    if answer == UnlockAnswer.FAULT:
         monkeypatch.setattr(rig.kiosk.connection.site.store.log, "append", fail)
     rig.kiosk.requests.put(unlock)
     assert stays_locked(rig) and unlock.wait(0) == answer and "remote unlock" not in logged(office)
@@ -66,4 +67,4 @@ def test_a_relay_that_fails_once_is_reported_and_not_driven_later(start, office,
     rig = start(lock=ALLOWED)
     monkeypatch.setattr(rig.pins, "drive", fail_once)
     rig.kiosk.requests.put(unlock)
-    assert stays_locked(rig) and unlock.wait(0) == Answer.FAULT and "remote unlock failed" in logged(office)
+    assert stays_locked(rig) and unlock.wait(0) == UnlockAnswer.FAULT and "remote unlock failed" in logged(office)
