@@ -6,9 +6,6 @@ from collections.abc import Iterable
 from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
 
-from dateutil import parser
-from dateutil.parser import parserinfo
-
 from edge.errors import FacelatchError
 
 _LONGEST = 64
@@ -127,6 +124,8 @@ def _read(text: str) -> _Typed:
 
 
 def _parse(text: str, *, day_first: bool) -> _Typed:
+    from dateutil import parser  # slow to import, and most commands read no date
+
     first, second = (parser.parse(text, default=each, dayfirst=day_first, tzinfos=_no_zone) for each in _DEFAULTS)
     if missing := [field for field in ("day", "month", "year") if getattr(first, field) != getattr(second, field)]:
         raise _UnclearError(f"has no {' or '.join(missing)}")
@@ -153,6 +152,8 @@ def _require_all_used(numbers: list[int], typed: _Typed) -> None:
 
 
 def _require_right_weekday(text: str, moment: datetime) -> None:
+    from dateutil.parser import parserinfo
+
     names = parserinfo()
     for word in re.findall(r"[A-Za-z]+", text):
         if names.weekday(word) not in (None, moment.weekday()):

@@ -46,13 +46,13 @@ class StreamClock:
 
     The line is drawn anew whenever frames have come steadily for a while. Through a stall and the burst that follows,
     the last line stands, and so those frames keep their old dates. A camera that slows down looks like a network that
-    jams, so once its pace is known the line rises only slowly.
+    jams, so the line rises only slowly.
     """
 
     def __init__(self) -> None:
         self._window: deque[Arrival] = deque()
         self._line: Line | None = None
-        self._first_line: Line | None = None
+        self._trusted_since: Line | None = None  # the line as it was then; None while the dates are in doubt
         self._fitted_at = -math.inf  # a timestamp
         self._hurry = 0.0
         self._has_run_back = False
@@ -70,7 +70,7 @@ class StreamClock:
         if frame.timestamp - self._fitted_at >= _REFIT_SECONDS:
             self._fitted_at = frame.timestamp
             self._refit(frame)
-        return self._line.at(frame.timestamp) if self._line else None
+        return self._line.at(frame.timestamp) if self._line and self._trusted_since else None
 
     @property
     def is_flowing(self) -> bool:
@@ -84,26 +84,31 @@ class StreamClock:
             due = min(line.at(frame.timestamp), frame.time)
             soonest = line._replace(pace=_FASTEST).at(frame.timestamp)
             self._hurry = max(self._hurry + soonest - due, 0)
-            self._line = Line(frame.timestamp, due, line.pace) if self._hurry <= _MOST_HURRY else None
+            self._line = Line(frame.timestamp, due, line.pace)
+            if self._hurry > _MOST_HURRY:
+                self._trusted_since = None
 
     def _refit(self, frame: Arrival) -> None:
         steady = _steady_line(list(self._window))
         if steady is None or not _FASTEST <= steady.pace <= _SLOWEST:
             return
         line = Line(frame.timestamp, steady.at(frame.timestamp), steady.pace)
-        if self._line is None or self._first_line is None:
-            self._line = line
-            self._first_line = line
-            self._hurry = 0.0
-            return
-        is_catching_up = frame.time - self._line.time > MOST_LATE and line.pace < self._line.pace - _PACE_NOISE
-        if is_catching_up:
-            return
-        if (known_for := frame.timestamp - self._first_line.timestamp) >= _LEARNING_SECONDS:
-            mean_pace = (self._line.time - self._first_line.time) / known_for
-            highest = self._line.time + _SLEW * _REFIT_SECONDS
-            line = Line(frame.timestamp, min(line.time, highest), min(line.pace, mean_pace))
+        if before := self._line:
+            is_catching_up = frame.time - before.time > MOST_LATE and line.pace < before.pace - _PACE_NOISE
+            if is_catching_up:
+                return
+            highest = before.time + _SLEW * _REFIT_SECONDS
+            line = Line(frame.timestamp, min(line.time, highest), min(line.pace, self._slowest_pace(before)))
         self._line = line
+        if self._trusted_since is None:
+            self._trusted_since = line
+            self._hurry = 0.0
+
+    def _slowest_pace(self, latest: Line) -> float:
+        """The stream's mean pace, or at first the pace with which it began."""
+        first = self._trusted_since or latest
+        known_for = latest.timestamp - first.timestamp
+        return (latest.time - first.time) / known_for if known_for >= _LEARNING_SECONDS else first.pace
 
 
 def _through(first: Arrival, second: Arrival) -> Line:

@@ -216,10 +216,11 @@ def test_a_camera_that_pauses_and_stamps_no_gap_is_still_seen(frames):
     assert len(ages) >= 20 * (30 - 1.5 - 0.3) - 3 and date_errors[-1] == pytest.approx(0.3, abs=0.01)
 
 
+@pytest.mark.parametrize("start", [2.5, 10])
 @pytest.mark.parametrize("speed", [0.8, 1, 1.2])
-def test_a_network_that_jams_for_a_while_makes_no_frame_seem_newer_than_it_is(frames, speed):
+def test_a_network_that_jams_for_a_while_makes_no_frame_seem_newer_than_it_is(frames, speed, start):
     def arrival_of(time):
-        return time + np.interp(time, [10, 14, 17, 22], [0, 0.8, 0.8, 0])
+        return time + np.interp(time - start, [0, 4, 7, 12], [0, 0.8, 0.8, 0])
 
     _, date_errors = frames(arrival_of, lambda time: time * speed, seconds=30)
     assert date_errors.max() < CAMERA_DELAY
