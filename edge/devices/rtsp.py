@@ -16,7 +16,8 @@ from edge.devices.stream_clock import MOST_LATE, Arrival, StreamClock
 from edge.errors import DeviceError
 
 CAMERA_DELAY = 0.5  # allowed from exposure to arrival when nothing holds a frame up; the stream does not show it
-_OLDEST = 1.0  # seconds late; a later frame is dropped even while the stream flows
+_BURST_SECONDS = 0.2  # a backlog gets this long to pass
+_OLDEST = 1.0  # a frame that is later by more seconds is always dropped
 _GAP_SECONDS = 0.25  # frames may have been lost where their timestamps are this far apart
 _GAP_STEPS = 1.5  # or, in a stream that is held up, this many times as far apart as usual
 _USUAL_STEPS = 30
@@ -36,6 +37,7 @@ class RtspCamera:
         self._video = _connect(RtspAddress.of(settings))
         self._clock = StreamClock()
         self._losses = _Losses()
+        self._behind_since = math.inf
         self.exposed_at = -math.inf
 
     def read(self) -> Array:
@@ -52,7 +54,7 @@ class RtspCamera:
             late_by = math.inf if due is None else frame.time - due
             is_key = self._video.get(cv2.CAP_PROP_FRAME_TYPE) == _KEY_FRAME
             self._losses.follow(frame.timestamp, is_key=is_key, is_held_up=MOST_LATE < late_by < math.inf)
-            if late_by <= MOST_LATE or (late_by <= _OLDEST and self._clock.is_flowing):
+            if self._will_do(frame, late_by):
                 timely_at = frame.time
                 if self._losses.is_intact:
                     self.exposed_at = frame.time - late_by - CAMERA_DELAY
@@ -68,6 +70,14 @@ class RtspCamera:
 
     def close(self) -> None:
         self._video.release()
+
+    def _will_do(self, frame: Arrival, late_by: float) -> bool:
+        """A backlog is passed over. Where it lasts, a late frame under its true date is better than none."""
+        if late_by <= MOST_LATE:
+            self._behind_since = math.inf
+            return True
+        self._behind_since = min(self._behind_since, frame.time)
+        return late_by <= _OLDEST and frame.time - self._behind_since >= _BURST_SECONDS
 
     def _grab(self) -> Arrival:
         if not self._video.grab():

@@ -21,7 +21,7 @@ _MOST_HURRY = 0.1  # seconds that frames may gain on the fastest pace before the
 _MOST_BUSY = 0.9  # a share of the time; a decoder that never waits sets the pace itself
 _LEARNING_SECONDS = 5  # a stream is held to its mean pace after this long
 _SLEW = 0.05  # seconds a second by which it may then fall behind that pace and be believed
-_FLOW_FRAMES = 3
+_LEAST_FRAMES = 3
 
 
 class Arrival(NamedTuple):
@@ -64,19 +64,13 @@ class StreamClock:
         if self._has_run_back or (self._window and frame.timestamp <= self._window[-1].timestamp):
             return None
         self._window.append(frame)
-        while len(self._window) > _FLOW_FRAMES and frame.timestamp - self._window[1].timestamp >= _WINDOW_SECONDS:
+        while len(self._window) > _LEAST_FRAMES and frame.timestamp - self._window[1].timestamp >= _WINDOW_SECONDS:
             self._window.popleft()
         self._follow(frame)
         if frame.timestamp - self._fitted_at >= _REFIT_SECONDS:
             self._fitted_at = frame.timestamp
             self._refit(frame)
         return self._line.at(frame.timestamp) if self._line and self._trusted_since else None
-
-    @property
-    def is_flowing(self) -> bool:
-        """Whether the last few frames came one by one at a camera's pace, and neither in a burst nor in a trickle."""
-        last = list(self._window)[-_FLOW_FRAMES:]
-        return all(_FASTEST <= _through(*pair).pace <= _SLOWEST for pair in itertools.pairwise(last))
 
     def _follow(self, frame: Arrival) -> None:
         """Lowers the line to a frame that comes early. Frames that keep doing so show that the line was wrong."""
@@ -119,7 +113,7 @@ def _steady_line(window: Sequence[Arrival]) -> Line | None:
     """The line under the arrivals, if each third of them touches it and the decoder had time to spare."""
     first = window[0]
     last = window[-1]
-    if len(window) < _FLOW_FRAMES or last.timestamp - first.timestamp < _WINDOW_SECONDS:
+    if len(window) < _LEAST_FRAMES or last.timestamp - first.timestamp < _WINDOW_SECONDS:
         return None
     if last.work - first.work > _MOST_BUSY * (last.time - first.time):
         return None

@@ -1,5 +1,6 @@
 """Puts a backup to use. Over a working store it adds what was lost, and never gives back what was taken away."""
 
+import sys
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -182,6 +183,9 @@ def _replace(folder: Folder, here: Store | None, backup: Backup, door_key: Keys,
             restored.notes += _rejoin_the_site(here, new)
             Administrators(new).sign_everybody_out()
             new.db.lock_with(door_key)
+        if here and sys.platform == "win32":  # Windows replaces no file that is open, here or in another process
+            stack.close()
+            here.db.close()
         restored.aside = folder.put_database(backup.scratch.content())
     return restored
 
