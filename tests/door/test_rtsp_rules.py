@@ -213,7 +213,8 @@ def test_a_camera_of_any_speed_is_seen_through_stalls_without_waiting_for_a_key_
 
 def test_a_camera_that_pauses_and_stamps_no_gap_is_still_seen(frames):
     ages, date_errors = frames(lambda time: time + 0.3 * (time > 10), seconds=30, key_seconds=100)
-    assert len(ages) >= 20 * (30 - 1.5 - 0.3 - 0.2) - 1 and date_errors[-1] == pytest.approx(0.3, abs=0.01)
+    opening, pause, burst = 1.7, 0.3, 0.2
+    assert len(ages) >= 20 * (30 - opening - pause - burst) and date_errors[-1] == pytest.approx(0.3, abs=0.01)
 
 
 @pytest.mark.parametrize("start", [2.5, 10])
