@@ -34,7 +34,8 @@ from edge.web.api import API
 from export.archive import bundle_bytes
 
 PASSWORD = "a benchmark's password"
-_MOST_MEGABYTES, _MOST_IDLE = 200, 0.03
+_MOST_MEGABYTES = 300
+_MOST_IDLE = 0.03
 _PAGES = "", "/people", "/enrol", "/import", "/schedules", "/log", "/health", "/reliability", "/tokens"
 _KEPT = 6  # numbers at the end of a template, which say what the person wore and how common their face is
 

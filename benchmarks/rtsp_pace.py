@@ -6,7 +6,7 @@ python -m benchmarks.rtsp_pace [SPEED...]
 import sys
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -24,7 +24,7 @@ _SPEEDS = 0.8, 0.84, 0.9, 0.99, 1.0, 1.01, 1.1, 1.2  # frames delivered for each
 _SECONDS, _OPENING_SECONDS = 120, 30
 _STALLS = {13: 0.3, 31: 0.3, 47: 1.0, 64: 0.3, 83: 0.5, 101: 0.3}  # when each begins, and how long it lasts
 _BLIND_SECONDS = 0.25  # without a new frame
-_AT_ONCE = 4
+_AT_ONCE = 4  # each has a process of its own, since OpenCV opens one stream at a time
 
 
 class Seen(NamedTuple):
@@ -76,7 +76,7 @@ def main() -> None:
     speeds = [float(each) for each in sys.argv[1:]] or list(_SPEEDS)
     unseen = sum(max(seconds - _BLIND_SECONDS, 0) for seconds in _STALLS.values()) / _SECONDS
     print(f"{_SECONDS} s each, with {len(_STALLS)} stalls, which alone make a door blind for {unseen:.1%} or more")
-    with ThreadPoolExecutor(_AT_ONCE) as pool:
+    with ProcessPoolExecutor(_AT_ONCE) as pool:
         for speed, result in zip(speeds, pool.map(measure, speeds), strict=True):
             print(f"  speed {speed:.2f}: {result}", flush=True)
 
