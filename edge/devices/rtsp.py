@@ -57,7 +57,7 @@ class RtspCamera:
             if self._will_do(frame, late_by):
                 timely_at = frame.time
                 if self._losses.is_intact:
-                    self.exposed_at = frame.time - late_by - CAMERA_DELAY
+                    self.exposed_at = frame.time - late_by - self._clock.margin - CAMERA_DELAY
                     return
             if frame.time - timely_at > _CATCH_UP_SECONDS:
                 raise DeviceError("its frames do not come on time: check the network, or choose a smaller stream")

@@ -54,6 +54,7 @@ class StreamClock:
         self._line: Line | None = None
         self._trusted_since: Line | None = None  # the line as it was then; None while the dates are in doubt
         self._fitted_at = -math.inf  # a timestamp
+        self._confirmed_at = -math.inf  # the timestamp at which the pace was last measured
         self._hurry = 0.0
         self._has_run_back = False
 
@@ -71,6 +72,13 @@ class StreamClock:
             self._fitted_at = frame.timestamp
             self._refit(frame)
         return self._line.at(frame.timestamp) if self._line and self._trusted_since else None
+
+    @property
+    def margin(self) -> float:
+        """The last date may be this many seconds too late, since a slow stream may have sped up unseen."""
+        if self._line is None:
+            return 0.0
+        return max(self._line.pace - 1, 0) * (self._line.timestamp - self._confirmed_at)
 
     def _follow(self, frame: Arrival) -> None:
         """Lowers the line to a frame that comes early. Frames that keep doing so show that the line was wrong."""
@@ -91,9 +99,12 @@ class StreamClock:
             is_catching_up = frame.time - before.time > MOST_LATE and line.pace < before.pace - _PACE_NOISE
             if is_catching_up:
                 return
-            highest = before.time + _SLEW * _REFIT_SECONDS
+            # A stream that has sped up may have done so just after its pace was last measured.
+            overshoot = max(before.pace - line.pace - _PACE_NOISE, 0) * (frame.timestamp - self._confirmed_at)
+            highest = before.time - min(overshoot, self.margin) + _SLEW * _REFIT_SECONDS
             line = Line(frame.timestamp, min(line.time, highest), min(line.pace, self._slowest_pace(before)))
         self._line = line
+        self._confirmed_at = frame.timestamp
         if self._trusted_since is None:
             self._trusted_since = line
             self._hurry = 0.0

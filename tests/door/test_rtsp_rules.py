@@ -227,6 +227,14 @@ def test_a_network_that_jams_for_a_while_makes_no_frame_seem_newer_than_it_is(fr
     assert date_errors.max() < CAMERA_DELAY
 
 
+def test_a_slow_camera_that_speeds_up_behind_a_backlog_is_not_dated_late(frames):
+    def arrival_of(time):
+        return time + np.interp(time, [9.95, 10, 14, 15], [0, 1.2, 0.9, 0]) + 0.2 * (10 < time < 14) * np.sin(5 * time)
+
+    _, date_errors = frames(arrival_of, lambda time: 0.8 * min(time, 10) + max(time - 10, 0), seconds=20)
+    assert date_errors.max() < CAMERA_DELAY
+
+
 def test_a_decoder_that_never_waits_is_not_taken_for_a_slow_camera(frames, monkeypatch):
     monkeypatch.setattr("edge.devices.rtsp.thread_time", lambda: rtsp.monotonic())
     with pytest.raises(DeviceError, match="do not come on time"):
