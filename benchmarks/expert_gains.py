@@ -35,7 +35,7 @@ def main() -> None:
         models, _ = train_models(sets, protocol.world, cards, *outside, settings, Path(cache))
     print("In percent: false rejects of one capture at 0.01% false accepts, and as shipped the false accepts")
     for experts in (["sface"], *(["sface", each] for each in CANDIDATES)):
-        bundle = build_bundle(calibrate(models.only(experts), protocol.dev, settings)[0])
+        bundle = build_bundle(calibrate(models.only(experts), protocol.dev, settings).models)
         decision_model, cells = DecisionModel(bundle), []
         for name, trials in groups.items():
             scored = score(bundle, trials)

@@ -4,8 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from edge.arrays import Pack
-from edge.bundle.manifest import FORMAT, Calibration, ExpertCard, File, Manifest, NetworkCard, Origin, TreeCard
-from edge.bundle.reader import Bundle, sha256
+from edge.bundle.manifest import (
+    FORMAT,
+    FORMAT_OF_TWO_NETWORKS,
+    Calibration,
+    ExpertCard,
+    File,
+    Manifest,
+    NetworkCard,
+    Origin,
+    TreeCard,
+)
+from edge.bundle.reader import SECOND_NETWORK, Bundle, sha256
 from edge.matching.tree import Tree
 from edge.vision.features import reads_network
 from export.archive import pack_bytes
@@ -30,13 +40,14 @@ class Models:
     experts: dict[str, ExpertCard]
     calibration: Calibration | None = None
     format: int = FORMAT  # that the calibration follows
+    second: Embedding | None = None
 
     def adding(self, packs: dict[str, Pack], licence: str) -> "Models":
         return replace(self, packs=self.packs | packs, licences=self.licences | dict.fromkeys(packs, licence))
 
     def only(self, experts: Sequence[str]) -> "Models":
         """With just those experts, and not calibrated."""
-        kept = {"landmarks", "turn", "quality", "wear", *experts}
+        kept = {"landmarks", "turn", "quality", "wear", "trained-on", *experts}
         embedding = self.embedding if any(reads_network(self.experts[name].features) for name in experts) else None
         kept |= {"ranges", "youth"} if embedding else set()
         return replace(
@@ -44,6 +55,7 @@ class Models:
             packs={name: pack for name, pack in self.packs.items() if name in kept},
             licences={name: licence for name, licence in self.licences.items() if name in kept},
             embedding=embedding,
+            second=self.second if NetworkCard(second=True) in map(self.experts.get, experts) else None,
             experts={name: self.experts[name] for name in experts},
             calibration=None,
             format=FORMAT,
@@ -56,6 +68,8 @@ def build_bundle(models: Models) -> Bundle:
         files["yunet.onnx"] = yunet.yunet_graph(models.yunet), yunet.LICENCE
     if models.embedding:
         files |= {name: (graph, models.embedding.card.licence) for name, graph in models.embedding.files.items()}
+    if models.second:
+        files[SECOND_NETWORK] = models.second.graph, models.second.card.licence
     for name, card in models.experts.items():
         if isinstance(card, TreeCard):
             tree = Tree.from_pack(card.nodes, models.packs[name])
@@ -73,18 +87,19 @@ def build_bundle(models: Models) -> Bundle:
             files[f"reliability-{name}.onnx"] = graph, models.licences["reliability"]
     listed = {name: File(sha256(content), licence) for name, (content, licence) in files.items()}
     manifest = Manifest(
-        models.format,
+        FORMAT_OF_TWO_NETWORKS if models.second else models.format,
         "yunet" if models.yunet else "cascade",
         models.experts,
         models.embedding.card if models.embedding else None,
         models.origin,
         models.calibration,
         listed,
+        second_embedding=models.second.card if models.second else None,
     )
     return Bundle(manifest, {name: content for name, (content, _) in files.items()})
 
 
 def _vector_graph(name: str, card: ExpertCard, pack: Pack, youth: Pack) -> bytes:
     if isinstance(card, NetworkCard):
-        return network_graph(name, pack, youth)
+        return network_graph(name, pack, {} if card.second else youth)
     return compensated_graph(name, pack) if "nuisance" in pack else eigenface_graph(name, pack)

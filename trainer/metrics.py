@@ -1,5 +1,6 @@
 """Error rates from scores, and their uncertainty. A claim is accepted when its score reaches the threshold."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,9 @@ from edge.arrays import Array
 
 BANCA_GENUINE_SHARE = 1170 / 2730
 RESAMPLES = 2000
+_SUBSETS = 8000
+_POWER_FACTOR = 2.8  # standard errors, for a 95% interval and a power of 80%
+_FEWEST_SIGNS = 8  # people who differ; six must lean one way before any test can show it
 
 
 def rates(genuine: Array, impostor: Array, thresholds: Array | float) -> tuple[Array, Array]:
@@ -86,6 +90,38 @@ class Resampler:
         size = float(shares[shares > 0].mean()) if shares.any() else 1.0
         draws = self.rate(new, among) - self.rate(old, among)
         return outer_interval(self._with_one_more(draws, among, -size, size))
+
+    def own_difference_interval(self, new: Array, old: Array, among: Array) -> tuple[float, float]:
+        """The same for genuine trials, where the people are independent and an exact test has more power.
+
+        The means of random subsets of the people (Hartigan, 1969) leave out zero just when flipping the signs of their
+        differences shows one. Where they do not, the interval also allows for a person unlike any who were seen.
+        """
+        trials, net = self._by_person(new, old, among)
+        subsets = np.random.default_rng(0).random((_SUBSETS, len(trials))) < 0.5
+        totals = subsets @ trials
+        means = subsets @ net / np.maximum(totals, 1)
+        low, high = outer_interval(np.where(totals > 0, means, [[-1], [1]]))
+        if low > 0 or high < 0:
+            return low, high
+        wide_low, wide_high = self.difference_interval(new, old, among)
+        return min(low, wide_low), max(high, wide_high)
+
+    def people_to_tell_apart(self, new: Array, old: Array, among: Array) -> int | None:
+        """About how many would show a difference of this size in genuine trials, four times in five."""
+        trials, net = self._by_person(new, old, among)
+        if not net.sum():
+            return None
+        differences = net / trials
+        by_spread = (_POWER_FACTOR * differences.std() / (net.sum() / trials.sum())) ** 2
+        by_signs = _FEWEST_SIGNS * len(net) / np.count_nonzero(net)
+        return math.ceil(max(by_spread, by_signs, len(net) + 1))
+
+    def _by_person(self, new: Array, old: Array, among: Array) -> tuple[Array, Array]:
+        """Each visitor's trials, and how many more of them happened under `new`."""
+        trials = np.bincount(self.visitor[among])
+        net = np.bincount(self.visitor[among], new[among].astype(int) - old[among])
+        return trials[trials > 0], net[trials > 0]
 
     def _with_one_more(self, draws: Array, among: Array, lowest: float, highest: float) -> Array:
         trials = self._by_pair(among).data

@@ -23,12 +23,14 @@ from export.variants import recommended_pack
 from trainer.calibration.calibrate import with_poor_captures
 from trainer.calibration.group_scores import require_scorable
 from trainer.calibration.threshold import require_support
+from trainer.data.marks import TRAINED_ON, marks_of
 from trainer.data.masks import MaskPhoto
 from trainer.data.model import DataSet, Photo, Protocol
 from trainer.data.read import read_landmarks
 from trainer.data.turns import TurnedPhoto
 from trainer.models.expert_training import is_fused, train_expert, varied_features
 from trainer.models.landmark_training import MAX_PHOTOS, MIN_PHOTOS, train_landmarks
+from trainer.models.posed_shapes import posed_shapes
 from trainer.models.principal_components import MAX_CROPS, average_face
 from trainer.models.turn_training import marked_examples, train_turn, turned_examples
 from trainer.models.wear_training import train_wear
@@ -38,6 +40,7 @@ from trainer.settings import Settings
 from trainer.workers import faces_of
 
 _RANGE_PHOTOS = 200
+_LEAST_POSED, _FURTHEST_PAN = 100, 45
 
 
 def require_calibration_people(protocol: Protocol, settings: Settings) -> None:
@@ -59,10 +62,13 @@ def train_models(
     cache: Path,
     *,
     colour_optional: bool = False,
+    second: Embedding | None = None,
+    turns: Sequence[TurnedPhoto] = (),
 ) -> tuple[Models, dict[Photo, str]]:
     """The uncalibrated models of the world photos, and the photos that had to be skipped."""
-    vision = train_vision(sets, photos, yunet, settings, wear=is_fused(cards) and not colour_optional)
-    if embedding and embedding.card == SFACE:
+    vision = train_vision(sets, photos, yunet, settings, wear=is_fused(cards) and not colour_optional, turns=turns)
+    vision = replace(vision, second=second)
+    if embedding and embedding.card == SFACE and not settings.from_scratch:
         youth, licence = recommended_pack("youth")
         vision = vision.adding({"youth": youth}, licence)
     return train_experts(vision, photos, cards, embedding, settings, cache, colour_optional=colour_optional)
@@ -85,7 +91,7 @@ def train_vision(
     models = _landmark_models(Models(origin, {}, {}, yunet, None, {}), sets, photos, turns, settings)
     if not wear:
         return models
-    if masks:
+    if masks or settings.from_scratch:
         pack = train_wear(photos, masks, build_bundle(models), _rng(settings, "wear"))
         return models.adding({"wear": pack}, settings.licence)
     # A model of drawn masks alone misses real ones that the starter's sees.
@@ -113,7 +119,7 @@ def train_experts(
         note("the world group's photos are grey: the colour systems are left out")
         cards = {name: card for name, card in cards.items() if not reads_colour(card.features)}
     crops = world.sample(["pixels/gray"], MAX_CROPS, _rng(settings, "quality"))
-    packs = {"quality": {"average_face": average_face(crops)}}
+    packs = {"quality": {"average_face": average_face(crops)}, TRAINED_ON: marks_of(world.photos)}
     packs |= {name: train_expert(name, card, world, settings, _rng(settings, name)) for name, card in cards.items()}
     origin = Origin(models.origin.data, len(world.people), len(world.photos), settings.seed)
     return replace(models.adding(packs, settings.licence), origin=origin, experts=cards), world.skipped
@@ -139,8 +145,13 @@ def _landmark_models(
     """With the landmark model and the turn model."""
     rng = np.random.default_rng(settings.seed)
     shapes = _marked_shapes(sets, photos, rng)
-    if len(shapes) < MIN_PHOTOS:
-        note(f"using the starter's landmark model: training one needs landmarks.csv for {MIN_PHOTOS} world photos")
+    if len(shapes) < MIN_PHOTOS and settings.from_scratch:
+        shapes = _posed_shapes(bare, photos, turns, rng)
+    elif len(shapes) < MIN_PHOTOS:
+        note(
+            "using the starter's landmark model, which is for research only: training one needs --from-scratch, "
+            f"or landmarks.csv for {MIN_PHOTOS} world photos"
+        )
         starter = Bundle.read()
         packs = {name: starter.pack(name) for name in ("landmarks", "turn")}
         return bare.adding(packs, starter.manifest.files["landmarks.npz"].licence)
@@ -149,6 +160,18 @@ def _landmark_models(
     locator = Locator(build_bundle(models))
     examples = marked_examples(shapes) + turned_examples(turns, locator)
     return models.adding({"turn": train_turn(examples, locator.landmarks, rng)}, settings.licence)
+
+
+def _posed_shapes(
+    models: Models, photos: Sequence[Photo], turns: Sequence[TurnedPhoto], rng: np.random.Generator
+) -> dict[Path, Array]:
+    if not (models.yunet and turns):
+        raise DataError("without landmarks.csv, --from-scratch needs YuNet, and --turns DIR with heads that turn")
+    paths = [*(each.path for each in photos), *(each.path for each in turns if abs(each.pan) <= _FURTHEST_PAN)]
+    shapes = posed_shapes([paths[i] for i in np.sort(rng.permutation(len(paths))[:MAX_PHOTOS])], models.yunet)
+    if len(shapes) < _LEAST_POSED:
+        raise DataError(f"--from-scratch needs {_LEAST_POSED} photos with a clear face, and there are {len(shapes)}")
+    return shapes
 
 
 def _marked_shapes(sets: Sequence[DataSet], photos: Sequence[Photo], rng: np.random.Generator) -> dict[Path, Array]:

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from edge.bundle.manifest import Calibration, EmbeddingCard, ExpertCard, Origin, Record
-from edge.bundle.reader import FLOAT_TWIN, MAX_BYTES, NETWORK, sha256
+from edge.bundle.reader import FLOAT_TWIN, MAX_BYTES, NETWORK, SECOND_NETWORK, sha256
 from edge.errors import DataError
 from edge.files import read_at_most, write_atomically
 from export.archive import pack_bytes
@@ -28,6 +28,7 @@ class Recipe(Record, frozen=True):
     settings: Settings
     protocol: str | None = None
     images: str | None = None
+    turns: str | None = None
 
     def read(self) -> tuple[list[DataSet], Protocol]:
         sets = [read_data(Path(path), self.settings.seed, Path(self.images or path)) for path in self.data]
@@ -43,16 +44,27 @@ class _Run(Record, frozen=True):
     licences: dict[str, str]
     checksums: dict[str, str]
     format: int = 1
+    second: EmbeddingCard | None = None
 
 
 def write_run(folder: Path, models: Models, recipe: Recipe) -> None:
     files = {f"{name}.npz": pack_bytes(pack) for name, pack in models.packs.items()}
     files |= {_YUNET: models.yunet} if models.yunet else {}
     files |= models.embedding.files if models.embedding else {}
+    files |= {SECOND_NETWORK: models.second.graph} if models.second else {}
+    second = models.second.card if models.second else None
     card = models.embedding.card if models.embedding else None
     checksums = {name: sha256(content) for name, content in files.items()}
     run = _Run(
-        recipe, models.origin, models.experts, card, models.calibration, models.licences, checksums, models.format
+        recipe,
+        models.origin,
+        models.experts,
+        card,
+        models.calibration,
+        models.licences,
+        checksums,
+        models.format,
+        second,
     )
     for name, content in (files | {_RECORD: msgspec.json.format(msgspec.json.encode(run))}).items():
         write_atomically(folder / name, content)
@@ -71,8 +83,9 @@ def read_run(folder: Path) -> tuple[Models, Recipe]:
             raise DataError(f"{folder / name} is damaged: it does not match its checksum in {_RECORD}")
     packs = {name: dict(np.load(io.BytesIO(files[f"{name}.npz"]))) for name in run.licences}
     embedding = Embedding(run.embedding, files[NETWORK], float_twin=files.get(FLOAT_TWIN)) if run.embedding else None
+    second = Embedding(run.second, files[SECOND_NETWORK]) if run.second else None
     return Models(
-        run.origin, packs, run.licences, files.get(_YUNET), embedding, run.experts, run.calibration, run.format
+        run.origin, packs, run.licences, files.get(_YUNET), embedding, run.experts, run.calibration, run.format, second
     ), run.recipe
 
 

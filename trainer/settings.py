@@ -35,6 +35,7 @@ class Settings(Record, frozen=True):
     false_accept: Annotated[float, Meta(gt=0, le=0.5)] = 0.001
     recapture_rate: Annotated[float, Meta(ge=0, lt=1)] = 0.15
     reliability: Reliability = "calibrated"
+    from_scratch: bool = False  # no shipped part is used
     licence: str = "the terms of the training data"
     gmm: Gmm = msgspec.field(default_factory=Gmm)
     networks: Networks = msgspec.field(default_factory=Networks)

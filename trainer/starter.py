@@ -19,6 +19,7 @@ from export.embeddings import Embedding, read_embedding
 from export.variants import write_variant
 from trainer.calibration.calibrate import calibrate
 from trainer.data.ages import read_ages
+from trainer.data.marks import CALIBRATED_ON, TRAINED_ON, without_names
 from trainer.data.masks import read_masks
 from trainer.data.model import Photo
 from trainer.data.turns import read_turns
@@ -57,7 +58,11 @@ def main() -> None:
             return train_experts(vision, world, cards, embedding, settings, Path(cache))[0]
 
     def calibrated(models: Models) -> Bundle:
-        models, _ = calibrate(models, protocol.dev, settings)
+        models = calibrate(models, protocol.dev, settings).models
+        # These sets number their people, as many a user's set does.
+        models = models.adding(
+            {each: without_names(models.packs[each]) for each in (TRAINED_ON, CALIBRATED_ON)}, LICENCE
+        )
         assert models.calibration
         print("yunet" if models.yunet else "cascade", *models.experts)
         print(models.calibration.describe(), flush=True)
@@ -67,7 +72,9 @@ def main() -> None:
     first = [photo for photo in protocol.world if photo.site == 0]
     plain = trained(STARTER_EXPERTS, None, first)
     dlib = trained(("embedding",), read_embedding(args.embedding), protocol.world)
-    with_dlib = replace(dlib.adding(plain.packs, LICENCE), experts=plain.experts | dlib.experts)
+    with_dlib = replace(
+        dlib.adding(plain.packs | {TRAINED_ON: dlib.packs[TRAINED_ON]}, LICENCE), experts=plain.experts | dlib.experts
+    )
     recommended = trained(RECOMMENDED_EXPERTS, read_embedding("sface", args.models), protocol.world)
     rng = np.random.default_rng(settings.seed)
     youth = train_youth(read_ages(args.ages, "dev"), protocol.world, build_bundle(recommended), rng)

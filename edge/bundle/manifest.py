@@ -1,10 +1,12 @@
 """The contents of a bundle's `manifest.json`."""
 
+import math
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
-FORMAT = 2
+FORMAT, FORMAT_OF_TWO_NETWORKS = 2, 3
+_TAIL = 0.025  # of a 95% interval
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 PaperForm = Literal["E1", "E2", "E3", "E4"]
@@ -40,12 +42,14 @@ class VectorCard(Record, tag="vector", frozen=True):
     features: tuple[str, ...]
 
 
-class NetworkCard(Record, tag="network", frozen=True):
-    """A graph makes a vector, a commonness and a strength of the output of the bundle's face network."""
+class NetworkCard(Record, tag="network", frozen=True, omit_defaults=True):
+    """A graph makes a vector, a commonness and a strength of the output of one of the bundle's face networks."""
+
+    second: bool = False  # the second network, which runs only where the first is unsure
 
     @property
     def features(self) -> tuple[str, ...]:
-        return ("network",)
+        return ("second-network",) if self.second else ("network",)
 
 
 ExpertCard = TreeCard | VectorCard | NetworkCard
@@ -84,11 +88,31 @@ class FarBound(Record, frozen=True):
     """False accepts per attempt, whatever T_R is, on the calibration people."""
 
     target: Share
-    bound: Share  # 95% upper bound from resampling people
+    bound: Share  # the top of the 95% interval by people
     measured: Share
     people: int
     pairs: int
     attempts: int
+
+    def describe(self) -> str:
+        """Earlier releases stored a bound that counted attempts, which can be lower than so few pairs allow."""
+        bound = max(self.bound, 1 - _TAIL ** (1 / self.pairs))
+        words = (
+            f"false accepts per attempt: at most {bound:.3%} (95% bound; target {100 * self.target:g}%), "
+            f"from {self.people} people and {self.pairs} pairs"
+        )
+        if bound <= self.target:
+            return words
+        return (
+            f"{words}\nthe threshold aims at the target, and these people do not show that it is met: "
+            f"without any false accept, that takes {people_to_show(self.target)} people"
+        )
+
+
+def people_to_show(rate: float) -> int:
+    """The fewest among whose pairs no false accept at all shows that the rate is no higher."""
+    pairs = math.log(_TAIL) / math.log1p(-rate)
+    return math.ceil(0.5 + math.sqrt(0.25 + 2 * pairs))
 
 
 class TradeOff(Record, frozen=True):
@@ -110,12 +134,9 @@ class Calibration(Record, frozen=True):
     curve: tuple[TradeOff, ...]
 
     def describe(self) -> str:
-        far_bound = self.far_bound
         chosen = next(each for each in self.curve if each.t_r == self.t_r)
         return (
-            f"false accepts per attempt: at most {far_bound.bound:.3%} "
-            f"(95% bound; target {100 * far_bound.target:g}%), "
-            f"from {far_bound.people} people and {far_bound.pairs} pairs\n"
+            f"{self.far_bound.describe()}\n"
             f"T_R {self.t_r:.2f} asks again for {chosen.recaptures:.0%} of genuine captures on dev, "
             f"where {chosen.false_rejects:.1%} of genuine attempts are rejected"
         )
@@ -144,3 +165,4 @@ class Manifest(Record, frozen=True, omit_defaults=True):
     calibration: Calibration | None
     files: dict[str, File]
     liveness: LivenessCard | None = None
+    second_embedding: EmbeddingCard | None = None

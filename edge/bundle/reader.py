@@ -14,7 +14,7 @@ import numpy as np
 
 from edge.arrays import Pack
 from edge.bundle.graph import Graph
-from edge.bundle.manifest import FORMAT, Manifest
+from edge.bundle.manifest import FORMAT_OF_TWO_NETWORKS, Manifest
 from edge.errors import BundleError
 from edge.files import read_at_most
 
@@ -24,6 +24,8 @@ CHECKSUM = "manifest.sha256"
 SIGNATURE = "manifest.sig"
 NETWORK = "network.onnx"
 FLOAT_TWIN = "network-float.onnx"  # the same network in single precision, whose weights lie in the other's file
+SECOND_NETWORK = "second-network.onnx"
+NEWEST_FORMAT = FORMAT_OF_TWO_NETWORKS
 MAX_BYTES = 512 * 2**20  # unpacked
 MAX_FILES = 256
 _TOO_LARGE = f"is too large: the limits are {MAX_FILES} files and {MAX_BYTES >> 20} MB unpacked"
@@ -66,8 +68,8 @@ class Bundle:
             raise BundleError(f"is damaged, or is no bundle: it has no {MANIFEST}")
         try:
             version = msgspec.json.decode(text, type=_Version).format
-            if version > FORMAT:
-                raise BundleError(f"has format {version}, newer than this release's {FORMAT}: upgrade facelatch")
+            if version > NEWEST_FORMAT:
+                raise BundleError(f"has format {version}, newer than this release's {NEWEST_FORMAT}: upgrade facelatch")
             manifest = msgspec.json.decode(text, type=Manifest)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             raise BundleError(f"is damaged: in {MANIFEST}, {error}") from error
@@ -138,11 +140,11 @@ class Bundle:
     @cached_property
     def model(self) -> str:
         """Names all that a template depends on. A new threshold or detector keeps the name."""
-        makers = {"landmarks", "wear", "network", *self.manifest.experts}
-        hashes = {name: file.sha256 for name, file in self.manifest.files.items() if Path(name).stem in makers}
-        return sha256(
-            msgspec.json.encode([list(self.manifest.experts.items()), self.manifest.embedding, hashes], order="sorted")
-        )
+        manifest, makers = self.manifest, {"landmarks", "wear", "network", "second-network", *self.manifest.experts}
+        hashes = {name: file.sha256 for name, file in manifest.files.items() if Path(name).stem in makers}
+        second = [manifest.second_embedding] if manifest.second_embedding else []
+        named = [list(manifest.experts.items()), manifest.embedding, hashes, *second]
+        return sha256(msgspec.json.encode(named, order="sorted"))
 
 
 def open_bundle(path: Path) -> IO[bytes]:

@@ -3,6 +3,7 @@
 import argparse
 
 from edge.bundle.signing import make_keys
+from edge.bundle.terms import describe_terms
 from edge.cli.options import Actions, site_of
 from edge.site.installer import Installer
 
@@ -52,3 +53,4 @@ def print_installed(installer: Installer) -> None:
     if bundle.has_float_twin:
         print(f"its network runs in {'floats' if bundle.in_floats else 'integers'}")
     print(bundle.describe_calibration())
+    print(describe_terms(bundle))

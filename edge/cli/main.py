@@ -38,6 +38,7 @@ _COMMANDS = {
 _EXTRA_COMMANDS = {
     "setup": "build the recommended bundle and install it here",
     "demo": "train, enrol and decide on the ORL faces",
+    "calibrate": "fit a bundle's threshold and R to your own people",
     "train": "train and calibrate models on a data set",
     "export": "write a run, the recommended models or the starter as a bundle",
     "evaluate": "measure a bundle on a data set",

@@ -24,7 +24,7 @@ class DecisionModel:
             raise BundleError("the bundle has not been calibrated")
         self.calibration = bundle.manifest.calibration
         self.threshold = self.calibration.threshold
-        self.scoring = _scoring(bundle, self.threshold)
+        self.scoring = scoring_of(bundle, self.threshold)
         self.reliability = _reliability(bundle, self.calibration)
 
     def verdicts(
@@ -43,7 +43,8 @@ class DecisionModel:
         return Verdicts(attempts.scores, self.reliability.reliabilities(evidence, attempts, threshold), attempts.usable)
 
 
-def _scoring(bundle: Bundle, threshold: float) -> Scoring:
+def scoring_of(bundle: Bundle, threshold: float = math.inf) -> Scoring:
+    """Without a threshold, no rival takes anything off a score."""
     conditions = Conditions(bundle.pack("conditions"))
     if bundle.has_pack("fusion"):
         return FusedScoring(conditions, Fusion(bundle.pack("fusion")), threshold)

@@ -15,6 +15,8 @@ from edge.vision.face import Face
 from edge.vision.features import Extractor, reads_colour
 from edge.vision.wear import Accessory
 
+EVERY_SCORE = np.array([-np.inf, np.inf])
+
 
 class Expert(Protocol):
     size: int  # of a template
@@ -116,17 +118,24 @@ class ExpertSet:
         *self._parts, self._wear = (slice(*ends) for ends in pairwise(accumulate(sizes, initial=0)))
         self._discounts = bundle.pack("discounts")["discounts"] if bundle.has_pack("discounts") else None
         self.size = sum(sizes)
+        self._is_second = [isinstance(card, NetworkCard) and card.second for card in cards.values()]
+        self._unsure = bundle.pack("unsure")["scores"] if bundle.has_pack("unsure") else EVERY_SCORE
 
     def observe(self, face: Face) -> Observations:
-        return tuple(
-            None if colour and not face.coloured else expert.observe(self._extract(face, features))
-            for expert, (features, colour) in zip(self.members, self._reads, strict=True)
-        )
+        """A second network has none yet: it is run when a template or an unsure score needs it."""
+        return tuple(None if is_second else self._observed(face, i) for i, is_second in enumerate(self._is_second))
+
+    def _observed(self, face: Face, i: int) -> Observation | None:
+        features, reads_colour = self._reads[i]
+        return None if reads_colour and not face.coloured else self.members[i].observe(self._extract(face, features))
+
+    def _observation(self, sample: Sample, i: int) -> Observation | None:
+        return self._observed(sample.face, i) if self._is_second[i] and sample.face else sample.observations[i]
 
     def enroll(self, samples: Sequence[Sample]) -> Array:
         template = np.full(self.size, np.nan, np.float32)
         for i, (expert, part) in enumerate(zip(self.members, self._parts, strict=True)):
-            observations = (sample.observations[i] for sample in samples)
+            observations = (self._observation(sample, i) for sample in samples)
             seen = [each for each in observations if each is not None]
             if seen:
                 template[part] = expert.enroll(seen)
@@ -134,14 +143,25 @@ class ExpertSet:
             template[self._wear] = np.mean([sample.wear for sample in samples], axis=0)
         return template
 
-    def score(self, sample: Sample, templates: Array) -> Array:
-        """(people, experts), NaN where an expert has no observation or no template."""
+    def score(self, sample: Sample, templates: Array, *, second_opinions: bool = True) -> Array:
+        """(people, experts), NaN where an expert has no observation or no template, or was not asked."""
         scores = np.full((len(templates), len(self.members)), np.nan)
-        for i, seen in enumerate(sample.observations):
+        if not sample.observations:
+            return scores
+        # What both wear is no likeness of their faces.
+        worn = None if self._discounts is None else templates[:, self._wear] @ (sample.wear[:, None] * self._discounts)
+        for i, expert in enumerate(self.members):
             parts = templates[:, self._parts[i]]
-            known = ~np.isnan(parts[:, 0])
-            if seen and known.any():
-                scores[known, i] = self.members[i].score(seen, parts if known.all() else parts[known])
-        if self._discounts is not None and sample.observations:  # what both wear is no likeness of their faces
-            scores -= templates[:, self._wear] @ (sample.wear[:, None] * self._discounts)
+            asked = ~np.isnan(parts[:, 0])
+            if self._is_second[i]:
+                asked &= second_opinions & is_unsure(scores[:, 0], self._unsure)
+            if asked.any() and (seen := self._observation(sample, i)):
+                scores[asked, i] = expert.score(seen, parts if asked.all() else parts[asked])
+            if worn is not None:
+                scores[:, i] -= worn[:, i]
         return scores
+
+
+def is_unsure(first_scores: Array, unsure: Array) -> Array:
+    """Whether the first expert's scores lie between those two, where a second network is asked."""
+    return np.asarray((unsure[0] <= first_scores) & (first_scores <= unsure[1]))

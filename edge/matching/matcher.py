@@ -192,8 +192,9 @@ class GalleryMatcher:
         return self._gallery.same_face_as(person) or person
 
     def raw(self, sample: Sample, templates: Array) -> Array:
-        """Fused and not normalised; minus infinity where there is no score."""
-        raw = self._scoring.raw_scores(self._experts.score(sample, templates)[None], np.array([sample.quality]))
+        """Fused and not normalised, without a second network; minus infinity where there is no score."""
+        scores = self._experts.score(sample, templates, second_opinions=False)
+        raw = self._scoring.raw_scores(scores[None], np.array([sample.quality]))
         return np.asarray(np.where(np.isnan(raw[0]), -np.inf, raw[0]))
 
     def likeness(self, sample: Sample, others: Sequence[Sample]) -> float:

@@ -5,9 +5,11 @@ pixels/SPACE        the equalised crop itself, in `gray` or a colour space
 face/SPACE          the DCT of the reduced inner face
 PART/SPACE/PIXELS   the DCT of the shifted windows on a part, with the eyes that far apart
 gradients           gradient histograms at the landmarks
+patches             the DCT of shifted windows at 31 landmarks, with the light evened out
 placed-blocks       blocks with the light evened out, and their places
 network             the output of the bundle's outside network
-embedding           the same at unit length, of a chip that is not smoothed
+second-network      that of its second one
+embedding           the first's output at unit length, of a chip that is not smoothed
 """
 
 from collections.abc import Iterable, Sequence
@@ -23,7 +25,7 @@ from edge.vision.dct import block_dct
 from edge.vision.embedding import Embedder
 from edge.vision.face import Face
 from edge.vision.landmarks import PARTS
-from edge.vision.textures import gradients, placed_blocks
+from edge.vision.textures import gradients, patches, placed_blocks
 from edge.vision.windows import inner_face, part_windows
 
 _LEVELS = np.float32(1 / 64)  # brings coefficients near 1, where single precision has room for their squares
@@ -33,14 +35,22 @@ class Extractor:
     def __init__(self, bundle: Bundle, threads: int = 1) -> None:
         card = bundle.manifest.embedding
         self._embed = Embedder(card, bundle.graph("network", threads)) if card else None
+        second = bundle.manifest.second_embedding
+        self._second = Embedder(second, bundle.graph("second-network", threads)) if second else None
 
     def __call__(self, face: Face, names: Sequence[str]) -> Array:
         """The named features, side by side."""
         if self._embed and list(names) == ["network"]:
             return self._embed.output(face)
+        if self._second and list(names) == ["second-network"]:
+            return face.once(self._second_output, None)
         if self._embed and list(names) == ["embedding"]:
             return self._embed.direction(face)
         return np.concatenate([face.once(_compute, name) for name in names], axis=1)
+
+    def _second_output(self, face: Face, _: None) -> Array:
+        assert self._second
+        return self._second.output(face)
 
 
 def reads_colour(names: Iterable[str]) -> bool:
@@ -55,6 +65,8 @@ def _compute(face: Face, name: str) -> Array:
     match name.split("/"):
         case ["gradients"]:
             return gradients(face)
+        case ["patches"]:
+            return patches(face)
         case ["placed-blocks"]:
             return placed_blocks(face)
     return np.asarray(_papers_feature(face, name) * _LEVELS)

@@ -4,15 +4,19 @@ import cv2
 import numpy as np
 
 from edge.arrays import Array
-from edge.vision.dct import block_dct
+from edge.vision.dct import block_dct, dct
 from edge.vision.face import Face
 from edge.vision.geometry import halve
-from edge.vision.landmarks import PATCH_DIMENSIONS, cut_chip, gradient_histograms, histograms_at
+from edge.vision.landmarks import CHIP, PATCH_DIMENSIONS, cut_chip, gradient_histograms, histograms_at
 
 _INNER = [15, 16, 18, 21, 22, 24, 27, 29, 31, 32, 34, 36, 37, 38, 39, 41, 43, 44, 45, 48, 51, 54, 57, 67]
 _JAW, _NOSE_BASE = [1, 3, 5, 7, 9, 11, 13], 41
 _INWARD = 0.2  # the jaw's patches move toward the nose: hair, collar and wall change from day to day
 _HISTOGRAMS = gradient_histograms(16)
+
+PATCHES = len(_INNER) + len(_JAW)
+_WINDOW = 20
+_SHIFTS = np.array([complex(x, y) for y in (-3, 0, 3) for x in (-3, 0, 3)])
 
 _BLOCK, _STEP = 16, 4
 _PLACES = np.indices((17, 13), np.float32).reshape(2, -1).T / 4
@@ -20,17 +24,35 @@ _PLACES = np.indices((17, 13), np.float32).reshape(2, -1).T / 4
 
 def gradients(face: Face) -> Array:
     """(patches, 128): roots of gradient histograms at the landmarks, with the eyes 21 and 42 pixels apart."""
-    shape, chip = face.upright.to_crop(face.points), cut_chip(face.grey, face.upright)
-    inner, jaw = shape[_INNER], shape[_JAW] + _INWARD * (shape[_NOSE_BASE] - shape[_JAW])
-    scales = (halve(chip), np.concatenate([inner, jaw]) / 2), (chip, inner)
+    anchors, chip = _anchors(face), cut_chip(face.grey, face.upright)
+    scales = (halve(chip), anchors / 2), (chip, anchors[: len(_INNER)])
     histograms = np.concatenate([histograms_at(_HISTOGRAMS, *each)[0] for each in scales])
     return np.asarray(np.sqrt(histograms).reshape(-1, PATCH_DIMENSIONS))
+
+
+def patches(face: Face) -> Array:
+    """(shifts, PATCHES * 44): the DCT at unit length of a window at each landmark, all shifted together."""
+    levels = tan_triggs(face.upright.cut(face.grey, CHIP, CHIP))
+    corners = (_anchors(face) + _SHIFTS[:, None]).view(np.float64).reshape(-1, 2) - _WINDOW / 2
+    x, y = np.clip(np.rint(corners).astype(int), 0, CHIP - _WINDOW).T
+    windows = np.lib.stride_tricks.sliding_window_view(levels, (_WINDOW, _WINDOW))[y, x]
+    return _at_one_length(dct(windows, count=45)[:, 1:]).reshape(len(_SHIFTS), -1)
+
+
+def _anchors(face: Face) -> Array:
+    """In the upright chip: the inner points, and then the jaw's."""
+    shape = face.upright.to_crop(face.points)
+    return np.concatenate([shape[_INNER], shape[_JAW] + _INWARD * (shape[_NOSE_BASE] - shape[_JAW])])
+
+
+def _at_one_length(coefficients: Array) -> Array:
+    return np.asarray(5 * coefficients / (np.linalg.norm(coefficients, axis=1, keepdims=True) + 1e-3))
 
 
 def placed_blocks(face: Face) -> Array:
     """(blocks, 29): each block's DCT at unit length, after Tan and Triggs's normalisation, and its place."""
     blocks = block_dct(tan_triggs(face.crop), _BLOCK, _STEP, count=28)[:, 1:]
-    return np.hstack([5 * blocks / (np.linalg.norm(blocks, axis=1, keepdims=True) + 1e-3), _PLACES])
+    return np.hstack([_at_one_length(blocks), _PLACES])
 
 
 def tan_triggs(grey: Array) -> Array:

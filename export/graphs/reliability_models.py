@@ -3,6 +3,7 @@
 import warnings
 
 import numpy as np
+import onnx
 from sklearn.linear_model import LogisticRegression
 from sklearn.mixture import GaussianMixture
 
@@ -48,3 +49,10 @@ def logistic_graph(pack: Pack) -> bytes:
     graph = bytes(converted.SerializeToString())
     require_close("the reliability model", Graph(graph)(x), model.predict_proba(x.astype(np.float64)))
     return graph
+
+
+def logistic_pack(graph: bytes) -> Pack:
+    """What `logistic_graph` was given. skl2onnx keeps a row for each class, the claimed person's last."""
+    (classifier,) = (node for node in onnx.load_from_string(graph).graph.node if node.op_type == "LinearClassifier")
+    values = {each.name: np.array(each.floats) for each in classifier.attribute}
+    return {"weights": values["coefficients"].reshape(2, -1)[1:], "intercept": values["intercepts"][1:]}

@@ -2,26 +2,30 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
 from edge.arrays import Array, Pack
-from edge.bundle.manifest import Calibration, NetworkCard, PaperForm, TradeOff
+from edge.bundle.manifest import Calibration, ExpertCard, NetworkCard, PaperForm, TradeOff
 from edge.errors import DataError
 from edge.matching.conditions import Conditions
 from edge.matching.decision_model import DecisionModel
 from edge.matching.evidence import Verdicts
+from edge.matching.experts import is_unsure
 from edge.matching.fusion import EXPECTED_GENUINE_SCORE, Fusion
 from edge.matching.policy import settle, stands
 from edge.matching.reliability import usable_measures
 from edge.matching.scoring import FusedScoring, PaperScoring, Scoring
 from export.assembly import Models, build_bundle
 from trainer.calibration.claims import MOST_IMPOSTORS, Claims, Scored
-from trainer.calibration.fusion_fitting import fit_conditions, fit_expected_genuine_score, fit_weights
+from trainer.calibration.fusion_fitting import fit_conditions, fit_expected_genuine_score, fit_weights, unsure_scores
 from trainer.calibration.group_scores import score_groups
 from trainer.calibration.reliability_fitting import Examples, fit_logistic, fit_mixtures
-from trainer.calibration.threshold import far_bound_at, least_normalised_threshold, safe_threshold
+from trainer.calibration.threshold import far_bound_at, least_normalised_threshold, require_support, safe_threshold
+from trainer.calibration.usability import cause_of_rejects
+from trainer.data.marks import CALIBRATED_ON, marks_of
 from trainer.data.model import Photo, Trials
 from trainer.models.expert_training import is_fused
 from trainer.models.wear_training import fit_discounts
@@ -32,9 +36,9 @@ CURVE_STEPS = [*T_R_STEPS, 0.96, 0.97, 0.98, 0.99, 0.995, 0.999]  # an administr
 MAX_COHORT = 50
 # The better the experts, the more their false accepts come from a few look-alikes, and resampling cannot show
 # those that dev happens to lack. So a fused bundle's bound aims at this fraction of the target.
-_MARGIN = 3
+MARGIN = 3
 _LEAST_CLAIMS = 120_000
-_DOORS = (1, 10, None)  # people enrolled at a door; None for all of a site
+DOOR_SIZES = (1, 10, None)  # people enrolled at a door; None for all of a site
 _MOST_SURE_REJECTS = 0.04  # of genuine first captures, at any site and door
 
 
@@ -47,8 +51,13 @@ class _Situation:
     examples: Examples
 
 
-def calibrate(models: Models, dev: Trials, settings: Settings) -> tuple[Models, dict[Photo, str]]:
-    """The calibrated models, and the photos that had to be skipped."""
+class Calibrated(NamedTuple):
+    models: Models
+    skipped: dict[Photo, str]
+    cause_of_rejects: str  # the likeliest, in words
+
+
+def calibrate(models: Models, dev: Trials, settings: Settings) -> Calibrated:
     models, seed = models.only(list(models.experts)), settings.seed
     if "wear" in models.packs:
         photos = list({each.subject: each.photos[0] for each in dev.enrolments}.values())
@@ -59,25 +68,30 @@ def calibrate(models: Models, dev: Trials, settings: Settings) -> tuple[Models, 
     normalised = fused and not all(isinstance(card, NetworkCard) for card in models.experts.values())
     cohort = min(MAX_COHORT, dev.largest_site - 1) if normalised else 0
     # The bound on false accepts has to hold for poor captures, and for people who enrolled with a single photo.
-    groups = [with_poor_captures(dev), dev, _from_one_photo(dev)]
-    # Claims grow with the square of the people. Enough are kept for some 120 false accepts at the target.
-    most = max(round(120 / settings.false_accept), _LEAST_CLAIMS)
+    groups = [with_poor_captures(dev), dev, dev.from_one_photo()]
+    most = claims_needed(settings.false_accept)
     varied, real, single = score_groups(build_bundle(models), groups, "dev", cohort=cohort, most_impostors=most)
     packs = {"conditions": fit_conditions(_usable(varied.quality, varied.usable))}
     conditions = Conditions(packs["conditions"])
     scoring: Scoring
     if fused:
-        packs["fusion"] = _fit_fusion(list(models.experts), varied, conditions, seed)
+        packs["fusion"] = _fit_fusion(models.experts, varied, conditions, seed)
         scoring = FusedScoring(conditions, Fusion(packs["fusion"]))
+        if models.second:
+            packs["unsure"] = {"scores": unsure_scores(packs["fusion"], settings.false_accept)}
+            for each in (varied, real, single):  # as the door will score them
+                each.scores[~is_unsure(each.scores[..., 0], packs["unsure"]["scores"]), -1] = np.nan
     else:
         scoring = PaperScoring(conditions)
     poor, usual, from_one = (_situations(each, scoring, seed) for each in (varied, real, single))
 
-    aim = settings.false_accept / (_MARGIN if fused else 1)
+    aim = settings.false_accept / (MARGIN if fused else 1)
     threshold = max(safe_threshold(each.attempts, each.standing, aim, seed) for each in (*poor, *usual, *from_one))
     threshold = max(threshold, least_normalised_threshold(settings.false_accept)) if fused else threshold
     attempts = replace(real, most_impostors=max(most, MOST_IMPOSTORS)).attempts(scoring)  # the more pairs, the better
-    far_bound = far_bound_at(attempts, _standing(scoring, attempts)[0], threshold, settings.false_accept, seed)
+    standing = standing_scores(scoring, attempts)[0]
+    far_bound = far_bound_at(attempts, standing, threshold, settings.false_accept, seed)
+    require_support(settings.false_accept, far_bound.people, far_bound.pairs)
 
     if settings.reliability == "calibrated":
         examples = [each.examples for each in (*poor, *usual, *from_one)]
@@ -99,17 +113,24 @@ def calibrate(models: Models, dev: Trials, settings: Settings) -> tuple[Models, 
     ):
         t_r = T_R_STEPS[-1]  # weak models must ask again, however often that is
     calibration = msgspec.structs.replace(calibration, t_r=t_r, curve=curve)
-    return replace(models, calibration=calibration), {p: why for p, why in real.skipped.items() if not p.spoilt}
+    models = replace(models.adding({CALIBRATED_ON: marks_of(dev.photos)}, settings.licence), calibration=calibration)
+    skipped = {photo: why for photo, why in real.skipped.items() if not photo.spoilt}
+    return Calibrated(models, skipped, cause_of_rejects(real, attempts, standing, threshold, models))
+
+
+def claims_needed(target: float) -> int:
+    """Claims grow with the square of the people. Enough are kept for some 120 false accepts at the target."""
+    return max(round(120 / target), _LEAST_CLAIMS)
 
 
 def _situations(scored: Scored, scoring: Scoring, seed: int) -> list[_Situation]:
     """Without a cohort, a door's size changes nothing."""
     sites, situations = np.array([each.site for each in scored.trials.enrolments]), []
-    for door in _DOORS if scored.cohort else (None,):
+    for door in DOOR_SIZES if scored.cohort else (None,):
         everywhere = replace(scored, door=door).attempts(scoring)
         for site in np.unique(sites):
             attempts = everywhere.among(sites[everywhere.enrolments] == site)
-            standing, scores, clues = _standing(scoring, attempts)
+            standing, scores, clues = standing_scores(scoring, attempts)
             if np.isfinite(standing[~attempts.genuine]).any():
                 examples = Examples.drawn(clues, np.isfinite(scores), attempts.genuine, seed)
                 situations.append(_Situation(replace(attempts), standing, examples))  # without its cached evidence
@@ -148,18 +169,18 @@ def _usable(rows: Array, usable: Array) -> Array:
     return np.asarray(rows[usable])
 
 
-def _standing(scoring: Scoring, attempts: Claims) -> tuple[Array, Array, Array]:
+def standing_scores(scoring: Scoring, attempts: Claims) -> tuple[Array, Array, Array]:
     """The scores that may stand, all the scores, and the clues to their reliability."""
     scores, usable, clues = scoring.attempt_scores(attempts.evidence)
     return np.where(usable, scores, -np.inf), scores, clues
 
 
-def _fit_fusion(names: list[str], scored: Scored, conditions: Conditions, seed: int) -> Pack:
+def _fit_fusion(experts: dict[str, ExpertCard], scored: Scored, conditions: Conditions, seed: int) -> Pack:
     claims = scored.captures()
     seen = claims.evidence
     usable = seen.usable[:, 0] & ~np.isnan(seen.expert_scores[:, 0]).all(axis=1)
     standard = conditions.standard(seen.quality[:, 0])
-    pack = fit_weights(names, seen.expert_scores[usable, 0], standard[usable], claims.genuine[usable], seed)
+    pack = fit_weights(experts, seen.expert_scores[usable, 0], standard[usable], claims.genuine[usable], seed)
     tnorm_scores = scored.captures(FusedScoring(conditions, Fusion(pack))).evidence.tnorm_scores[:, 0]
     genuine = usable & claims.genuine
     return pack | {EXPECTED_GENUINE_SCORE: fit_expected_genuine_score(tnorm_scores[genuine], standard[genuine])}
@@ -170,10 +191,6 @@ def _fit_papers_reliability(scoring: Scoring, scored: Scored, threshold: float, 
     captures = scoring.attempt_scores(claims.evidence)
     accepted, genuine = captures.scores[captures.usable] >= threshold, claims.genuine[captures.usable[:, 0]]
     return fit_mixtures(usable_measures(form, claims.evidence, captures, threshold), accepted == genuine, genuine, seed)
-
-
-def _from_one_photo(dev: Trials) -> Trials:
-    return replace(dev, enrolments=[replace(each, photos=each.photos[:1]) for each in dev.enrolments])
 
 
 def with_poor_captures(dev: Trials) -> Trials:

@@ -1,7 +1,7 @@
 """A scored group, and the claims that its probes and attempts make."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -81,6 +81,20 @@ class Scored:
     most_impostors: int | None  # past this many claims, a seeded sample of the impostors' stands for them
     door: int | None = None  # each site's people are dealt to doors of so many; by default they share one
 
+    def of_people(self, people: Container[str]) -> "Scored":
+        rows = [*(i for i, probe in enumerate(self.trials.probes) if probe.subject in people), -1]
+        columns = [i for i, each in enumerate(self.trials.enrolments) if each.subject in people]
+        return replace(
+            self,
+            trials=self.trials.of_people(people),
+            enrolled=self.enrolled[columns],
+            scores=self.scores[np.ix_(rows, columns)],
+            baselines=self.baselines[rows],
+            quality=self.quality[rows],
+            usable=self.usable[rows],
+            pupils=self.pupils[rows],
+        )
+
     def captures(self, scoring: Scoring | None = None) -> Claims:
         return self._claims([(probe,) for probe in self.trials.probes], 1, scoring)
 
@@ -140,9 +154,12 @@ def _slices(count: int, size: int) -> list[slice]:
 
 
 def allowed_claims(trials: Trials, probes: Sequence[Photo]) -> Array:
-    """(probes, enrolments). Nobody claims a person of another site: that would be too easy."""
+    """(probes, enrolments). Nobody claims a person of another site, or an enrolment with its own photo."""
     allowed = same_site(trials, probes)
+    enrolled_as = {photo: column for column, each in enumerate(trials.enrolments) for photo in each.photos}
     for row, probe in zip(allowed, probes, strict=True):
+        if probe in enrolled_as:
+            row[enrolled_as[probe]] = False
         if probe in trials.claims:
             row &= [each.name in trials.claims[probe] for each in trials.enrolments]
     return allowed

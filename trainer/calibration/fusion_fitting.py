@@ -1,15 +1,17 @@
 """Learns on dev what a usual capture is, and how much each expert counts in each kind of capture."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 import numpy as np
 from scipy.optimize import minimize
 from sklearn.linear_model import Ridge
 
 from edge.arrays import Array, Pack
+from edge.bundle.manifest import ExpertCard, NetworkCard
 from edge.errors import DataError
 from edge.matching.conditions import MEASURES, Conditions, linearised
 from edge.matching.fusion import EXPECTED_GENUINE_SCORE, Fusion
+from trainer.calibration.threshold import least_normalised_threshold
 from trainer.metrics import mix_weights
 
 _LEAST_SPREAD = 0.15  # of a measure: dev's one camera varies less than the cameras of doors
@@ -22,7 +24,8 @@ _IMPOSTORS = 20_000
 _PULL = 0.01
 # The mean and spread of strangers' scores under another camera, in standard deviations of dev's. Dev cannot show
 # them: they allow for the London and webcam sets. A network has seen many cameras, and moves less.
-_ELSEWHERE, _ELSEWHERE_BY_EXPERT = (3.0, 1.8), {"embedding": (2.0, 1.6), "sface": (0.2, 1.25)}
+_ELSEWHERE, _EMBEDDING_ELSEWHERE, _NETWORK_ELSEWHERE = (3.0, 1.8), (2.0, 1.6), (0.2, 1.25)
+_UNSURE = np.array([-2.0, 1.25])  # normalised scores around the threshold, between which a second network is asked
 
 
 def fit_conditions(quality: Array) -> Pack:
@@ -36,7 +39,7 @@ def fit_conditions(quality: Array) -> Pack:
     return pack | {"limit": np.array(max(np.quantile(distances, _FAMILIAR), _LEAST_LIMIT))}
 
 
-def fit_weights(names: Sequence[str], scores: Array, conditions: Array, genuine: Array, seed: int) -> Pack:
+def fit_weights(cards: Mapping[str, ExpertCard], scores: Array, conditions: Array, genuine: Array, seed: int) -> Pack:
     """From scores (trials, experts): the fusion with the least log loss, yet without its expected genuine score."""
     impostors = np.random.default_rng(seed).permutation(np.flatnonzero(~genuine))[:_IMPOSTORS]
     drawn = np.concatenate([np.flatnonzero(genuine), impostors])
@@ -49,7 +52,7 @@ def fit_weights(names: Sequence[str], scores: Array, conditions: Array, genuine:
         "centre": centre,
         "spread": spread,
         "correlation": np.corrcoef(standard.T).reshape(experts, experts),
-        "site": np.mean([_ELSEWHERE_BY_EXPERT.get(name, _ELSEWHERE) for name in names], axis=0),
+        "site": np.mean([_elsewhere(card) for card in cards.values()], axis=0),
         EXPECTED_GENUINE_SCORE: np.zeros(1 + len(MEASURES)),
     }
     scores, conditions, signs = scores[drawn, None], conditions[drawn], np.where(genuine[drawn], 1, -1)
@@ -65,6 +68,19 @@ def fit_weights(names: Sequence[str], scores: Array, conditions: Array, genuine:
     start = np.concatenate([[2, -5], np.zeros((1 + len(MEASURES)) * experts)])
     best = minimize(lambda each: log_loss(each) + _PULL * np.square(each[2:]).sum(), start, method="L-BFGS-B").x
     return fusion(best)
+
+
+def _elsewhere(card: ExpertCard) -> tuple[float, float]:
+    if isinstance(card, NetworkCard):
+        return _NETWORK_ELSEWHERE
+    return _EMBEDDING_ELSEWHERE if card.features == ("embedding",) else _ELSEWHERE
+
+
+def unsure_scores(fusion: Pack, target: float) -> Array:
+    """The lowest and the highest of the first expert's own scores at which a second network is asked."""
+    site_mean, site_spread = fusion["site"]
+    standard = site_mean + site_spread * (least_normalised_threshold(target) + _UNSURE)
+    return np.asarray(fusion["centre"][0] + fusion["spread"][0] * standard)
 
 
 def fit_expected_genuine_score(genuine_scores: Array, conditions: Array) -> Array:

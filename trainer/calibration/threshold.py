@@ -52,6 +52,7 @@ class _Impostors:
 
     def __init__(self, claims: Claims, scores: Array, seed: int) -> None:
         chosen = ~claims.genuine & np.isfinite(scores).any(axis=1)
+        self.chosen = chosen
         visitor, claimed, self.best = claims.visitor[chosen], claims.claimed[chosen], scores.max(axis=1)[chosen]
         self.people = len(np.union1d(visitor, claimed))
         self.pairs = len(np.unique(np.minimum(visitor, claimed, dtype=np.int64) * 2**31 + np.maximum(visitor, claimed)))
@@ -62,22 +63,30 @@ class _Impostors:
         self._resampler = Resampler.of(visitor, claimed, seed)
         self._attempts = np.maximum(self._resampler.total(np.ones(len(self.best), bool)), 1)
 
-    def bound(self, threshold: float) -> float:
-        rates = self._resampler.total(self.best >= threshold) / self._attempts
-        return float(self._shortfall * np.quantile(rates, 0.95))
+    def resampled_rate(self, accepted: Array) -> float:
+        """That 95% of the draws of these people stay below. It is zero without errors, and so is no promise."""
+        return float(self._shortfall * np.quantile(self._resampler.total(accepted) / self._attempts, 0.95))
+
+    def bound(self, accepted: Array) -> float:
+        """The top of the interval that `evaluate` gives, and more for the captures that the data lacks."""
+        _, highest = self._resampler.rate_interval(accepted, np.ones(len(accepted), bool))
+        return min(highest + float(1 - 1 / self._shortfall) * self.resampled_rate(accepted), 1.0)
 
 
 def safe_threshold(claims: Claims, scores: Array, target: float, seed: int) -> float:
-    """The lowest threshold whose 95% upper bound meets the target."""
+    """The lowest threshold at which resampling these people meets the target."""
     impostors = _Impostors(claims, scores, seed)
     candidates = np.nextafter(np.unique(impostors.best), np.inf)
-    return float(candidates[bisect_left(candidates, True, key=lambda each: impostors.bound(each) <= target)])
+
+    def meets_the_target(threshold: float) -> bool:
+        return impostors.resampled_rate(impostors.best >= threshold) <= target
+
+    return float(candidates[bisect_left(candidates, True, key=meets_the_target)])
 
 
-def far_bound_at(claims: Claims, scores: Array, threshold: float, target: float, seed: int) -> FarBound:
+def far_bound_at(claims: Claims, scores: Array, threshold: Array | float, target: float, seed: int) -> FarBound:
+    """The threshold may be one for each attempt."""
     impostors = _Impostors(claims, scores, seed)
-    require_support(target, impostors.people, impostors.pairs)
-    measured = float((impostors.best >= threshold).mean())
-    # Resampling no errors gives a bound of zero. Three errors in so many attempts is the least that is honest.
-    bound = max(impostors.bound(threshold), min(3 / len(impostors.best), target))
-    return FarBound(target, bound, measured, impostors.people, impostors.pairs, len(impostors.best))
+    accepted = impostors.best >= np.broadcast_to(threshold, len(scores))[impostors.chosen]
+    bound, measured = impostors.bound(accepted), float(accepted.mean())
+    return FarBound(target, bound, measured, impostors.people, impostors.pairs, len(accepted))

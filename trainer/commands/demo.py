@@ -21,7 +21,7 @@ from edge.vision.photos import load_photo
 from export.archive import write_bundle
 from export.assembly import build_bundle
 from trainer.calibration.threshold import supported_target
-from trainer.commands.train import train
+from trainer.commands.train import Chosen, train
 from trainer.data.model import Trials
 from trainer.data.orl import write_orl
 from trainer.data.read import read_data
@@ -70,7 +70,7 @@ def _prepare(out: Path) -> tuple[Trials, Trials]:
         flush=True,
     )
     recipe = Recipe((str((out / "orl").resolve()),), Settings(false_accept=target))
-    models = train(recipe, STARTER_EXPERTS, out / "run")
+    models = train(recipe, Chosen(STARTER_EXPERTS), out / "run").models
     write_bundle(build_bundle(models), out / "demo.bundle")
     assert models.calibration
     print(models.calibration.describe())

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from edge.bundle.reader import Bundle
 from edge.bundle.signing import read_private_key
+from edge.bundle.terms import describe_terms
 from edge.errors import DataError
 from export.archive import write_bundle
 from export.assembly import build_bundle
@@ -15,7 +16,8 @@ from export.passive_models import LACKING, minifasnets_at_hand, with_passive_che
 from export.setup import add_models_option
 from export.variants import recommended_bundle, starter_bundle
 from trainer.calibration.calibrate import calibrate
-from trainer.commands.options import add_detector_option, read_detector
+from trainer.calibration.usability import false_rejects, is_unusable
+from trainer.commands.options import add_detector_option, add_sign_option, read_detector
 from trainer.progress import note
 from trainer.runs import read_run
 
@@ -23,7 +25,8 @@ from trainer.runs import read_run
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("source", metavar="RUN|recommended|starter")
     parser.add_argument("--out", required=True, type=Path, metavar="FILE")
-    parser.add_argument("--sign", type=Path, metavar="KEY", help="a private key from facelatch bundle keygen")
+    parser.add_argument("--force", action="store_true", help="even a run that turns most people away")
+    add_sign_option(parser)
     add_models_option(parser)
     add_detector_option(parser, None)
     parser.add_argument("--embedding", metavar="FILE", help="with starter: dlib's ResNet file")
@@ -40,7 +43,7 @@ def run(args: argparse.Namespace) -> int:
     elif args.source == "starter":
         bundle = starter_bundle(read_detector(args.detector or "cascade"), args.embedding)
     else:
-        bundle = _from_run(Path(args.source), args.detector, args.embedding)
+        bundle = _from_run(Path(args.source), args.detector, args.embedding, force=args.force)
     if args.source != "starter" or args.models:
         bundle = with_passive_check(bundle, minifasnets_at_hand(args.models))
     write_bundle(bundle, args.out, key)
@@ -48,12 +51,13 @@ def run(args: argparse.Namespace) -> int:
     assert manifest.calibration
     print(f"wrote {args.out}: {', '.join(manifest.experts)}, with the {manifest.detector} detector")
     print(bundle.describe_calibration())
+    print(describe_terms(bundle))
     if not manifest.liveness:
         print(LACKING)
     return 0
 
 
-def _from_run(folder: Path, detector: str | None, embedding: str | None) -> Bundle:
+def _from_run(folder: Path, detector: str | None, embedding: str | None, *, force: bool) -> Bundle:
     models, recipe = read_run(folder)
     if embedding and (not models.embedding or models.embedding.card.sha256 != read_embedding(embedding).card.sha256):
         raise DataError(f"the run was not trained with {embedding}: give --embedding to facelatch train")
@@ -62,5 +66,10 @@ def _from_run(folder: Path, detector: str | None, embedding: str | None) -> Bund
         note("the run was calibrated with the other detector: calibrating again")
         if missing := [path for path in recipe.data if not Path(path).is_dir()]:
             raise DataError(f"another detector needs the run's data, and {missing[0]} is gone")
-        models, _ = calibrate(replace(models, yunet=yunet), recipe.read()[1].dev, recipe.settings)
+        models = calibrate(replace(models, yunet=yunet), recipe.read()[1].dev, recipe.settings).models
+    if models.calibration and is_unusable(models) and not force:
+        raise DataError(
+            f"the run turns away {false_rejects(models.calibration):.0%} of genuine attempts, and is no use at a door: "
+            "add --force to export it for an experiment"
+        )
     return build_bundle(models)

@@ -17,6 +17,10 @@ def add_detector_option(parser: argparse.ArgumentParser, default: str | None) ->
     )
 
 
+def add_sign_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--sign", type=Path, metavar="KEY", help="a private key from facelatch bundle keygen")
+
+
 def add_config_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--config", type=Path, metavar="TOML", help="training settings")
 

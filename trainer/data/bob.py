@@ -40,7 +40,15 @@ def read_bob(root: Path, folders: list[Path], images: Path) -> DataSet:
             file = file if file.is_file() else by_stem(file.parent).get(file.name, file)
             further = tuple((column, value) for column, value in row.cells.items() if column not in _KNOWN)
             condition = conditions.of(row)
-            photo = Photo(file, name, row.need("subject_id"), condition, further, _eyes(row))
+            photo = Photo(
+                file,
+                name,
+                row.need("subject_id"),
+                condition,
+                further,
+                _eyes(row),
+                has_condition=bool(row.get("condition")),
+            )
             grouped[row.get("template_id") or name].append(photo)
         return grouped
 

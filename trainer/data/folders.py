@@ -1,14 +1,14 @@
 """A data set with one sub-folder of photos for each person."""
 
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 from edge.errors import DataError
 from edge.vision.albums import is_album, photos_under
-from trainer.data.model import DataSet, Enrolment, Photo, Protocol, Trials, visits
+from trainer.data.model import DataSet, Photo, Protocol, trials_of
 
-_ENROLMENT_PHOTOS = 5  # at most, and never more than half of a person's
 _MOST_IN_A_GROUP = 500  # of dev and of eval, whose cost grows with the square of their people
 
 
@@ -25,14 +25,5 @@ def read_folders(root: Path, seed: int) -> DataSet:
     shuffled.sort(key=lambda photos: len(photos) == 1)  # one photo cannot both enrol and probe
     held = min(len(people) // 2, sum(len(photos) > 1 for photos in people), 2 * _MOST_IN_A_GROUP)
     dev, held_out, world = shuffled[: held - held // 2], shuffled[held - held // 2 : held], shuffled[held:]
-    protocol = Protocol([photo for photos in world for photo in photos], _trials(dev), _trials(held_out))
-    return DataSet(root, {"P": protocol})
-
-
-def _trials(people: list[list[Photo]]) -> Trials:
-    enrolments, probes = [], []
-    for photos in sorted(people, key=lambda photos: photos[0].subject):
-        count = min(len(photos) // 2, _ENROLMENT_PHOTOS)
-        enrolments.append(Enrolment(photos[0].subject, photos[0].subject, tuple(photos[:count])))
-        probes += photos[count:]
-    return Trials(enrolments, probes, visits(probes))
+    protocol = Protocol(list(chain(*world)), trials_of(chain(*dev)), trials_of(chain(*held_out)))
+    return DataSet(root, {"P": protocol}, has_own_groups=False)

@@ -1,6 +1,5 @@
 """A data set described by `faces.csv`, and perhaps `attempts.csv`."""
 
-import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 from edge.errors import DataError
 from edge.table import read_table
 from trainer.data.condition_names import ConditionNames
-from trainer.data.model import DataSet, Photo, Protocol, Trials, by_subject, visits
+from trainer.data.model import DataSet, Photo, Protocol, Trials, by_subject, person_key, visits
 
 _COLUMNS = ("path", "subject", "group", "role", "condition")
 _GROUPS = {"world": "world", "train": "world", "dev": "dev", "eval": "eval", "test": "eval"}
@@ -46,7 +45,7 @@ def _read_faces(root: Path) -> Listing:
     conditions = ConditionNames()
     for row in read_table(root / "faces.csv", _COLUMNS[:4]):
         name, group = row.path("path"), row.choice("group", _GROUPS)
-        subject = subjects.setdefault(_person_key(row.need("subject")), row.need("subject"))
+        subject = subjects.setdefault(person_key(row.need("subject")), row.need("subject"))
         role = "train" if group == "world" else row.choice("role", _ROLES)
         if groups.setdefault(subject, group) != group:
             raise DataError(f"{row.where}: person {subject} is in both {groups[subject]} and {group}")
@@ -59,16 +58,11 @@ def _read_faces(root: Path) -> Listing:
             continue
         listed[name] = subject, role, condition
         further = tuple((column, value) for column, value in row.cells.items() if column not in _COLUMNS)
-        listing[group, role].append(Photo(root / name, name, subject, condition, further))
+        has_condition = bool(row.get("condition"))
+        listing[group, role].append(Photo(root / name, name, subject, condition, further, has_condition=has_condition))
     if not listed:
         raise DataError(f"the data set {root} is empty: faces.csv lists no photos")
     return listing
-
-
-def _person_key(subject: str) -> str:
-    """Ada, ada and "Ada." are one person, as are 007 and the 7 that a spreadsheet makes of it."""
-    subject = unicodedata.normalize("NFKC", subject).rstrip(" .,;:")
-    return subject.lstrip("0") if subject.isdecimal() else subject.casefold()
 
 
 def _read_attempts(path: Path, listing: Listing) -> list[tuple[Photo, ...]]:

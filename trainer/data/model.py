@@ -1,12 +1,15 @@
 """What a data set is, whichever way it was stored."""
 
+import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Container, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from edge.errors import DataError
 from edge.matching.policy import MAX_CAPTURES
+
+_ENROLMENT_PHOTOS = 5  # at most, and never more than half of a person's
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,7 @@ class Photo:
     eyes: tuple[complex, complex] | None = None  # supplied pupils, the picture's left one first
     site: int = 0  # which of several joined data sets it is from
     spoilt: int = 0  # above 0, the seed of a simulated poor capture of the photo
+    has_condition: bool = False  # the data set gave one; any other photo is only treated as controlled
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,30 @@ class Trials:
         return {each.subject for each in self.enrolments} | {each.subject for each in self.probes}
 
     @property
+    def photos(self) -> list[Photo]:
+        return [*(photo for each in self.enrolments for photo in each.photos), *self.probes]
+
+    def of_people(self, people: Container[str]) -> "Trials":
+        return replace(
+            self,
+            enrolments=[each for each in self.enrolments if each.subject in people],
+            probes=[probe for probe in self.probes if probe.subject in people],
+            attempts=[attempt for attempt in self.attempts if attempt[0].subject in people],
+        )
+
+    def changing(self, change: Callable[[Photo], Photo]) -> "Trials":
+        """With each photo changed, wherever it appears."""
+        return Trials(
+            [replace(each, photos=tuple(map(change, each.photos))) for each in self.enrolments],
+            list(map(change, self.probes)),
+            [tuple(map(change, attempt)) for attempt in self.attempts],
+            {change(probe): names for probe, names in self.claims.items()},
+        )
+
+    def from_one_photo(self) -> "Trials":
+        return replace(self, enrolments=[replace(each, photos=each.photos[:1]) for each in self.enrolments])
+
+    @property
     def largest_site(self) -> int:
         """The people enrolled at it."""
         return max(
@@ -59,11 +87,16 @@ class Protocol:
     dev: Trials
     eval: Trials
 
+    @property
+    def photos(self) -> list[Photo]:
+        return list(dict.fromkeys([*self.world, *self.dev.photos, *self.eval.photos]))
+
 
 @dataclass(frozen=True)
 class DataSet:
     root: Path
     protocols: dict[str, Protocol]
+    has_own_groups: bool = True  # False where a seed has dealt the people to them
 
     @property
     def name(self) -> str:
@@ -89,6 +122,16 @@ def by_subject(photos: Iterable[Photo]) -> list[Enrolment]:
     return [Enrolment(subject, subject, tuple(each)) for subject, each in sorted(grouped.items())]
 
 
+def trials_of(photos: Iterable[Photo]) -> Trials:
+    """For photos without roles. Somebody's only photo enrols, and probes everybody else."""
+    enrolments, probes = [], list[Photo]()
+    for person in by_subject(photos):
+        count = min(len(person.photos) // 2, _ENROLMENT_PHOTOS)
+        enrolments.append(replace(person, photos=person.photos[: max(count, 1)]))
+        probes += person.photos[count:]
+    return Trials(enrolments, probes, visits(probes))
+
+
 def visits(probes: Iterable[Photo]) -> list[tuple[Photo, ...]]:
     """Attempts for a set that lists none: each probe, then the next of that person in that condition."""
     grouped = defaultdict(list)
@@ -99,3 +142,9 @@ def visits(probes: Iterable[Photo]) -> list[tuple[Photo, ...]]:
         for each in grouped.values()
         for start in range(len(each))
     ]
+
+
+def person_key(subject: str) -> str:
+    """Ada, ada and "Ada." are one person, as are 007 and the 7 that a spreadsheet makes of it."""
+    subject = unicodedata.normalize("NFKC", subject).rstrip(" .,;:")
+    return subject.lstrip("0") if subject.isdecimal() else subject.casefold()

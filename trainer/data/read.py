@@ -68,3 +68,8 @@ def _joined(groups: list[Trials]) -> Trials:
         claims |= {_tagged(probe, i): frozenset(f"{i}/{n}" for n in names) for probe, names in trials.claims.items()}
     probes = [_tagged(probe, i) for i, trials in enumerate(groups) for probe in trials.probes]
     return Trials(enrolments, probes, attempts, claims)
+
+
+def as_one_site(groups: list[Trials]) -> Trials:
+    """Everybody claims everybody, whichever set they are from."""
+    return groups[0] if len(groups) == 1 else _joined(groups).changing(lambda photo: replace(photo, site=0))

@@ -17,7 +17,7 @@ class TurnedPhoto(NamedTuple):
     pan: int  # toward the person's own right
 
 
-def read_turns(folder: Path, group: str) -> list[TurnedPhoto]:
+def read_turns(folder: Path, group: str | None = None) -> list[TurnedPhoto]:
     """Every second person is in `eval`. The others are in `dev`, which also trains, since there are so few."""
     found = ((path, _NAME.fullmatch(path.stem)) for path in sorted(folder.glob("*/*/*")))
     photos = [
@@ -25,5 +25,7 @@ def read_turns(folder: Path, group: str) -> list[TurnedPhoto]:
     ]
     if not photos:
         raise DataError(f"{folder} has no photos named like PERSON/SERIES/tilt+0_pan-30.jpg")
+    if group is None:
+        return photos
     people = sorted({each.person for each in photos})[1 if group == "eval" else 0 :: 2]
     return [each for each in photos if each.person in people]

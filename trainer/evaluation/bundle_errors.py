@@ -1,7 +1,9 @@
 """Measures one bundle: thresholds from dev or from the bundle, errors on eval."""
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -75,8 +77,10 @@ class Summary:
     impostor_share: float  # of the impostors' claims that were drawn
     threshold: float
     t_r: float
+    target: float  # of false accepts
     errors: Errors
     breakdown: dict[str, dict[str, Errors]]  # by column of the attempt's first capture, and its value
+    groups: list[str]  # the columns that describe people; their false accepts are counted within each value
     false_rejects_at: dict[str, Rate]  # per attempt, with the threshold put on eval at that false-accept rate
     equal_error: Hter | None  # one capture, with the threshold of dev; None without a dev group
     reliability: Trust
@@ -132,7 +136,13 @@ def evaluate(
             int(taken[genuine_among].sum()) / max(rejects.of, 1),
         )
 
-    first = attempts.claims.probes[:, 0]
+    def by_value(column: _Column) -> dict[str, Errors]:
+        """Impostors come from the claimed person's own group, where look-alikes are."""
+        of_visitor = column.of_probes[attempts.claims.probes[:, 0]]
+        alike = column.of_enrolments is None or of_visitor == column.of_enrolments[attempts.claims.enrolments]
+        return {str(name): errors((of_visitor == number) & alike) for number, name in enumerate(column.names)}
+
+    columns = _columns(protocol.eval)
     summary = Summary(
         bundle=bundle.name,
         data=data.name,
@@ -141,11 +151,10 @@ def evaluate(
         impostor_share=captures.claims.impostor_share,
         threshold=threshold,
         t_r=t_r,
+        target=decision_model.calibration.far_bound.target,
         errors=errors(np.ones(len(genuine), bool)),
-        breakdown={
-            column: {str(value): errors((values == value)[first]) for value in np.unique(values)}
-            for column, values in _columns(protocol.eval).items()
-        },
+        breakdown={name: by_value(column) for name, column in columns.items()},
+        groups=[name for name, column in columns.items() if column.of_enrolments is not None],
         false_rejects_at={
             f"{far:.2%}": Rate.measure(people, best.scores < threshold_at(best.impostor, far), genuine)
             for far in (1e-3, 1e-4)
@@ -161,14 +170,27 @@ def evaluate(
     return Evaluation(summary, scored, captures, attempts, dev)
 
 
-def _columns(trials: Trials) -> dict[str, Array]:
-    """Each probe's condition, and its cell in each further column."""
-    rows = [{"condition": probe.condition, **dict(probe.columns)} for probe in trials.probes]
-    names = dict.fromkeys(name for row in rows for name in row)
-    columns = {name: np.array([row.get(name, "").casefold() or "(empty)" for row in rows]) for name in names}
-    for name, values in columns.items():
-        kinds, counts = np.unique(values, return_counts=True)
-        columns[name] = np.where(np.isin(values, kinds[np.argsort(-counts)[:_MOST_VALUES]]), values, "(others)")
+class _Column(NamedTuple):
+    names: list[str]  # of its values
+    of_probes: Array  # indices into them
+    of_enrolments: Array | None  # for a column that has one value for each person
+
+
+def _columns(trials: Trials) -> dict[str, _Column]:
+    """The conditions, where any are given, and each further column."""
+    rows = [
+        ({"condition": each.condition} if each.has_condition else {}) | dict(each.columns) for each in trials.probes
+    ]
+    columns = {}
+    for name in dict.fromkeys(name for row in rows for name in row):
+        cells = [row.get(name, "").casefold() or "(empty)" for row in rows]
+        common = dict(Counter(cells).most_common(_MOST_VALUES))
+        names, of_probes = np.unique([each if each in common else "(others)" for each in cells], return_inverse=True)
+        pairs = set(zip((probe.subject for probe in trials.probes), of_probes.tolist(), strict=True))
+        of_person, of_enrolments = dict(pairs), None
+        if name != "condition" and len(of_person) == len(pairs):
+            of_enrolments = np.array([of_person.get(each.subject, -1) for each in trials.enrolments])
+        columns[name] = _Column(names.tolist(), of_probes, of_enrolments)
     return columns
 
 
@@ -181,6 +203,6 @@ def pupil_errors(data: DataSet, scored: Scored) -> dict[str, float]:
         shape = shapes.get(probe.path, shapes.get(original))
         if shape is not None and not np.isnan(pupils).any():
             truth = shape[PUPILS]
-            for condition in (probe.condition, "all"):
+            for condition in (probe.condition, "all") if probe.has_condition else ("all",):
                 errors.setdefault(condition, []).append(abs(pupils - truth).mean() / abs(truth[1] - truth[0]))
     return {condition: float(np.mean(each)) for condition, each in errors.items() if each}

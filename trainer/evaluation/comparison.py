@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,11 +13,10 @@ from edge.arrays import Array
 from edge.bundle.reader import Bundle
 from edge.errors import DataError
 from edge.matching.decision_model import DecisionModel
+from edge.matching.evidence import Verdicts
 from edge.matching.policy import settle, stands
 from trainer.calibration.claims import Claims, Scored
 from trainer.calibration.group_scores import score_groups
-from trainer.data.model import DataSet, Trials
-from trainer.data.read import read_data
 from trainer.evaluation.bundle_errors import Rate
 from trainer.metrics import Resampler
 
@@ -51,13 +51,27 @@ class Difference:
     difference: float  # new less old, so that below zero is better
     by_people: tuple[float, float]
     verdict: Verdict
+    people_needed: int | None  # to show a difference of this size, where it is not shown
 
     @classmethod
     def measure(cls, people: Resampler, new: Array, old: Array, among: Array) -> "Difference":
         new_rate, old_rate = Rate.measure(people, new, among), Rate.measure(people, old, among)
-        low, high = people.difference_interval(new, old, among)
+        are_genuine = bool((people.visitor == people.claimed)[among].all())
+        low, high = (people.own_difference_interval if are_genuine else people.difference_interval)(new, old, among)
         verdict = Verdict.WORSE if low > 0 else Verdict.BETTER if high < 0 else Verdict.NOT_SHOWN
-        return cls(new_rate, old_rate, new_rate.rate - old_rate.rate, (low, high), verdict)
+        needed = people.people_to_tell_apart(new, old, among) if are_genuine and verdict == Verdict.NOT_SHOWN else None
+        return cls(new_rate, old_rate, new_rate.rate - old_rate.rate, (low, high), verdict, needed)
+
+
+class Outcomes(NamedTuple):
+    """Of each attempt."""
+
+    accepted: Array
+    asked_again: Array  # after the first capture
+
+    @classmethod
+    def of(cls, verdicts: Verdicts, threshold: float, t_r: float) -> "Outcomes":
+        return cls(settle(verdicts, threshold, t_r)[0], ~stands(verdicts, t_r)[:, 0])
 
 
 @dataclass(frozen=True)
@@ -77,8 +91,21 @@ class Comparison:
             if each.verdict in amounts
         ]
         if not shown:
-            return f"These people cannot tell {self.new} from {self.old}, which does not prove them equal."
+            needed = [each.people_needed for each in self.differences.values() if each.people_needed]
+            remedy = f" A difference of this size would take about {min(needed)} people." if needed else ""
+            return f"These people cannot tell {self.new} from {self.old}, which does not prove them equal.{remedy}"
         return f"{self.new} has {' and '.join(shown)} than {self.old}."
+
+    def describe(self) -> str:
+        lines = [f"against {self.old}, on the same attempts:"]
+        for measure, each in self.differences.items():
+            digits, (low, high) = DIGITS[measure], each.by_people
+            lines.append(
+                f"  {measure.replace('_', ' ')}: {each.new.rate:.{digits}%} against {each.old.rate:.{digits}%}, "
+                f"{100 * each.difference:+z.{digits}f} points ({100 * low:z.{digits}f} to {100 * high:z.{digits}f}): "
+                f"{each.verdict}"
+            )
+        return "\n".join([*lines, *(f"  {each}" for each in self.notes), f"verdict: {self.verdict}. {self.sentence}"])
 
 
 @dataclass(frozen=True)
@@ -98,18 +125,14 @@ class Contender:
             raise DataError(f"with {label.file}, {error}") from error
         return cls(label, decision_model, scored)
 
-    def outcomes(self, enrolled: Array) -> tuple[Claims, Array, Array]:
-        """The attempts in which impostors claim only those people, which are accepted, and which are asked again."""
-        claims, calibration = (
-            replace(self.scored, enrolled=enrolled).attempts(self.decision_model.scoring),
-            self.decision_model.calibration,
-        )
-        verdicts = claims.verdicts(self.decision_model)
-        accepted, _ = settle(verdicts, calibration.threshold, calibration.t_r)
-        return claims, accepted, ~stands(verdicts, calibration.t_r)[:, 0]
+    def outcomes(self, enrolled: Array) -> tuple[Claims, Outcomes]:
+        """Of the attempts in which impostors claim only those people."""
+        model = self.decision_model
+        claims = replace(self.scored, enrolled=enrolled).attempts(model.scoring)
+        return claims, Outcomes.of(claims.verdicts(model), model.threshold, model.calibration.t_r)
 
 
-def compare(new: Contender, old: Contender, notes: Sequence[str] = ()) -> Comparison:
+def compare(new: Contender, old: Contender) -> Comparison:
     """Whoever one bundle cannot enrol is turned away by it, and is claimed by impostors under neither.
 
     So refusing people gains a bundle no false accepts, and both draw the same sample of the impostors' claims.
@@ -117,21 +140,26 @@ def compare(new: Contender, old: Contender, notes: Sequence[str] = ()) -> Compar
     under_both = new.scored.enrolled & old.scored.enrolled
     if not under_both.any():
         raise DataError(f"nobody in the eval group can be enrolled under both {new.label.file} and {old.label.file}")
-    claims, new_accepts, new_recaptures = new.outcomes(under_both)
-    _, old_accepts, old_recaptures = old.outcomes(under_both)
-    people, genuine = Resampler.of(claims.visitor, claims.claimed), claims.genuine
-    differences = {
-        "false_rejects": Difference.measure(people, ~new_accepts, ~old_accepts, genuine),
-        "false_accepts": Difference.measure(people, new_accepts, old_accepts, ~genuine),
-        "recaptures": Difference.measure(people, new_recaptures, old_recaptures, genuine),
-    }
+    claims, new_outcomes = new.outcomes(under_both)
     refusals = []
     for contender in (new, old):
         if refused := np.count_nonzero(~contender.scored.enrolled):
-            file = contender.label.file
+            file = contender.label.file if new.label.file != old.label.file else contender.label
             refusals.append(f"{file} cannot enrol {refused} of the people: their attempts count as its false rejects.")
-    verdict = overall(*(each.verdict for each in differences.values()))
-    return Comparison(new.label, old.label, verdict, differences, [*notes, *refusals])
+    labels, old_outcomes = (new.label, old.label), old.outcomes(under_both)[1]
+    return compare_outcomes(labels, claims, new_outcomes, old_outcomes, refusals)
+
+
+def compare_outcomes(
+    labels: tuple[Label, Label], claims: Claims, new: Outcomes, old: Outcomes, notes: Sequence[str]
+) -> Comparison:
+    people, genuine = Resampler.of(claims.visitor, claims.claimed), claims.genuine
+    differences = {
+        "false_rejects": Difference.measure(people, ~new.accepted, ~old.accepted, genuine),
+        "false_accepts": Difference.measure(people, new.accepted, old.accepted, ~genuine),
+        "recaptures": Difference.measure(people, new.asked_again, old.asked_again, genuine),
+    }
+    return Comparison(*labels, overall(*(each.verdict for each in differences.values())), differences, list(notes))
 
 
 def overall(false_rejects: Verdict, false_accepts: Verdict, recaptures: Verdict) -> Verdict:
@@ -140,34 +168,3 @@ def overall(false_rejects: Verdict, false_accepts: Verdict, recaptures: Verdict)
     if len(shown) > 1:
         return Verdict.MIXED
     return shown.pop() if shown else recaptures
-
-
-def held_out_from_both(root: Path, images: Path | None, new: Bundle, old: Bundle) -> tuple[DataSet, list[str]]:
-    """The data set, with an eval group that neither bundle has learnt from, and a note if that left people out.
-
-    A folder for each person is split by the seed of the training, so two bundles may have split it differently.
-    """
-    origins = new.manifest.origin, old.manifest.origin
-    seeds = [origin.seed for origin in origins if root.resolve().name in origin.data] or [origins[0].seed]
-    data = read_data(root, seeds[0], images)
-    if len(set(seeds)) == 1:
-        return data, []
-    measured, also_held_out = (each.protocol().eval.people for each in (data, read_data(root, seeds[1], images)))
-    if measured == also_held_out:
-        return data, []
-    cause = f"split {data.name} with different seeds, {seeds[0]} and {seeds[1]}"
-    people = measured & also_held_out
-    if len(people) < 2:
-        raise DataError(f"the bundles {cause}, and too few people are new to both: train again with seed = {seeds[1]}")
-    protocols = {name: replace(each, eval=_only(each.eval, people)) for name, each in data.protocols.items()}
-    note = f"The bundles {cause}: only the {len(people)} people whom neither has learnt from are measured."
-    return replace(data, protocols=protocols), [note]
-
-
-def _only(trials: Trials, people: set[str]) -> Trials:
-    return replace(
-        trials,
-        enrolments=[each for each in trials.enrolments if each.subject in people],
-        probes=[probe for probe in trials.probes if probe.subject in people],
-        attempts=[attempt for attempt in trials.attempts if attempt[0].subject in people],
-    )

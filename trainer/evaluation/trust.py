@@ -23,7 +23,7 @@ class Forecast:
 class Trust:
     calibration_error: float  # expected, over ten equal bins
     bins: list[tuple[float, float, float]]  # the mean R, the share that was right, and the bin's weight
-    errors_removed: dict[str, float]  # by discarding that share of the least reliable decisions
+    errors_removed: dict[str, float | None]  # by discarding that share of the least reliable decisions, if any err
     forecasts: dict[str, Forecast]  # R, and its two rivals
 
 
@@ -33,11 +33,13 @@ def measure_trust(system: System, reliabilities: Array, threshold: float, teache
     bins = _bins(reliabilities, correct, weights)
     shares, errors = error_against_discards(reliabilities, correct, weights)
     left = errors * (1 - shares) / max(errors[0], 1e-12)
-    removed = {f"{share:.0%}": 1 - float(np.interp(share, shares, left)) for share in (0.05, 0.2)}
+    removed = {
+        f"{share:.0%}": None if correct.all() else 1 - float(np.interp(share, shares, left)) for share in (0.05, 0.2)
+    }
     forecasts = {}
     for name, r in {"R": reliabilities, **_rivals(teacher, system, threshold)}.items():
         loss = -weights @ np.log(np.maximum(np.where(correct, r, 1 - r), _SUREST))
-        forecasts[name] = Forecast(float(loss), float(error_against_discards(r, correct, weights)[1].mean()))
+        forecasts[name] = Forecast(abs(float(loss)), float(error_against_discards(r, correct, weights)[1].mean()))
     return Trust(calibration_error(reliabilities, correct, weights), bins, removed, forecasts)
 
 

@@ -1,5 +1,6 @@
 """The experts by name, and how each is trained on the world group."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from functools import partial, reduce
 from itertools import islice
@@ -15,7 +16,7 @@ from edge.arrays import Array, Pack
 from edge.bundle.manifest import ExpertCard, NetworkCard, Node, TreeCard, VectorCard
 from edge.errors import DataError
 from edge.matching.tree import Statistics, Tree
-from export.graphs.compensated import mixture_nodes, supervector
+from export.graphs.supervectors import Star, mixture_nodes, network_nodes
 from trainer.models.bayesian_networks import STRUCTURES, network
 from trainer.models.compensation import train_compensation
 from trainer.models.em import improve, initial_tree
@@ -29,20 +30,22 @@ from trainer.workers import run_jobs
 _EIGENFACES = ("pca-gray", "pca-hsv")
 PAPER_EXPERTS = ("gmm", *STRUCTURES, *_EIGENFACES)
 STARTER_EXPERTS, RECOMMENDED_EXPERTS = ("gradients",), ("sface",)
+PAPERS_DOOR = ("gmm-isv", "network-isv")
 
 
 class _Compensated(NamedTuple):
     feature: str
     kept: int  # dimensions of each patch
     directions: int  # of the whole face, damped
+    nodes: Sequence[Node] = ()  # of a model whose supervector stands for the feature
 
 
 _COMPENSATED = {
     "gradients": _Compensated("gradients", 40, 300),
-    "gmm-isv": _Compensated("placed-blocks", 12, 200),
+    "gmm-isv": _Compensated("placed-blocks", 12, 200, mixture_nodes(192)),
+    "network-isv": _Compensated("patches", 24, 300, network_nodes(3, 4)),
     "embedding": _Compensated("embedding", 512, 8),
 }
-_ISV_COMPONENTS = 192
 _CONVERGED = 1e-3  # gain of the mean log-likelihood in a pass
 
 
@@ -58,7 +61,9 @@ def expert_card(name: str, settings: Settings) -> ExpertCard:
         return VectorCard((_COMPENSATED[name].feature,))
     if name == "sface":
         return NetworkCard()
-    raise DataError(f"there is no expert {name!r}; there are {', '.join(['sface', *_COMPENSATED, *PAPER_EXPERTS])}")
+    raise DataError(
+        f"there is no expert {name!r}; there are {', '.join(['sface', 'papers', *_COMPENSATED, *PAPER_EXPERTS])}"
+    )
 
 
 def is_fused(experts: Collection[str]) -> bool:
@@ -73,7 +78,8 @@ def varied_features(cards: dict[str, ExpertCard]) -> list[str]:
 
 def train_expert(name: str, card: ExpertCard, world: World, settings: Settings, rng: Generator) -> Pack:
     if isinstance(card, NetworkCard):  # to a face network, a mirror image is the same person
-        return train_network(lambda: ((x, person // 2) for x, person in world.varied("network")), len(world.people))
+        (feature,) = card.features
+        return train_network(lambda: ((x, person // 2) for x, person in world.varied(feature)), len(world.people))
     if name in _COMPENSATED:
         return _train_compensated(name, world, settings, rng)
     if isinstance(card, VectorCard):
@@ -83,21 +89,22 @@ def train_expert(name: str, card: ExpertCard, world: World, settings: Settings, 
 
 
 def _train_compensated(name: str, world: World, settings: Settings, rng: Generator) -> Pack:
-    feature, kept, directions = _COMPENSATED[name]
-    mixture = (
-        train_tree(name, mixture_nodes(_ISV_COMPONENTS), world, settings.gmm.passes, rng) if name == "gmm-isv" else None
-    )
+    feature, kept, directions, nodes = _COMPENSATED[name]
+    model = train_tree(name, nodes, world, settings.gmm.passes, rng).to_pack() if nodes else {}
+    star = Star.of(model)
 
     def batches() -> Iterator[tuple[Array, Array]]:
         for features, people in progress(world.varied(feature), f"compensating {name}", len(world.chunks), "chunk"):
-            yield np.array([supervector(mixture, each) for each in features]) if mixture else features, people
+            yield star.supervectors(features) if star else features, people
 
-    return train_compensation(batches, 2 * len(world.people), kept, directions) | (mixture.to_pack() if mixture else {})
+    return train_compensation(batches, 2 * len(world.people), kept, directions) | model
 
 
 def train_tree(name: str, nodes: Sequence[Node], world: World, passes: int, rng: Generator) -> Tree:
-    names = [feature for node in nodes for feature in node.emits]
-    widths = [read_chunk(world.chunks_with(names)[0], node.emits).shape[1] if node.emits else 0 for node in nodes]
+    """Nodes that name the same feature share its columns equally."""
+    names, sharing = _features_of(nodes), Counter(node.emits for node in nodes)
+    first = world.chunks_with(names)[0]
+    widths = [read_chunk(first, node.emits).shape[1] // sharing[node.emits] if node.emits else 0 for node in nodes]
     states = max(node.states for node in nodes)
     sample = world.sample(names, max(40 * states, 4000), rng)
     if len(sample) < 2 * states:
@@ -120,4 +127,8 @@ def expectation(tree: Tree, chunks: Sequence[Path]) -> Statistics:
 
 
 def _expect(chunk: Path, tree: Tree) -> Statistics:
-    return tree.statistics(read_chunk(chunk, [feature for node in tree.nodes for feature in node.emits]))
+    return tree.statistics(read_chunk(chunk, _features_of(tree.nodes)))
+
+
+def _features_of(nodes: Sequence[Node]) -> list[str]:
+    return list(dict.fromkeys(feature for node in nodes for feature in node.emits))

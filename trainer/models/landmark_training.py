@@ -24,7 +24,7 @@ MODES = 36
 _SWAPS = [(0, 14), (1, 13), (2, 12), (3, 11), (4, 10), (5, 9), (6, 8), (37, 45), (38, 44), (39, 43), (40, 42)]
 _SWAPS += [(46, 47), (48, 54), (49, 53), (50, 52), (55, 59), (56, 58), (60, 62), (63, 65)]
 _SWAPS += [(i, i + 6) for i in range(15, 21)] + [(i, i + 5) for i in range(27, 32)]
-_MIRROR = [{**dict(_SWAPS), **{b: a for a, b in _SWAPS}}.get(i, i) for i in range(POINTS)]
+MIRROR = [{**dict(_SWAPS), **{b: a for a, b in _SWAPS}}.get(i, i) for i in range(POINTS)]
 
 
 @dataclass
@@ -63,7 +63,7 @@ def train_landmarks(photos: Iterable[Array], shapes: Array, rng: Generator) -> P
 
 
 def _mirrored(shape: Array, last_column: float) -> Array:
-    mirrored: Array = last_column - shape[_MIRROR].conj()
+    mirrored: Array = last_column - shape[MIRROR].conj()
     return mirrored
 
 

@@ -1,28 +1,36 @@
 """The report of one bundle."""
 
+from collections.abc import Sequence
+from datetime import date
+
 from edge.bundle.manifest import TreeCard
 from edge.bundle.reader import Bundle
+from edge.bundle.terms import parts_by_terms
 from trainer.evaluation.bundle_errors import Evaluation, Rate, Summary
 from trainer.evaluation.comparison import DIGITS, Comparison
+from trainer.evaluation.conclusion import conclusion
 from trainer.metrics import error_against_discards, mix_weights
 from trainer.report import plots
 from trainer.report.page import Cell, Figure, Page, Section, Table, percent, span
 from trainer.report.study_report import CAVEAT
 
 
-def evaluation_page(evaluation: Evaluation, bundle: Bundle, file: str, comparison: Comparison | None = None) -> Page:
+def evaluation_page(
+    evaluation: Evaluation, bundle: Bundle, file: str, notes: Sequence[str], comparison: Comparison | None = None
+) -> Page:
     summary, manifest = evaluation.summary, bundle.manifest
     lead = (
-        f"Bundle {bundle.name}: {', '.join(manifest.experts)} with the {manifest.detector} detector, trained on "
-        f"{', '.join(manifest.origin.data)}, and measured on the {summary.people} people of the eval group under "
-        f"protocol {summary.protocol}. An attempt is up to three captures. Intervals are 95%, from resampling "
+        f"Measured on {date.today().isoformat()}, on {len(set(evaluation.scored.trials.photos)):,} photos of "
+        f"{summary.people} people from {summary.data}, under protocol {summary.protocol}. {' '.join(notes)} "
+        f"Bundle {bundle.name} is {', '.join(manifest.experts)} with the {manifest.detector} detector, made from "
+        f"{', '.join(manifest.origin.data)}. An attempt is up to three captures. Intervals are 95%, from resampling "
         f"people, and allow for one more person, or pair of people, unlike any who were seen. {CAVEAT}"
     )
     if summary.impostor_share < 1:
         lead += f" The impostors' claims are a seeded sample of {summary.impostor_share:.0%}."
     sections = [
         _at_the_door(summary, bundle),
-        _breakdown(summary),
+        *([_breakdown(summary)] if summary.breakdown else []),
         _choosing(summary),
         _trust(summary),
         _scores(evaluation),
@@ -30,14 +38,14 @@ def evaluation_page(evaluation: Evaluation, bundle: Bundle, file: str, compariso
     ]
     if comparison:
         sections.insert(0, _against(comparison))
-    return Page(f"{file} on {summary.data}", lead, sections)
+    return Page(f"{file} on {summary.data}", lead, sections, conclusion(summary))
 
 
 def _against(comparison: Comparison) -> Section:
     rows = []
     for measure, difference in comparison.differences.items():
         digits = DIGITS[measure]
-        change = Cell(f"{100 * difference.difference:+.{digits}f}", span(difference.by_people, digits), True)
+        change = Cell(f"{100 * difference.difference:+z.{digits}f}", span(difference.by_people, digits), True)
         new, old = (_rate(each, digits, counted=False) for each in (difference.new, difference.old))
         rows.append((measure.replace("_", " ").capitalize(), new, old, change, Cell(difference.verdict, strong=True)))
     text = (
@@ -45,11 +53,13 @@ def _against(comparison: Comparison) -> Section:
         "difference is shown when its paired interval leaves out zero. Errors decide the verdict, and recaptures only "
         f"where the errors show no difference. {' '.join(comparison.notes)}"
     )
-    header = ("Per attempt", comparison.new.file, comparison.old.file, "Difference, points", "Verdict")
-    return Section(f"Against {comparison.old.file}: {comparison.verdict}", text, [Table("Both bundles", header, rows)])
+    header = ("Per attempt", str(comparison.new), str(comparison.old), "Difference, points", "Verdict")
+    return Section(f"Against {comparison.old}: {comparison.verdict}", text, [Table("Both bundles", header, rows)])
 
 
 def _rate(rate: Rate, digits: int, counted: bool = True) -> Cell:
+    if not rate.of:
+        return Cell("none", "no such attempts")
     count = f"; {rate.count:,} of {rate.of:,}" if counted else ""
     return Cell(f"{percent(rate.rate, digits)}%", span(rate.by_people, digits) + count, True)
 
@@ -80,7 +90,7 @@ def _at_the_door(summary: Summary, bundle: Bundle) -> Section:
 
 
 def _breakdown(summary: Summary) -> Section:
-    header = ("False accepts", "False rejects", "Asked again", "Captures")
+    header = ("False accepts", "False rejects", "Asked again", "Captures", "Flag")
     tables = []
     for column, values in summary.breakdown.items():
         rows = [
@@ -90,11 +100,19 @@ def _breakdown(summary: Summary) -> Section:
                 _rate(e.false_rejects, 1),
                 percent(e.recaptures.rate) + "%",
                 f"{e.captures:.2f}",
+                Cell("above the target", strong=True) if e.false_accepts.rate > summary.target else "",
             )
             for value, e in values.items()
         ]
         tables.append(Table(f"By {column}", (column, *header), rows))
-    return Section("Where it errs", "An attempt is counted under its first capture.", tables)
+    text = "An attempt is counted under its first capture."
+    if summary.groups:
+        text += f" By {' and by '.join(summary.groups)}, false accepts are counted among people of the same group."
+    return Section("Where it errs", text, tables)
+
+
+def _share_removed(share: float | None) -> str:
+    return "no errors" if share is None else f"{share:z.0%}"
 
 
 def _trust(summary: Summary) -> Section:
@@ -106,13 +124,13 @@ def _trust(summary: Summary) -> Section:
         rows.append(
             (
                 f"Errors removed with the least reliable {share}",
-                *(f"{e.errors_removed[share]:.0%}" for e in trusts.values()),
+                *(_share_removed(each.errors_removed[share]) for each in trusts.values()),
             )
         )
     for field, label in (("log_loss", "Log loss"), ("discard_area", "Mean error against discards")):
         for name in summary.reliability.forecasts:
             found = (each.forecasts.get(name) for each in trusts.values())
-            rows.append((f"{label}: {name}", *(f"{getattr(each, field):.4f}" if each else "" for each in found)))
+            rows.append((f"{label}: {name}", *(f"{getattr(each, field):z.4f}" if each else "" for each in found)))
     said, right, _ = zip(*summary.reliability.bins, strict=True)
     plot = plots.lines({"measured": (said, right), "ideal": ([0, 1], [0, 1])}, "R", "share that was right", "o")
     text = (
@@ -157,13 +175,19 @@ def _scores(evaluation: Evaluation) -> Section:
     discarded, error = 100 * error_against_discards(
         judged.verdicts.reliabilities[:, 0], correct, mix_weights(genuine, 0.5)
     )
-    plot = plots.lines({"R": (discarded, error)}, "least reliable discarded, %", "error, %")
-    figures = [
-        Figure("DET curves of one capture.", plots.det(systems)),
-        Figure("Scores on eval, and the bundle's threshold.", plots.histograms(judged.first, threshold)),
-        Figure("Error of the decisions that are kept, with genuine and impostor trials weighted equally.", plot),
-    ]
-    return Section("Scores", figures=figures)
+    figures = [Figure("Scores on eval, and the bundle's threshold.", plots.histograms(judged.first, threshold))]
+    missing = []
+    if overlapping := {name: each for name, each in systems.items() if each.genuine.min() <= each.impostor.max()}:
+        figures.insert(0, Figure("DET curves of one capture.", plots.det(overlapping)))
+    else:
+        missing.append("There is no DET curve, since every genuine score is above every impostor's.")
+    if correct.all():
+        missing.append("No capture was judged wrongly, so there are no errors to discard.")
+    else:
+        plot = plots.lines({"R": (discarded, error)}, "least reliable discarded, %", "error, %")
+        caption = "Error of the decisions that are kept, with genuine and impostor trials weighted equally."
+        figures.append(Figure(caption, plot))
+    return Section("Scores", " ".join(missing), figures=figures)
 
 
 def _models(bundle: Bundle) -> Section:
@@ -173,4 +197,5 @@ def _models(bundle: Bundle) -> Section:
         if isinstance(card, TreeCard) and len(card.nodes) > 1
     ]
     figures.append(Figure("The bundle's average face.", plots.picture(bundle.pack("quality")["average_face"])))
-    return Section("Models", figures=figures)
+    rows = [(f"{', '.join(parts)}: {terms}",) for terms, parts in parts_by_terms(bundle).items()]
+    return Section("Models", tables=[Table("Origin and terms", ("Parts",), rows)], figures=figures)

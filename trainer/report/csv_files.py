@@ -22,7 +22,11 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]
 def list_skipped(folder: Path, skipped: dict[Photo, str]) -> None:
     """Names the first few on the terminal, and all of them in `skipped.csv`."""
     write_csv(folder / "skipped.csv", ("path", "reason"), [(photo.name, why) for photo, why in skipped.items()])
+    note_skipped(skipped, f": see {folder / 'skipped.csv'}")
+
+
+def note_skipped(skipped: dict[Photo, str], where_listed: str = "") -> None:
     for photo, why in list(skipped.items())[:_SKIPS_SHOWN]:
         note(f"skipped {photo.name}: {why}")
     if len(skipped) > _SKIPS_SHOWN:
-        note(f"skipped {len(skipped)} photos in all: see {folder / 'skipped.csv'}")
+        note(f"skipped {len(skipped)} photos in all{where_listed}")

@@ -43,6 +43,7 @@ class Page:
     title: str
     lead: str
     sections: Sequence[Section]
+    conclusion: Sequence[str] = ()  # sentences, of which the first stands out
 
 
 def write_page(path: Path, page: Page) -> None:
@@ -51,7 +52,7 @@ def write_page(path: Path, page: Page) -> None:
 
 
 def percent(share: float, digits: int = 1) -> str:
-    return f"{100 * share:.{digits}f}"
+    return f"{100 * share:z.{digits}f}"
 
 
 def span(ends: tuple[float, float], digits: int = 1) -> str:

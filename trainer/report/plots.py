@@ -17,6 +17,7 @@ from trainer.evaluation.experiments import System
 from trainer.metrics import rates
 
 Curves = Mapping[str, tuple[ArrayLike, ArrayLike]]
+_LEAST_FAR, _LEAST_FRR = 1e-4, 5e-4  # lower rates, and none at all, are drawn at these
 _DASHES = ("-", "--", "-.", ":")  # no line is told apart by its colour alone
 
 
@@ -36,7 +37,15 @@ def _url(axes: Axes) -> str:
 
 def _draw(axes: Axes, curves: Curves, x: str, y: str, marker: str = "") -> None:
     for i, (name, points) in enumerate(curves.items()):
-        axes.plot(*points, _DASHES[i % 4], marker=marker, markersize=3, color=colormaps["tab10"](i % 10), label=name)
+        axes.plot(
+            *points,
+            _DASHES[i % 4],
+            marker=marker,
+            markersize=3,
+            clip_on=not marker,
+            color=colormaps["tab10"](i % 10),
+            label=name,
+        )
     axes.set(xlabel=x, ylabel=y)
     axes.grid(alpha=0.25)
 
@@ -45,8 +54,11 @@ def lines(curves: Curves, x: str, y: str, marker: str = "", mark: tuple[float, f
     axes = _axes()
     _draw(axes, curves, x, y, marker)
     if mark:
-        axes.plot(*mark, "ko", fillstyle="none", markersize=11, label="the bundle's T_R")
-    axes.set_ylim(bottom=min(axes.get_ylim()[0], 0))
+        axes.plot(*mark, "ko", fillstyle="none", markersize=11, clip_on=False, label="the bundle's T_R")
+    for name, values in zip(("xlim", "ylim"), zip(*curves.values(), strict=True), strict=True):
+        numbers = np.concatenate([np.ravel(each) for each in values])
+        if numbers.min() >= 0:  # as rates are
+            axes.set(**{name: (0, 1.05 * numbers.max() or 1)})
     if len(curves) > 1 or mark:
         axes.legend(frameon=False, fontsize=9)
     return _url(axes)
@@ -57,13 +69,15 @@ def det(systems: Mapping[str, System]) -> str:
     curves = {}
     for name, system in systems.items():
         thresholds = np.quantile(system.impostor, 1 - np.geomspace(1e-4, 0.9, 150), method="higher")
-        far, frr = ndtri(np.clip(rates(system.genuine, system.impostor, thresholds), 1e-5, 1 - 1e-5))
+        far, frr = ndtri(
+            np.clip(rates(system.genuine, system.impostor, thresholds), [[_LEAST_FAR], [_LEAST_FRR]], 1 - 1e-5)
+        )
         curves[name] = far, frr
     _draw(axes, curves, "false accepts, %", "false rejects, %")
     ticks = np.array([0.01, 0.1, 1, 5, 20, 50, 80])
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_ticks(ndtri(ticks / 100), [f"{tick:g}" for tick in ticks])
-    axes.set(xlim=ndtri([1e-4, 0.8]), ylim=ndtri([5e-4, 0.9]))
+    axes.set(xlim=ndtri([0.8 * _LEAST_FAR, 0.8]), ylim=ndtri([0.8 * _LEAST_FRR, 0.9]))
     axes.legend(fontsize=8, loc="best", framealpha=0.85, edgecolor="none")
     return _url(axes)
 

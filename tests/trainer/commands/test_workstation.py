@@ -26,7 +26,8 @@ def test_the_demo_s_kiosk_names_a_busy_port(facelatch, tmp_path):
 
 def test_the_manifest_records_the_promise_and_the_recapture_rate(demo):
     calibration = Bundle.read(demo.folder / "demo.bundle").manifest.calibration
-    assert calibration.far_bound.bound <= calibration.far_bound.target == 0.014
+    assert calibration.far_bound.measured <= calibration.far_bound.target == 0.014
+    assert calibration.far_bound.bound > 3 / 91
     assert (calibration.far_bound.people, calibration.far_bound.pairs) == (14, 91)
     (chosen,) = (each for each in calibration.curve if each.t_r == calibration.t_r)
     assert chosen.recaptures <= calibration.recapture_rate

@@ -17,8 +17,9 @@ from trainer.calibration.claims import Claims
 from trainer.calibration.group_scores import score_groups
 from trainer.data.read import read_data
 from trainer.evaluation.bundle_errors import Rate
-from trainer.evaluation.comparison import Contender, Difference, Label, Verdict, compare, held_out_from_both, overall
+from trainer.evaluation.comparison import Contender, Difference, Label, Verdict, compare, overall
 from trainer.evaluation.experiments import System, measure_hter
+from trainer.evaluation.unseen import unseen_by
 from trainer.metrics import Resampler
 
 
@@ -115,20 +116,41 @@ def test_both_bundles_meet_the_same_sample_of_impostors_whoever_they_enrol(orl):
     assert "fussy cannot enrol 1 " in comparison.notes[0]
 
 
-def test_a_folder_is_split_so_that_neither_bundle_has_learnt_from_the_people_measured(orl, tmp_path):
+def test_old_bundles_that_know_only_their_folder_and_seed_are_measured_on_people_new_to_both(orl, tmp_path):
     data = shutil.copytree(orl, tmp_path / "site")
     (data / "faces.csv").unlink()
     held_out = [read_data(data, seed).protocol().eval.people for seed in range(40)]
 
     def measured(*trainings):
-        origin = Bundle.read().manifest.origin
-        bundles = (starter_with(origin=changed(origin, data=(name,), seed=seed)) for name, seed in trainings)
-        found, notes = held_out_from_both(data, None, *bundles)
+        starter = Bundle.read()
+        files = {name: content for name, content in starter.files.items() if not name.endswith("-on.npz")}
+        origins = (changed(starter.manifest.origin, data=(name,), seed=seed) for name, seed in trainings)
+        found, notes = unseen_by([Bundle(changed(starter.manifest, origin=each), files) for each in origins], data)
         return found.protocol().eval.people, len(notes)
 
     overlaps = [len(held_out[0] & each) for each in held_out]
     some, too_few = overlaps.index(3), overlaps.index(1)
-    assert measured(("elsewhere", 0), ("site", some)) == (held_out[some], 0)
+    assert measured(("elsewhere", 0)) == ({f"s{number}" for number in range(1, 41)}, 0)
+    assert measured(("elsewhere", 0), ("site", some)) == (held_out[some], 1)
     assert measured(("site", 0), ("site", some)) == (held_out[0] & held_out[some], 1)
-    with pytest.raises(DataError, match=f"seed = {too_few}"):
+    with pytest.raises(DataError, match="39 of the 40 people"):
         measured(("site", 0), ("site", too_few))
+
+
+def test_a_large_difference_shows_on_eight_people_and_a_small_one_says_how_many_it_takes():
+    person, attempt = np.indices((8, 7)).reshape(2, -1)
+    people = Resampler.of(person, person)
+    new, old = (
+        attempt < np.array([7, 7, 7, 7, 7, 6, 4, 7])[person],
+        attempt < np.array([0, 0, 1, 7, 5, 2, 2, 7])[person],
+    )
+    assert Difference.measure(people, new, old, person >= 0).verdict == "worse"
+    small = Difference.measure(people, old | ((person == 0) & (attempt < 2)), old, person >= 0)
+    assert small.verdict == "no difference shown" and 40 < small.people_needed < 100
+
+
+def test_equal_bundles_seldom_differ_by_chance():
+    rng, person = np.random.default_rng(0), np.repeat(np.arange(10), 6)
+    people = Resampler.of(person, person)
+    pairs = ([rng.random(60) < rng.beta(0.5, 1, 10)[person] for _ in range(2)] for _ in range(200))
+    assert sum(Difference.measure(people, *pair, person >= 0).verdict != "no difference shown" for pair in pairs) <= 16
