@@ -5,7 +5,7 @@ pixels/SPACE        the equalised crop itself, in `gray` or a colour space
 face/SPACE          the DCT of the reduced inner face
 PART/SPACE/PIXELS   the DCT of the shifted windows on a part, with the eyes that far apart
 gradients           gradient histograms at the landmarks
-patches             the DCT of shifted windows at 31 landmarks, with the light evened out
+patches/SCALE       the DCT of shifted windows at 31 landmarks, `fine` or `coarse`, with the light evened out
 placed-blocks       blocks with the light evened out, and their places
 network             the output of the bundle's outside network
 second-network      that of its second one
@@ -65,8 +65,8 @@ def _compute(face: Face, name: str) -> Array:
     match name.split("/"):
         case ["gradients"]:
             return gradients(face)
-        case ["patches"]:
-            return patches(face)
+        case ["patches", "fine" | "coarse" as scale]:
+            return patches(face, coarse=scale == "coarse")
         case ["placed-blocks"]:
             return placed_blocks(face)
     return np.asarray(_papers_feature(face, name) * _LEVELS)

@@ -15,8 +15,8 @@ _INWARD = 0.2  # the jaw's patches move toward the nose: hair, collar and wall c
 _HISTOGRAMS = gradient_histograms(16)
 
 PATCHES = len(_INNER) + len(_JAW)
-_WINDOW = 20
-_SHIFTS = np.array([complex(x, y) for y in (-3, 0, 3) for x in (-3, 0, 3)])
+_FINE_WINDOWS, _COARSE_WINDOWS = (20, 3, 45), (12, 2, 36)  # the side, the shift and the coefficients
+_SHIFTS = np.array([complex(x, y) for y in (-1, 0, 1) for x in (-1, 0, 1)])
 
 _BLOCK, _STEP = 16, 4
 _PLACES = np.indices((17, 13), np.float32).reshape(2, -1).T / 4
@@ -30,13 +30,16 @@ def gradients(face: Face) -> Array:
     return np.asarray(np.sqrt(histograms).reshape(-1, PATCH_DIMENSIONS))
 
 
-def patches(face: Face) -> Array:
-    """(shifts, PATCHES * 44): the DCT at unit length of a window at each landmark, all shifted together."""
-    levels = tan_triggs(face.upright.cut(face.grey, CHIP, CHIP))
-    corners = (_anchors(face) + _SHIFTS[:, None]).view(np.float64).reshape(-1, 2) - _WINDOW / 2
-    x, y = np.clip(np.rint(corners).astype(int), 0, CHIP - _WINDOW).T
-    windows = np.lib.stride_tricks.sliding_window_view(levels, (_WINDOW, _WINDOW))[y, x]
-    return _at_one_length(dct(windows, count=45)[:, 1:]).reshape(len(_SHIFTS), -1)
+def patches(face: Face, *, coarse: bool) -> Array:
+    """(shifts, PATCHES * coefficients): the DCT at one length of a window at each landmark, all shifted together."""
+    chip, anchors = face.upright.cut(face.grey, CHIP, CHIP), _anchors(face)
+    if coarse:
+        chip, anchors = halve(chip), anchors / 2
+    side, step, count = _COARSE_WINDOWS if coarse else _FINE_WINDOWS
+    corners = (anchors + step * _SHIFTS[:, None]).view(np.float64).reshape(-1, 2) - side / 2
+    x, y = np.clip(np.rint(corners).astype(int), 0, len(chip) - side).T
+    windows = np.lib.stride_tricks.sliding_window_view(tan_triggs(chip), (side, side))[y, x]
+    return _at_one_length(dct(windows, count)[:, 1:]).reshape(len(_SHIFTS), -1)
 
 
 def _anchors(face: Face) -> Array:

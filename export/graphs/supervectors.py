@@ -15,14 +15,16 @@ from edge.vision.textures import PATCHES
 from export.graphs.builder import Builder
 
 RELEVANCE = 2.0
+_ROOT_STATES, _STATES = 3, 4
 
 
 def mixture_nodes(components: int) -> list[Node]:
     return [Node("mixture", None, components, ("placed-blocks",))]
 
 
-def network_nodes(root_states: int, states: int) -> list[Node]:
-    return [Node("root", None, root_states), *(Node(f"patch{i}", "root", states, ("patches",)) for i in range(PATCHES))]
+def network_nodes(feature: str) -> list[Node]:
+    children = (Node(f"patch{i}", "root", _STATES, (feature,)) for i in range(PATCHES))
+    return [Node("root", None, _ROOT_STATES), *children]
 
 
 class Star(NamedTuple):

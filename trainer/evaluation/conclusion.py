@@ -10,7 +10,7 @@ def conclusion(summary: Summary) -> list[str]:
     rejects = summary.errors.false_rejects
     sentences = _on_strangers(summary.errors.false_accepts, summary.target)
     sentences.append(
-        f"People's own attempts were turned away {rejects.count:,} times in {rejects.of:,} ({rejects.rate:.1%})."
+        f"The right people were turned away at {rejects.count:,} of {rejects.of:,} attempts ({rejects.rate:.1%})."
     )
     if rejects.rate > POOR:
         sentences.append("That is too often for a door.")
@@ -26,7 +26,7 @@ def conclusion(summary: Summary) -> list[str]:
 def _on_strangers(accepts: Rate, target: float) -> list[str]:
     (low, high), named = accepts.by_people, f"The target of {100 * target:g}% false accepts"
     seen = (
-        f"Strangers were let in {accepts.count:,} times in {accepts.of:,} attempts ({accepts.rate:.3%}), "
+        f"Strangers were let in at {accepts.count:,} of {accepts.of:,} attempts ({accepts.rate:.3%}), "
         f"and among people like these the true rate is at most {high:.3%}."
     )
     if high <= target:

@@ -30,7 +30,7 @@ from trainer.workers import run_jobs
 _EIGENFACES = ("pca-gray", "pca-hsv")
 PAPER_EXPERTS = ("gmm", *STRUCTURES, *_EIGENFACES)
 STARTER_EXPERTS, RECOMMENDED_EXPERTS = ("gradients",), ("sface",)
-PAPERS_DOOR = ("gmm-isv", "network-isv")
+PAPERS_DOOR = ("gmm-isv", "fine-isv", "coarse-isv")
 
 
 class _Compensated(NamedTuple):
@@ -43,7 +43,8 @@ class _Compensated(NamedTuple):
 _COMPENSATED = {
     "gradients": _Compensated("gradients", 40, 300),
     "gmm-isv": _Compensated("placed-blocks", 12, 200, mixture_nodes(192)),
-    "network-isv": _Compensated("patches", 24, 300, network_nodes(3, 4)),
+    "fine-isv": _Compensated("patches/fine", 24, 300, network_nodes("patches/fine")),
+    "coarse-isv": _Compensated("patches/coarse", 20, 300, network_nodes("patches/coarse")),
     "embedding": _Compensated("embedding", 512, 8),
 }
 _CONVERGED = 1e-3  # gain of the mean log-likelihood in a pass
