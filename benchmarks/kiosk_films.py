@@ -92,7 +92,7 @@ def on_the_door_set(bundle: Bundle, data: Path, group: str, every: int = 1) -> T
     return Tally(in_parallel(_door_set_visits, chunked(visits[::every], 5), "visits", bundle))
 
 
-def _quick_film(series: Series, verifier: Verifier, side: Side, fps: float, rng: Generator) -> list[Array]:
+def quick_film(series: Series, verifier: Verifier, side: Side, fps: float, rng: Generator) -> list[Array]:
     """To 45 degrees in 0.4 seconds."""
     views = views_of(series.toward(side, 45), verifier)
     return list(morphed(*views, quick_course(3, 0.4, fps, rng.random()), rng)) if views else []
@@ -108,7 +108,7 @@ def _real_turns(pair: tuple[Series, Series], bundle: Bundle, repeats: int) -> Ta
             if slowed:
                 door.cost = lambda _: SLOWED_FRAME_SECONDS
             for side in repeats * list(Side):
-                film = _quick_film(series, verifier, side, fps, rng)
+                film = quick_film(series, verifier, side, fps, rng)
                 opened = opens(door, front, [front], film, side)
                 tally.add(f"quick turns at {fps} frames a second{', slowed tenfold' if slowed else ''}", opened)
     return tally
@@ -127,7 +127,7 @@ def _in_a_room(job: tuple[Path, Series, Sequence[Path]], bundle: Bundle) -> Tall
     room, *later = [load_photo(path) for path in sorted(take.iterdir())]
     sitter, visitor = verifier.analyze(room).face, verifier.analyze(load_photo(series.front)).face
     assert sitter and visitor
-    turns = {side: _quick_film(series, verifier, side, 15, rng) for side in Side}
+    turns = {side: quick_film(series, verifier, side, 15, rng) for side in Side}
     scenes = {
         "live turns": lambda frame: standing_in(room, sitter.frontal_pupils, frame, visitor.frontal_pupils),
         "pictures: a film of the turn fills the view": lambda frame: cv2.resize(frame, room.shape[1::-1]),

@@ -61,7 +61,7 @@ def _visitors(faces: list[Array]) -> Iterator[tuple[Given, Array]]:
 def _analyse_once(verifier: Verifier) -> None:
     analyze, samples = verifier.analyze, dict[int, Sample]()
 
-    def remembered(frame: Array) -> Sample:
+    def remembered(frame: Array, *, for_liveness: bool = False) -> Sample:
         if id(frame) not in samples:
             samples[id(frame)] = analyze(frame)
         return samples[id(frame)]

@@ -36,7 +36,7 @@ def _print_ratios(times: Times, by_size: Times, ours: str) -> None:
     usual = by_size.median("640x480")
     print(
         f"{times.median(OPENCV) / times.median(ours):.2f} times as fast as {OPENCV}, and "
-        f"{by_size.median(f'{OPENCV}, 640x480') / usual:.2f} times at 640x480 (target: at least 5)",
+        f"{by_size.median(f'{OPENCV}, 640x480') / usual:.2f} times at 640x480 (target: at least 5.5)",
         f"{100 * times.median(ours) / times.median(RECIPE):.2f} ms for 100 of {RECIPE} (target for both-hsv: 3)",
         f"1920x1080 takes {by_size.median('1920x1080') / usual:.2f} times 640x480 (target: at most 1.3)",
         sep="\n",

@@ -2,6 +2,7 @@
 
 import argparse
 import itertools
+import os
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -13,9 +14,10 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.filmed_door import FilmedDoor, filmed_door
+from benchmarks.kiosk_films import door_of, quick_film
 from benchmarks.peers import OpenCv
 from benchmarks.simulated_turns import morphed_turn
-from benchmarks.turns import views_of, visits_of
+from benchmarks.turns import series_of, views_of, visits_of
 from edge import EnrolmentError, Site, Verifier, load_photo
 from edge.access.credentials import Typed
 from edge.arrays import Array
@@ -31,13 +33,14 @@ from trainer.data.read import read_data
 _PEER, _VISIT = "OpenCV's frame", "a hands-free visit that opens the door"
 _DECISION, _TURN = "a decision", "a frame of the head turn"
 _VISIT_TARGET, _TURN_TARGET = 3, 0.5
+_SLOWER, _SLOWED_TARGET = 10, 1.5
 _KNOWN_VISITS = 20  # that the door has seen before the timed ones
 _UNDER_WAY = (Phase.LOOKING, Phase.GRANTING)
 
 
 @contextmanager
-def door_at(state: Path, bundle: Bundle, liveness: Liveness, view: Array) -> Iterator[FilmedDoor]:
-    config = Config(attempts=AttemptSettings(liveness=liveness, lockout_attempts=100))
+def door_at(state: Path, bundle: Bundle, liveness: Liveness, view: Array, threads: int = 1) -> Iterator[FilmedDoor]:
+    config = Config(threads=threads, attempts=AttemptSettings(liveness=liveness, lockout_attempts=100))
     with filmed_door(state, config, bundle, view, fps=10) as door:
         door.kiosk.choose_side = lambda: Side.LEFT
         yield door
@@ -101,6 +104,23 @@ def head_turns(door: FilmedDoor, plain: Verifier, films: Iterable[tuple[str, lis
     return times
 
 
+def slowed_visits(bundle: Bundle, turns: Path, group: str) -> list[float]:
+    """Simulated seconds from the badge to the lock, with a turn of 0.4 s, where all work takes ten times as long."""
+    verifier, rng, seconds = Verifier(bundle), np.random.default_rng(0), []
+    for series, other in itertools.permutations(series_of(turns, group), 2):
+        if series.person != other.person:
+            continue
+        front = load_photo(series.front)
+        with door_of([other.front], bundle, front) as door:
+            door.cost = lambda real: _SLOWER * real
+            for side in 2 * list(Side):
+                film, began = quick_film(series, verifier, side, 15, rng), door.feed.now()
+                if door.visit(Typed("1"), [front], film, side) == Phase.OPEN:
+                    seconds.append(door.feed.now() - began)
+                door.come_to_rest(front)
+    return seconds
+
+
 def _films(trials: Trials, badges: dict[str, str], verifier: Verifier) -> Iterator[tuple[str, list[Array]]]:
     """Of 16 frames from camera a to c."""
     for visit in visits_of(trials):
@@ -111,7 +131,7 @@ def _films(trials: Trials, badges: dict[str, str], verifier: Verifier) -> Iterat
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("door", type=Path, help="the door set")
+    parser.add_argument("door", type=Path, help="the door set, with the set turns beside it")
     parser.add_argument("bundle", type=Path, help="with the passive check")
     parser.add_argument("--models", type=Path, required=True, metavar="DIR", help="for the OpenCV peer")
     parser.add_argument("--group", choices=("dev", "eval"), default="eval")
@@ -123,15 +143,29 @@ def main() -> None:
     with TemporaryDirectory() as name:
         badges, plain = enrolled(state := Path(name), bundle, trials), Verifier(bundle)
         probes = [trials.probes[i] for i in np.random.default_rng(0).permutation(len(trials.probes))]
-        arrivals = ((badges[each.subject], load_photo(each.path)) for each in probes if each.subject in badges)
-        view = load_photo(probes[0].path)
-        with door_at(state, bundle, "passive", view) as door:
-            visits = hands_free(door, OpenCv(args.models), itertools.islice(arrivals, args.visits))
+        chosen = [each for each in probes if each.subject in badges][: args.visits]
+        view, visits = load_photo(probes[0].path), {}
+        for threads in (os.cpu_count() or 1, 1):
+            cv2.setNumThreads(threads)
+            with door_at(state, bundle, "passive", view, threads) as door:
+                arrivals = ((badges[each.subject], load_photo(each.path)) for each in chosen)
+                visits[threads] = hands_free(door, OpenCv(args.models), arrivals)
+                door.kiosk.connection.site.attempts.forget_visits()
         with door_at(state, bundle, True, view) as door:
             turns = head_turns(door, plain, itertools.islice(_films(trials, badges, plain), args.visits // 3))
-    print(Times(visits | turns).table())
-    speed, share = visits.median(_PEER) / visits.median(_VISIT), np.mean(turns[_TURN]) / np.mean(turns[_DECISION])
-    print(f"{len(visits[_VISIT])} visits: {speed:.2f} times as fast as {_PEER} (target: at least {_VISIT_TARGET})")
+    print(Times(visits[1] | turns).table())
+    for threads, times in visits.items():
+        print(
+            f"{len(times[_VISIT])} visits on {threads} thread(s): {times.median(_VISIT):.1f} ms, against "
+            f"{times.median(_PEER):.1f} for {_PEER}: {times.median(_PEER) / times.median(_VISIT):.2f} times as fast "
+            f"(target: at least {_VISIT_TARGET})"
+        )
+    slowed = slowed_visits(bundle, args.door.with_name("turns"), args.group)
+    print(
+        f"{len(slowed)} visits with a turn, slowed tenfold: {np.median(slowed):.2f} s, and at most {max(slowed):.2f} "
+        f"(target: at most {_SLOWED_TARGET})"
+    )
+    share = np.mean(turns[_TURN]) / np.mean(turns[_DECISION])
     print(f"{len(turns[_TURN])} frames of turns: {share:.2f} decisions on average (target: at most {_TURN_TARGET})")
 
 

@@ -196,7 +196,7 @@ class RemoteSettings(Record, frozen=True):
 class Config(Record, frozen=True):
     role: Literal["door", "office"] = "door"  # an office has the pages, and no camera or lock
     state: str | None = None
-    threads: Annotated[int, Meta(ge=1, le=16)] = 1
+    threads: Annotated[int, Meta(ge=1, le=16)] | None = None  # None for as many as were fastest at the install
     log_days: Annotated[float, Meta(ge=1, le=3660)] = 90
     clock_set_file: str | None = None
     camera: CameraSettings = field(default_factory=CameraSettings)

@@ -45,6 +45,7 @@ class Bundle:
     signature: bytes = b""
     stored_text: bytes = field(default=b"", compare=False)
     in_floats: bool = field(default=False, compare=False)  # whether the network's twin runs in its place
+    threads: int = field(default=1, compare=False)  # on which its network is fastest on this machine
     _network: Graph | None = field(default=None, compare=False)  # which this keeps in use
 
     @classmethod

@@ -30,7 +30,7 @@ def run(args: argparse.Namespace) -> int:
     if not args.bundle:
         with suppress(NoStoreError), site_of(args) as site:
             bundle = site.installer.current()
-    threads = config_of(args).threads
+    threads = config_of(args).threads or bundle.threads
     gallery = MemoryGallery()
     cv2.setNumThreads(threads)
     verifier = Verifier(bundle, threads, gallery=gallery)

@@ -51,6 +51,6 @@ def print_installed(installer: Installer) -> None:
     print(f"bundle {name}: {', '.join(manifest.experts)}, with the {manifest.detector} detector")
     print(f"trained on {', '.join(manifest.origin.data)}; rollback goes to {previous or 'nothing'}")
     if bundle.has_float_twin:
-        print(f"its network runs in {'floats' if bundle.in_floats else 'integers'}")
+        print(f"its network runs in {'floats' if bundle.in_floats else 'integers'}, on {bundle.threads} thread(s)")
     print(bundle.describe_calibration())
     print(describe_terms(bundle))

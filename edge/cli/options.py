@@ -65,7 +65,7 @@ def site_of(args: argparse.Namespace, *, create: bool = False) -> Site:
     """Only a command that adds something may `create` a store."""
     config = config_of(args)
     bundle = Bundle.read(args.bundle) if getattr(args, "bundle", None) else None
-    cv2.setNumThreads(config.threads)
+    cv2.setNumThreads(config.threads or 1)
     return Site(state_of(args), config, bundle, create=create)
 
 

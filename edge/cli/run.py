@@ -45,7 +45,7 @@ def run(args: argparse.Namespace) -> int:
     live = is_camera(camera.source)
     if live and config.role == "office":
         raise FacelatchError('the config has role = "office", which has no door: run facelatch serve')
-    cv2.setNumThreads(config.threads)
+    cv2.setNumThreads(config.threads or 1)
     with ExitStack() as stack:
         stop = stack.enter_context(until_terminated())
         kiosk = stack.enter_context(assemble(config, state_of(args), Bundle.read(args.bundle) if args.bundle else None))

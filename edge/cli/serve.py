@@ -37,7 +37,7 @@ def run(args: argparse.Namespace) -> int:
         if not 0 <= args.port <= 65535:
             raise FacelatchError(f"a port is a number up to 65535, not {args.port}")
         config = replace(config, screen=replace(config.screen, port=args.port))
-    cv2.setNumThreads(config.threads)
+    cv2.setNumThreads(config.threads or 1)
     host = Host(state_of(args), config, Bundle.read(args.bundle) if args.bundle else None)
     Site(host.state, config, create=True).close()
     with until_terminated() as stop, closing(Server(host)) as server, keeping_in_step(host.state, config):

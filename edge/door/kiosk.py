@@ -364,7 +364,8 @@ class Kiosk:
             self._judge(visit, frame)
 
     def _analyze(self, visit: Visit, frame: Frame) -> Sample:
-        sample = visit.verifier.analyze(frame.pixels)
+        is_checked = visit.camera is not None and visit.camera.has_passive_check and self.state.phase != Phase.TURNING
+        sample = visit.verifier.analyze(frame.pixels, for_liveness=is_checked)
         if self.state.phase != Phase.PIN:  # behind a PIN prompt the preview would give away that a face is enrolled
             self._exposure.steer(sample, frame.time)
         if sample.hint == Hint.TOO_DARK and not sample.usable:

@@ -189,7 +189,7 @@ class SelfEnrolment:
 
     def _ask_for_a_turn(self, attempt: _Attempt, bundle: Bundle, camera: KnownCamera, now: float) -> None:
         """Whoever turns must be the one in the photos."""
-        alone = Verifier(bundle, self._loop.config.threads)
+        alone = Verifier(bundle, self._loop.config.threads or bundle.threads)
         samples = attempt.capture.samples
         try:
             alone.enroll(attempt.person.id, samples, strict=True)

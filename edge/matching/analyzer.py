@@ -1,5 +1,7 @@
 """From a frame to a Sample: the one path that the door, the trainer and the evaluation all take."""
 
+from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import replace
 
 import numpy as np
@@ -29,15 +31,17 @@ class Analyzer(Locator):
         networks_alone = all(isinstance(card, NetworkCard) for card in bundle.manifest.experts.values())
         self._tolerance = NETWORK if networks_alone else HAND_MADE_FEATURES
 
-    def analyze(self, frame: Array, eyes: Array | None = None) -> Sample:
+    def analyze(self, frame: Array, meanwhile: Callable[[Array], Future[Array]] | None = None) -> Sample:
+        """`meanwhile` starts the passive check on the face's surroundings, before the slow part."""
         frame = as_bgr(frame)
-        sample = self.describe(self.locate(frame, eyes))
-        if (face := sample.face) is None:
-            return sample
+        face = self.locate(frame)
+        if isinstance(face, Hint):
+            return Sample.faceless(face)
         # Both are cut now, since a camera may reuse the frame.
-        glimpse = Glimpse.of(frame, [face.frontal_pupils, *(face.scene.bystanders if face.scene else ())])
         crops = surroundings(frame, face, self._liveness.scales) if self._liveness else None
-        return replace(sample, glimpse=glimpse, surroundings=crops)
+        logits = meanwhile(crops) if meanwhile and crops is not None else None
+        glimpse = Glimpse.of(frame, [face.frontal_pupils, *(face.scene.bystanders if face.scene else ())])
+        return replace(self.describe(face), glimpse=glimpse, surroundings=crops, passive_logits=logits)
 
     def describe(self, face: Face | Hint) -> Sample:
         if isinstance(face, Hint):

@@ -56,6 +56,10 @@ class KnownCamera:
         self.live_faces = live_faces
         self._unnamed: dict[str, Array] = {}  # templates of the live visitors who came without a name
 
+    @property
+    def has_passive_check(self) -> bool:
+        return self._passive is not None
+
     def watch(self, frame: Array, seconds: float = 0.1) -> bool:
         """Learns from a frame between visits, which stands for that much time. A person in it is left out.
 

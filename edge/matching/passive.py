@@ -1,6 +1,7 @@
 """What Minivision's networks make of single frames. By themselves they can show a picture, and never a live face."""
 
 from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from enum import StrEnum
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -38,6 +39,11 @@ class PassiveCheck:
         self._card = card
         self._graph = graph
         self._known: WeakKeyDictionary[Sample, Array] = WeakKeyDictionary()
+        self._beside = ThreadPoolExecutor(1, "passive check")
+
+    def start(self, surroundings: Array) -> Future[Array]:
+        """Runs the networks on another core."""
+        return self._beside.submit(self._graph, surroundings)
 
     def impression(self, samples: Sequence[Sample], *, in_the_doorway: bool = False) -> Impression:
         """It goes by the frames' geometric mean probability, which one lucky frame of a picture cannot lift far.
@@ -72,7 +78,8 @@ class PassiveCheck:
         """Each network's, that the face is live."""
         if sample not in self._known:
             assert sample.surroundings is not None
-            logits = self._graph(sample.surroundings).astype(np.float64)
+            started = sample.passive_logits
+            logits = (started.result() if started else self._graph(sample.surroundings)).astype(np.float64)
             odds = np.exp(logits - logits.max(axis=1, keepdims=True))
             self._known[sample] = odds[:, _LIVE] / odds.sum(axis=1)
         return self._known[sample]

@@ -1,6 +1,7 @@
 """All that is known of a capture before any claim."""
 
 from collections.abc import Iterable
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -38,6 +39,7 @@ class Sample:
     glimpse: Glimpse | None = field(default=None, repr=False)  # a glimpse of the whole frame, for the backdrop
     # The crops for the passive check, if the bundle has one.
     surroundings: Array | None = field(default=None, repr=False)
+    passive_logits: Future[Array] | None = field(default=None, repr=False)  # its answer, if it has been started
 
     @classmethod
     def faceless(cls, hint: Hint) -> "Sample":

@@ -80,9 +80,13 @@ class Verifier:
         self.matcher.cohort()
         self.matcher.rivals()
 
-    def analyze(self, frame: Array) -> Sample:
-        """Does all the work on a BGR uint8 frame that needs no claim."""
-        return self._analyzer.analyze(frame)
+    def analyze(self, frame: Array, *, for_liveness: bool = False) -> Sample:
+        """Does all the work on a BGR uint8 frame that needs no claim.
+
+        With several threads, `for_liveness` runs the passive check beside it, for a caller who will soon ask for that.
+        """
+        passive = self._passive_check if for_liveness and self._threads > 1 else None
+        return self._analyzer.analyze(frame, passive.start if passive else None)
 
     def enroll(self, person: str, samples: Iterable[Sample], *, strict: bool = False) -> int:
         """Enrols from the samples that are good enough, in place of any earlier ones, and counts them.
@@ -204,7 +208,7 @@ class Verifier:
     @cached_property
     def _passive_check(self) -> PassiveCheck | None:
         card = self.bundle.manifest.liveness
-        return PassiveCheck(card, self.bundle.graph("liveness", self._threads)) if card else None
+        return PassiveCheck(card, self.bundle.graph("liveness")) if card else None
 
     def head_turn(self, samples: Iterable[Sample], fps: float | None = None) -> Side | None:
         """The person's own side to which the same head has turned, in real depth, since the first sample.

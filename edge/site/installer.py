@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from edge.access.entries import Entry
@@ -10,7 +11,7 @@ from edge.bundle.reader import MAX_BYTES, Bundle, open_bundle, sha256
 from edge.bundle.signing import check_signature, public_pem, read_public_key
 from edge.errors import BundleError
 from edge.files import write_atomically
-from edge.matching.arithmetic import time_network
+from edge.matching.arithmetic import fastest_threads, time_network
 from edge.matching.selftest import self_test
 from edge.site.rebuilding import rebuild_templates
 from edge.site.rehearsal import compare, sample_people
@@ -20,7 +21,7 @@ from edge.store.state import Store
 
 
 class Installer:
-    def __init__(self, store: Store, trusted_key: Path, threads: int = 1) -> None:
+    def __init__(self, store: Store, trusted_key: Path, threads: int | None = None) -> None:
         self._db = store.db
         self._log = store.log
         self._faces = store.faces
@@ -133,12 +134,12 @@ class Installer:
         self._bundles.keep_arithmetic(self._tried(self._bundles.current(), show))
 
     def _tried(self, bundle: Bundle, show: Callable[[str], object] = lambda _: None) -> Bundle:
-        """Gives the bundle in the arithmetic that is faster on this machine, and tested in it."""
-        if times := time_network(bundle, self._threads):
+        """Gives the bundle in the arithmetic and on the threads that are fastest on this machine, and tests it."""
+        if times := time_network(bundle, self._threads or 1):
             show(str(times))
             bundle = bundle.running_in(floats=times.floats_are_faster)
         self_test(bundle)
-        return bundle
+        return replace(bundle, threads=fastest_threads(bundle))
 
     def _rebuild(self, bundle: Bundle) -> int:
         return rebuild_templates(self._db, self._faces, bundle)

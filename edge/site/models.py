@@ -30,7 +30,10 @@ class Models:
         installed = "" if self._given else self._store.bundles.names()[0]  # first, so that an install meanwhile is seen
         if not self._has_loaded(installed):
             bundle = self._given or self._installed(installed)
-            self._loaded = installed, Verifier(bundle, self._config.threads, gallery=self._store.faces)
+            self._loaded = (
+                installed,
+                Verifier(bundle, self._config.threads or bundle.threads, gallery=self._store.faces),
+            )
         assert self._loaded
         _, verifier = self._loaded
         verifier.t_r = t_r_in_force(verifier.calibration, self._config, self.t_r, self._preferences.t_r)
@@ -56,7 +59,8 @@ class Models:
         bundle = self.at_hand()
         if bundle and bundle.name == name and self._runs_as_chosen(bundle, name):
             return bundle
-        return self._store.bundles.current().with_network_loaded(self._config.threads)
+        bundle = self._store.bundles.current()
+        return bundle.with_network_loaded(self._config.threads or bundle.threads)
 
     @property
     def only_the_starter(self) -> bool:

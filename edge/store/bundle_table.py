@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable
+from dataclasses import replace
 
 from edge.bundle.reader import Bundle
 from edge.store.database import Database
@@ -20,7 +21,11 @@ class BundleTable:
 
     def current(self) -> Bundle:
         name = self.names()[0]
-        return self.read(name).running_in(floats=self.runs_in_floats(name))
+        return replace(self.read(name).running_in(floats=self.runs_in_floats(name)), threads=self.threads)
+
+    @property
+    def threads(self) -> int:
+        return int(self._db.get("bundle threads") or 1)
 
     def runs_in_floats(self, name: str) -> bool:
         return bool(self._db.get("bundle in floats") == name)
@@ -29,6 +34,8 @@ class BundleTable:
         """Stores the arithmetic of the current bundle. It suits this machine, so a site's doors do not share it."""
         if self._db.get("bundle in floats") != (name := bundle.name if bundle.in_floats else None):
             self._db.set("bundle in floats", name)
+        if self.threads != bundle.threads:
+            self._db.set("bundle threads", bundle.threads)
 
     def read(self, name: str) -> Bundle:
         if name == STARTER:

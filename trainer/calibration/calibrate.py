@@ -27,7 +27,7 @@ from trainer.calibration.threshold import far_bound_at, least_normalised_thresho
 from trainer.calibration.usability import cause_of_rejects
 from trainer.data.marks import CALIBRATED_ON, marks_of
 from trainer.data.model import Photo, Trials
-from trainer.models.expert_training import is_fused
+from trainer.models.expert_training import is_fused, is_papers_door
 from trainer.models.wear_training import fit_discounts
 from trainer.settings import Settings
 
@@ -35,7 +35,8 @@ T_R_STEPS = [round(0.05 * step, 2) for step in range(20)]
 CURVE_STEPS = [*T_R_STEPS, 0.96, 0.97, 0.98, 0.99, 0.995, 0.999]  # an administrator may go above any default
 MAX_COHORT = 50
 # The better the experts, the more their false accepts come from a few look-alikes, and resampling cannot show
-# those that dev happens to lack. So a fused bundle's bound aims at this fraction of the target.
+# those that dev happens to lack. So a fused bundle's bound aims at this fraction of the target. The papers' door
+# finds look-alikes in any group, and gets its margin from a harsher belief about unknown sites.
 MARGIN = 3
 _LEAST_CLAIMS = 120_000
 DOOR_SIZES = (1, 10, None)  # people enrolled at a door; None for all of a site
@@ -85,7 +86,7 @@ def calibrate(models: Models, dev: Trials, settings: Settings) -> Calibrated:
         scoring = PaperScoring(conditions)
     poor, usual, from_one = (_situations(each, scoring, seed) for each in (varied, real, single))
 
-    aim = settings.false_accept / (MARGIN if fused else 1)
+    aim = settings.false_accept / (MARGIN if fused and not is_papers_door(models.experts) else 1)
     threshold = max(safe_threshold(each.attempts, each.standing, aim, seed) for each in (*poor, *usual, *from_one))
     threshold = max(threshold, least_normalised_threshold(settings.false_accept)) if fused else threshold
     attempts = replace(real, most_impostors=max(most, MOST_IMPOSTORS)).attempts(scoring)  # the more pairs, the better

@@ -20,7 +20,14 @@ from trainer.commands.options import add_config_option, add_data_options, add_de
 from trainer.data.marks import TRAINED_ON, marks_of
 from trainer.data.model import Protocol
 from trainer.data.turns import read_turns
-from trainer.models.expert_training import PAPERS_DOOR, RECOMMENDED_EXPERTS, STARTER_EXPERTS, expert_card, is_fused
+from trainer.models.expert_training import (
+    PAPERS_DOOR,
+    RECOMMENDED_EXPERTS,
+    STARTER_EXPERTS,
+    expert_card,
+    is_fused,
+    is_papers_door,
+)
 from trainer.models.world import feature_cache
 from trainer.pipeline import require_calibration_people, train_models
 from trainer.progress import note
@@ -115,7 +122,7 @@ def _chosen_models(args: argparse.Namespace) -> Chosen:
 def _kind(models: Models) -> str:
     if tuple(models.experts) == RECOMMENDED_EXPERTS and models.yunet:
         return "the recommended kind"
-    if tuple(models.experts) == PAPERS_DOOR:
+    if is_papers_door(models.experts):
         return "the papers' door"
     return "the starter kind" if tuple(models.experts) == STARTER_EXPERTS else "a kind of your choice"
 

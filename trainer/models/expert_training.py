@@ -72,6 +72,10 @@ def is_fused(experts: Collection[str]) -> bool:
     return len(experts) > 1 or not set(experts) <= set(PAPER_EXPERTS)
 
 
+def is_papers_door(experts: Collection[str]) -> bool:
+    return set(experts) == set(PAPERS_DOOR)
+
+
 def varied_features(cards: dict[str, ExpertCard]) -> list[str]:
     """Those that are also needed of mirrored and simulated captures."""
     return [card.features[0] for name, card in cards.items() if name in _COMPENSATED or isinstance(card, NetworkCard)]
