@@ -40,7 +40,8 @@ from trainer.settings import Settings
 from trainer.workers import faces_of
 
 _RANGE_PHOTOS = 200
-_LEAST_POSED, _FURTHEST_PAN = 100, 45
+_LEAST_POSED = 100  # photos
+_FURTHEST_PAN, _NEARLY_FRONTAL = 45, 15  # degrees
 
 
 def require_calibration_people(protocol: Protocol, settings: Settings) -> None:
@@ -92,7 +93,13 @@ def train_vision(
     if not wear:
         return models
     if masks or settings.from_scratch:
-        pack = train_wear(photos, masks, build_bundle(models), _rng(settings, "wear"))
+        turned = [
+            Photo(each.path, "/".join(each.path.parts[-3:]), each.person)
+            for each in turns
+            if abs(each.pan) <= _NEARLY_FRONTAL
+        ]
+        bare = [*photos, *turned] if settings.from_scratch else photos
+        pack = train_wear(bare, masks, build_bundle(models), _rng(settings, "wear"))
         return models.adding({"wear": pack}, settings.licence)
     # A model of drawn masks alone misses real ones that the starter's sees.
     starter = Bundle.read()

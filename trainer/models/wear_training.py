@@ -41,7 +41,7 @@ from trainer.data.simulate import jitter, mirrored, spoil
 from trainer.progress import progress
 from trainer.workers import chunked, faces_of, in_parallel, loaded
 
-_MOST_PHOTOS = 3000
+_LEAST_PHOTOS, _MOST_PHOTOS = 700, 3000  # fewer are used again, in other accessories
 _CAPTURES = 40  # simulated from each photo of the set of real masks
 _HIDDEN, _DENSE_PASSES = 32, 12
 _REAL_SUNGLASSES = 0.1  # A face that usually gets more than this when none are drawn on it may wear its own.
@@ -68,7 +68,8 @@ class _Examples(NamedTuple):
 
 def train_wear(photos: Sequence[Photo], masks: Sequence[MaskPhoto], bundle: Bundle, rng: Generator) -> Pack:
     """Accessories are drawn on the `photos`."""
-    drawn = [photos[i] for i in rng.permutation(len(photos))[:_MOST_PHOTOS].tolist()]
+    order = np.resize(rng.permutation(len(photos)), np.clip(len(photos), _LEAST_PHOTOS, _MOST_PHOTOS))
+    drawn = [photos[i] for i in order.tolist()]
     faces = [
         *chain.from_iterable(in_parallel(_drawn_examples, chunked(drawn, 50), "drawing accessories", bundle)),
         *chain.from_iterable(in_parallel(_real_examples, chunked(masks, 20), "varying real masks", bundle)),
