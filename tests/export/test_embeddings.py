@@ -1,3 +1,5 @@
+import shutil
+
 import cv2
 import dlib
 import numpy as np
@@ -13,6 +15,7 @@ from benchmarks.peers import RESNET
 from edge import Verifier, load_photo
 from edge.bundle.graph import Graph
 from edge.bundle.reader import FLOAT_TWIN, NETWORK, Bundle
+from edge.matching.matcher import Known
 from edge.vision.embedding import face_chip, network_input
 from export import hub
 from export.embeddings import DLIB, SFACE, read_embedding
@@ -167,3 +170,33 @@ def test_train_makes_the_recommended_kind_when_its_models_are_at_hand(facelatch,
     assert [verifier.verify("ada", [verifier.analyze(photo(p, 2))]).outcome for p in (3, 4)] == ["accept", "reject"]
     weak = facelatch(*command)
     assert "trained the starter kind" in weak.out and "facelatch setup" in weak.err
+
+
+@pytest.mark.slow
+def test_a_second_network_runs_only_where_sface_is_unsure_and_no_shipped_part_is_needed(
+    facelatch, shared, orl, photo, toy, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("trainer.models.wear_training._LEAST_PHOTOS", 1)
+    (data := tmp_path / "site").mkdir()
+    for person in range(11, 23):
+        shutil.copytree(orl / f"s{person}", data / f"s{person}", ignore=shutil.ignore_patterns("[4-9]*"))
+    (turns := tmp_path / "turns").mkdir()
+    for person in sorted((shared / "data/turns").iterdir())[:3]:
+        (turns / person.name).symlink_to(person)
+    options = "--embedding", toy, "--experts", "embedding,sface", "--models", shared / "models", "--false-accept", "50%"
+    assert "--turns" in facelatch("train", data, *options, "--from-scratch", "--out", tmp_path / "run").err
+    trained = facelatch("train", data, *options, "--from-scratch", "--turns", turns, "--out", tmp_path / "run")
+    assert trained.status == 0, trained.err
+    exported = facelatch("export", tmp_path / "run", "--out", tmp_path / "two.bundle").out
+    assert "Trained on site, turns" in exported and "research" not in exported.lower()
+
+    verifier = Verifier.load(tmp_path / "two.bundle")
+    assert not set(verifier.bundle.files.values()) & set(Bundle.read().files.values())
+    verifier.enroll("ada", [verifier.analyze(photo(5, 1))])
+    low, high = verifier.bundle.pack("unsure")["scores"]
+    probes = [verifier.analyze(photo(person, 2)) for person in (5, *range(23, 41))]
+    known = Known(verifier.matcher.template("ada")[None], np.empty(0), 0)
+    first, second = np.array([verifier.matcher.claim(each, "ada", known).expert_scores for each in probes]).T
+    asked = ~np.isnan(second)
+    assert asked.any() and not asked.all() and (asked == ((low <= first) & (first <= high))).all()
+    assert verifier.verify("ada", probes[:1]).outcome == "accept"

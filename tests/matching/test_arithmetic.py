@@ -94,3 +94,18 @@ def test_a_site_keeps_no_file_of_its_network_and_lends_its_bundle(recommended, t
         assert NETWORK not in loaded.files and api.models.verifier().bundle is loaded
         door.installer.rollback()
         assert api.models.verifier().bundle == Bundle.read()
+
+
+def test_the_threads_are_chosen_at_the_install_and_change_no_finding(recommended, shared, tmp_path, monkeypatch):
+    monkeypatch.setattr("edge.matching.arithmetic.os.cpu_count", lambda: 8)
+    monkeypatch.setattr("edge.matching.arithmetic._best_seconds", lambda graphs, _: [10, 6, 5.8, 5.7][: len(graphs)])
+    frame = load_photo(shared / "data/photos/clean.jpg")
+    with Site.open(tmp_path) as site:
+        site.installer.install_built(recommended.read_bytes())
+        assert site.installer.current().threads == 2
+        findings = []
+        for verifier, is_beside in ((site.models.verifier(), True), (Verifier.load(recommended), False)):
+            sample = verifier.analyze(frame, for_liveness=True)
+            assert (sample.passive_logits is not None) == is_beside
+            findings.append(verifier._passive_check.appearance([sample]))
+    assert findings[0] == pytest.approx(findings[1], abs=1e-4)
