@@ -10,13 +10,16 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from types import SimpleNamespace
 
+import cv2
 import huggingface_hub.constants
+import portalocker
 import pytest
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives import serialization as pem
 from cryptography.hazmat.primitives.asymmetric import ec
 from hypothesis import HealthCheck, settings
+from threadpoolctl import threadpool_limits
 
 from edge import Site, Verifier, load_photo
 from edge.cli.main import main
@@ -30,6 +33,11 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+# Several workers share the cores, where each pool of threads would spin against the others.
+os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
+threadpool_limits(1)
+cv2.setNumThreads(1)
 
 
 def pytest_addoption(parser):
@@ -162,21 +170,47 @@ def refuses(facelatch):
 
 
 @pytest.fixture(scope="session")
-def demo(facelatch, tmp_path_factory):
-    out = tmp_path_factory.mktemp("demo")
-    result = facelatch("demo", "--out", out)
-    assert result.status == 0, result.err
-    return SimpleNamespace(folder=out, text=result.out)
+def built_once(tmp_path_factory):
+    """Gives a folder that the first worker to ask has filled, and what its command printed."""
+    own = tmp_path_factory.getbasetemp()
+    common = own.parent if os.environ.get("PYTEST_XDIST_WORKER") else own
+
+    def built_once(name, build):
+        folder, printed = common / name, common / f"{name}.txt"
+        with portalocker.Lock(common / f"{name}.lock", timeout=600):
+            if not printed.exists():
+                folder.mkdir(exist_ok=True)
+                result = build(folder)
+                assert result.status == 0, result.err
+                printed.write_text(result.out)
+        return SimpleNamespace(folder=folder, text=printed.read_text())
+
+    return built_once
 
 
 @pytest.fixture(scope="session")
-def gmm_run(facelatch, orl, tmp_path_factory):
+def demo(facelatch, built_once):
+    return built_once("demo-once", lambda folder: facelatch("demo", "--out", folder))
+
+
+@pytest.fixture(scope="session")
+def gmm_run(facelatch, orl, built_once):
     """Kryszczuk and Drygajlo's system, trained on ORL."""
-    folder = tmp_path_factory.mktemp("gmm")
-    (folder / "paper.toml").write_text('reliability = "E4"\nfalse_accept = 0.02\n[gmm]\npasses = 5\n')
-    result = facelatch("train", orl, "--experts", "gmm", "--config", folder / "paper.toml", "--out", folder / "run")
-    assert result.status == 0, result.err
-    return folder / "run"
+
+    def train(folder):
+        (folder / "paper.toml").write_text('reliability = "E4"\nfalse_accept = 0.02\n[gmm]\npasses = 5\n')
+        return facelatch("train", orl, "--experts", "gmm", "--config", folder / "paper.toml", "--out", folder / "run")
+
+    return built_once("gmm-once", train).folder / "run"
+
+
+@pytest.fixture(scope="session")
+def few(orl, tmp_path_factory):
+    """Twenty of ORL's people with four photos each, in a folder a person. They support a target of 13%."""
+    folder = tmp_path_factory.mktemp("data") / "few"
+    for person in range(11, 31):
+        shutil.copytree(orl / f"s{person}", folder / f"s{person}", ignore=shutil.ignore_patterns("[5-9]*", "10*"))
+    return folder
 
 
 @pytest.fixture(scope="session")

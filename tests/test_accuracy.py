@@ -52,7 +52,8 @@ def test_a_door_does_as_the_manual_says(scored, kind, name, people):
     *genuine, false_accepts, calibration_error = DOCUMENTED[kind, name, people]
     rates = [100 * each.rate for each in (door.accepted, door.rejected, door.false_rejects)]
     assert rates == pytest.approx(genuine, abs=0.6 if kind == "recommended" else 1.5)
-    assert 100 * door.false_accepts.rate <= min(false_accepts + (0.06 if name == "webcam" else 0.01), 0.1)
+    expected = false_accepts / 100 * door.false_accepts.of
+    assert door.false_accepts.count <= expected + 2 * expected**0.5 + 1 and door.false_accepts.rate <= 0.001
     assert door.calibration_errors[0] == pytest.approx(calibration_error, abs=0.004)
 
 

@@ -9,6 +9,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+pytestmark = pytest.mark.foreign
+
 SCRIPT = """
 import json, platform, sys
 from edge.cli.main import main
@@ -28,8 +30,6 @@ print(json.dumps([each.observations[0].values[:-1].tolist() for each in samples]
 
 @pytest.fixture(scope="module", params=["bookworm", "trixie"])
 def arm_python(request, tmp_path_factory):
-    if not os.environ.get("CI"):
-        pytest.skip("downloads Debian's arm64 packages: set CI=true")
     folder = tmp_path_factory.mktemp(request.param)
     command = Path(__file__).parents[1] / ".ci/arm64", request.param, folder
     subprocess.run(command, env=os.environ | {"PYTHON": sys.executable}, check=True)

@@ -115,4 +115,4 @@ def test_people_open_a_door_that_knows_its_room_and_pictures_and_films_do_not(bu
 @pytest.mark.slow
 def test_stills_in_a_row_and_another_face_do_not_open_the_default_door_and_a_turn_does(bundle, shared):
     found = kiosk_films.on_the_door_set(bundle, shared / "data", "eval", every=9)
-    assert found.share("stills", "another face") <= 0.011 and found.share("turns") >= 0.9
+    assert found.share("stills", "another face") <= 0.006 and found.share("turns") >= 0.9

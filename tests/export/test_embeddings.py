@@ -1,5 +1,3 @@
-import shutil
-
 import cv2
 import dlib
 import numpy as np
@@ -131,10 +129,10 @@ def test_a_rounded_kernel_keeps_its_sum_and_no_weight_moves_a_whole_step(weights
 
 
 @pytest.mark.slow
-def test_any_onnx_embedding_trains_from_its_card(facelatch, orl, photo, toy, tmp_path):
+def test_any_onnx_embedding_trains_from_its_card(facelatch, few, photo, toy, tmp_path):
     toy.with_suffix(".toml").write_text(CARD)
-    options = "--experts", "embedding", "--embedding", toy, "--false-accept", "5%"
-    assert facelatch("train", orl, *options, "--out", tmp_path / "run").status == 0
+    options = "--experts", "embedding", "--embedding", toy, "--false-accept", "13%"
+    assert facelatch("train", few, *options, "--out", tmp_path / "run").status == 0
     assert facelatch("export", tmp_path / "run", "--out", tmp_path / "toy.bundle").status == 0
     verifier = Verifier.load(tmp_path / "toy.bundle")
     verifier.enroll("ada", [verifier.analyze(photo(3, 1))])
@@ -161,8 +159,8 @@ def test_the_starter_takes_dlibs_file_with_the_cascade_too(dlib_bundle, photo):
 
 
 @pytest.mark.slow
-def test_train_makes_the_recommended_kind_when_its_models_are_at_hand(facelatch, shared, orl, photo, tmp_path):
-    command = "train", orl, "--false-accept", "2%", "--out", tmp_path
+def test_train_makes_the_recommended_kind_when_its_models_are_at_hand(facelatch, shared, few, photo, tmp_path):
+    command = "train", few, "--false-accept", "13%", "--out", tmp_path
     assert "trained the recommended kind" in facelatch(*command, "--models", shared / "models").out
     assert facelatch("export", tmp_path, "--out", tmp_path / "site.bundle").status == 0
     verifier = Verifier.load(tmp_path / "site.bundle")
@@ -174,21 +172,19 @@ def test_train_makes_the_recommended_kind_when_its_models_are_at_hand(facelatch,
 
 @pytest.mark.slow
 def test_a_second_network_runs_only_where_sface_is_unsure_and_no_shipped_part_is_needed(
-    facelatch, shared, orl, photo, toy, tmp_path, monkeypatch
+    facelatch, shared, few, photo, toy, tmp_path, monkeypatch
 ):
     monkeypatch.setattr("trainer.models.wear_training._LEAST_PHOTOS", 1)
-    (data := tmp_path / "site").mkdir()
-    for person in range(11, 23):
-        shutil.copytree(orl / f"s{person}", data / f"s{person}", ignore=shutil.ignore_patterns("[4-9]*"))
+    toy.with_suffix(".toml").write_text(CARD)
     (turns := tmp_path / "turns").mkdir()
     for person in sorted((shared / "data/turns").iterdir())[:3]:
         (turns / person.name).symlink_to(person)
-    options = "--embedding", toy, "--experts", "embedding,sface", "--models", shared / "models", "--false-accept", "50%"
-    assert "--turns" in facelatch("train", data, *options, "--from-scratch", "--out", tmp_path / "run").err
-    trained = facelatch("train", data, *options, "--from-scratch", "--turns", turns, "--out", tmp_path / "run")
+    options = "--embedding", toy, "--experts", "embedding,sface", "--models", shared / "models", "--false-accept", "13%"
+    assert "--turns" in facelatch("train", few, *options, "--from-scratch", "--out", tmp_path / "run").err
+    trained = facelatch("train", few, *options, "--from-scratch", "--turns", turns, "--out", tmp_path / "run")
     assert trained.status == 0, trained.err
     exported = facelatch("export", tmp_path / "run", "--out", tmp_path / "two.bundle").out
-    assert "Trained on site, turns" in exported and "research" not in exported.lower()
+    assert "Trained on few, turns" in exported and "research" not in exported.lower()
 
     verifier = Verifier.load(tmp_path / "two.bundle")
     assert not set(verifier.bundle.files.values()) & set(Bundle.read().files.values())

@@ -24,7 +24,7 @@ def with_twin(bundle, twin):
 
 def faster(monkeypatch, *, floats):
     times = NetworkTimes(2, 1) if floats else NetworkTimes(1, 2)
-    monkeypatch.setattr("edge.matching.arithmetic.time_network", lambda *_: times)
+    monkeypatch.setattr("edge.site.installer.time_network", lambda *_: times)
 
 
 def test_either_graph_decides_alike_on_the_templates_of_either(bundle, shared):

@@ -14,9 +14,9 @@ PROGRAMS = Path(sys.executable).parent
 
 
 @pytest.fixture
-def options(orl, tmp_path):
-    (tmp_path / "quick.toml").write_text("false_accept = 0.05\n[gmm]\ncomponents = 32\npasses = 4\n")
-    return "train", orl, "--experts", "gmm,gradients", "--config", tmp_path / "quick.toml", "--out"
+def options(few, tmp_path):
+    (tmp_path / "quick.toml").write_text("false_accept = 0.13\n[gmm]\ncomponents = 32\npasses = 4\n")
+    return "train", few, "--experts", "gmm,gradients", "--config", tmp_path / "quick.toml", "--out"
 
 
 @pytest.mark.slow

@@ -29,7 +29,7 @@ def train_compensation(batches: Batches, people: int, kept: int, directions: int
 
     (within,) = scatter(reduced(), people)[1]
     directions = min(directions, len(within) // 4)
-    variances, axes = eigh(within, subset_by_index=(len(within) - directions, len(within) - 1))
+    variances, axes = eigh(within.astype(np.float32), subset_by_index=(len(within) - directions, len(within) - 1))
     floor = _SHRINKAGE * within.diagonal().mean()
     rest = (within.trace() - variances.sum()) / (len(within) - directions)
     damping = np.maximum(1 - np.sqrt((rest + floor) / (variances + floor)), 0)  # down to the others' variance

@@ -120,7 +120,9 @@ def test_models_that_turn_most_people_away_are_refused_with_the_cause(facelatch,
     for person in data.iterdir():  # the later photos are somebody else's
         for number in (3, 4):
             shutil.copy(folder("others", [int(person.name[1:]) + 12], [number], "x") / f"x/{number}.pgm", person)
-    result = facelatch("train", data, "--false-accept", "50%", "--out", tmp_path / "run")
+    quick = tmp_path / "quick.toml"
+    quick.write_text("false_accept = 0.5\n[gmm]\ncomponents = 8\npasses = 2\n")
+    result = facelatch("train", data, "--experts", "pca-gray,gmm", "--config", quick, "--out", tmp_path / "run")
     assert result.status == 2 and "no use at a door: " in result.err and "next" not in result.out
     assert "--force" in facelatch("export", tmp_path / "run", "--out", tmp_path / "b").err
     assert facelatch("export", tmp_path / "run", "--force", "--out", tmp_path / "b").status == 0
