@@ -35,7 +35,7 @@ _DECISION, _TURN = "a decision", "a frame of the head turn"
 _VISIT_TARGET, _TURN_TARGET = 3, 0.5
 _SLOWER, _SLOWED_TARGET = 10, 1.5
 _KNOWN_VISITS = 20  # that the door has seen before the timed ones
-_UNDER_WAY = (Phase.LOOKING, Phase.GRANTING)
+_SETTLED = [each for each in Phase if each not in (Phase.LOOKING, Phase.GRANTING)]
 
 
 @contextmanager
@@ -49,9 +49,7 @@ def door_at(state: Path, bundle: Bundle, liveness: Liveness, view: Array, thread
 def claim(door: FilmedDoor, badge: str) -> None:
     """Until the door opens or asks for something."""
     door.kiosk.inbox.put(Typed(badge))
-    door.step()
-    while door.kiosk.state.phase in _UNDER_WAY:
-        door.step()
+    door.until(*_SETTLED)
 
 
 def arrive(door: FilmedDoor, frame: Array) -> None:

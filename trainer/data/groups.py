@@ -37,7 +37,12 @@ def _read(path: Path) -> dict[str, dict[str, str]]:
     for row in rows:
         if row.unheaded:
             raise DataError(f"{row.where}: a cell has no heading")
-        groups = {column: " ".join(row.get(column).casefold().split()) for column in columns if column not in _NAMING}
+        groups = {column: _group_name(row.get(column)) for column in columns if column not in _NAMING}
         if found.setdefault(person_key(row.need(naming)), groups) != groups:
             raise DataError(f"{row.where}: {row.get(naming)} is listed twice, in different groups")
     return found
+
+
+def _group_name(cell: str) -> str:
+    """It is spelt as freely as a person's name."""
+    return " ".join((person_key(cell) or cell).split())

@@ -153,6 +153,8 @@ def _choosing(summary: Summary) -> Section:
     chosen = next(each for each in summary.trade_off if each.t_r == summary.t_r)
     figures = []
     for field in ("false_rejects", "false_accepts"):
+        if not any(getattr(each, field) for each in summary.trade_off):
+            continue
         name = field.replace("_", " ")
         curve = {name: (recaptures, [100 * getattr(each, field) for each in summary.trade_off])}
         mark = 100 * chosen.recaptures, 100 * getattr(chosen, field)

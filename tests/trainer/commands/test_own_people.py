@@ -87,7 +87,7 @@ def test_a_report_without_errors_concludes_first_and_draws_nothing_empty(folder,
     assert summary["people"] == 5 and summary["errors"]["false_rejects"]["count"] == 0
     assert date.today().isoformat() in first_screen and "20 photos of 5 people from site" in first_screen
     assert "too few to show that it is met" in first_screen and "87 people" in first_screen
-    assert "There is no DET curve" in page and "no errors" in page
+    assert "There is no DET curve" in page and "no errors" in page and "against recaptures" not in page
     assert not re.search(
         r"-0\.0+\b|controlled|>100%", re.sub(r"<style.*</style>|data:image[^\"]*", "", page, flags=re.DOTALL)
     )
@@ -98,7 +98,7 @@ def test_false_accepts_are_counted_within_a_group_and_one_above_the_target_is_fl
 ):
     folder("site", [11], range(7, 11), called="twin")
     site = folder("site", range(11, 15), range(1, 5))
-    (table := tmp_path / "people.csv").write_text("Our classes\nPerson;Class\nS11;A\ntwin;a \n\ns12;B\ns13;B\n")
+    (table := tmp_path / "people.csv").write_text("Our classes\nPerson;Class\nS11;A\ntwin;a. \n\ns12;B\ns13;B\n")
     summary, page = evaluate(site, "--bundle", recommended, "--groups", table)
     accepts = {name: each["false_accepts"] for name, each in summary["breakdown"]["class"].items()}
     assert [(accepts[name]["count"], accepts[name]["of"]) for name in "ab"] == [(4, 4), (0, 4)]
