@@ -53,6 +53,8 @@ class Door:
         self.machine.write("camera.py", (GUEST / "camera.py").read_bytes())
         self.machine.write("/etc/systemd/system/camera.service", (GUEST / "camera.service").read_bytes())
         self.run("systemctl enable camera")
+        without_a_gpu = "[Service]\nEnvironment=WLR_RENDERER=pixman\n"  # or cage crashes on qemu's display
+        self.machine.write("/etc/systemd/system/facelatch-screen.service.d/qemu.conf", without_a_gpu)
         reader = self.run("ls /dev/input/by-id/usb-*-kbd").strip()
         settings = {"source": '"/dev/video0"', "badge_readers": f'["{reader}"]'}
         if self.is_a_pi:
