@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
-FORMAT, FORMAT_OF_TWO_NETWORKS = 2, 3
+FORMAT = 2
+FORMAT_OF_TWO_NETWORKS = 3
 _TAIL = 0.025  # of a 95% interval
 
 Share = Annotated[float, Meta(ge=0, le=1)]
@@ -71,21 +72,21 @@ class EmbeddingCard(Record, frozen=True):
     mean: tuple[float, float, float]
     scale: Annotated[float, Meta(gt=0)]
     layout: Literal["NCHW", "NHWC"] = "NCHW"
-    sha256: str = ""  # of the published file
+    sha256: str = ""  # the hash of the published file
 
 
 class LivenessCard(Record, frozen=True):
     """How to ask the networks of `liveness.onnx` whether a face is live."""
 
     licence: str
-    scales: tuple[Annotated[float, Meta(gt=0, le=20)], ...]  # of each network's crop, in face boxes
+    scales: tuple[Annotated[float, Meta(gt=0, le=20)], ...]  # the size of each network's crop, in face boxes
     live_above: Share
-    live_alone_above: Share  # for a single frame
+    live_alone_above: Share  # the bound for a single frame
     picture_below: Share
 
 
 class FarBound(Record, frozen=True):
-    """False accepts per attempt, whatever T_R is, on the calibration people."""
+    """The bound on False accepts per attempt, whatever T_R is, on the calibration people."""
 
     target: Share
     bound: Share  # the top of the 95% interval by people
@@ -119,8 +120,8 @@ class TradeOff(Record, frozen=True):
     """What one T_R gave on the calibration people."""
 
     t_r: Share
-    recaptures: Share  # of genuine first captures
-    false_rejects: Share  # per attempt
+    recaptures: Share  # a share of genuine first captures
+    false_rejects: Share  # a share per attempt
     false_accepts: Share
 
 

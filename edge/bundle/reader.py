@@ -46,11 +46,11 @@ class Bundle:
     stored_text: bytes = field(default=b"", compare=False)
     in_floats: bool = field(default=False, compare=False)  # whether the network's twin runs in its place
     threads: int = field(default=1, compare=False)  # on which its network is fastest on this machine
-    _network: Graph | None = field(default=None, compare=False)  # which this keeps in use
+    _network: Graph | None = field(default=None, compare=False)  # the bundle keeps this in use
 
     @classmethod
     def read(cls, path: str | Path | None = None) -> "Bundle":
-        """With no path, the starter."""
+        """With no path, it reads the starter."""
         path = Path(path or STARTER)
         with open_bundle(path) as file:
             return cls.parse(file, str(path))
@@ -64,7 +64,8 @@ class Bundle:
 
     @classmethod
     def _check(cls, files: dict[str, bytes]) -> "Bundle":
-        text, checksum = files.pop(MANIFEST, None), files.pop(CHECKSUM, b"")
+        text = files.pop(MANIFEST, None)
+        checksum = files.pop(CHECKSUM, b"")
         if text is None:
             raise BundleError(f"is damaged, or is no bundle: it has no {MANIFEST}")
         try:
@@ -85,7 +86,7 @@ class Bundle:
 
     @property
     def text(self) -> bytes:
-        """Of the manifest: what the checksum and the signature cover."""
+        """The manifest's text, which the checksum and the signature cover."""
         return self.stored_text or msgspec.json.format(msgspec.json.encode(self.manifest))
 
     @property
@@ -141,7 +142,8 @@ class Bundle:
     @cached_property
     def model(self) -> str:
         """Names all that a template depends on. A new threshold or detector keeps the name."""
-        manifest, makers = self.manifest, {"landmarks", "wear", "network", "second-network", *self.manifest.experts}
+        manifest = self.manifest
+        makers = {"landmarks", "wear", "network", "second-network", *self.manifest.experts}
         hashes = {name: file.sha256 for name, file in manifest.files.items() if Path(name).stem in makers}
         second = [manifest.second_embedding] if manifest.second_embedding else []
         named = [list(manifest.experts.items()), manifest.embedding, hashes, *second]
