@@ -115,7 +115,15 @@ class UsbCamera:
 
     def read(self) -> Array:
         self.skip()
-        return retrieve(self._video)
+        frame = retrieve(self._video)
+        if frame.shape[0] > 1:
+            return frame
+        # OpenCV 4.11, which Bookworm's numpy needs, gives the frame of a camera that sends BGR as one row of bytes.
+        width = int(self._video.get(cv2.CAP_PROP_FRAME_WIDTH))
+        height = int(self._video.get(cv2.CAP_PROP_FRAME_HEIGHT))
+        if frame.size != 3 * width * height:
+            raise DeviceError("it sends pixels in a format that OpenCV does not turn into a picture")
+        return frame.reshape(height, width, 3)
 
     def skip(self) -> None:
         if not self._video.grab():

@@ -246,6 +246,18 @@ def test_a_usb_camera_is_asked_for_mjpg_before_its_size(monkeypatch):
     ]
 
 
+def test_a_usb_camera_s_flat_frame_is_a_picture_or_a_fault(monkeypatch):
+    monkeypatch.setattr(cv2, "VideoCapture", capture := MagicMock())
+    video, picture = capture.return_value, np.arange(4 * 6 * 3, dtype=np.uint8).reshape(4, 6, 3)
+    video.get = {cv2.CAP_PROP_FRAME_WIDTH: 6.0, cv2.CAP_PROP_FRAME_HEIGHT: 4.0}.get
+    video.retrieve.return_value = True, picture.reshape(1, -1)
+    camera = UsbCamera(CameraSettings(0))
+    assert np.array_equal(camera.read(), picture)
+    video.retrieve.return_value = True, picture[..., :2].reshape(1, -1)
+    with pytest.raises(DeviceError, match="format"):
+        camera.read()
+
+
 def test_a_missing_usb_camera_is_named_without_opencvs_warnings(tmp_path, capfd):
     with pytest.raises(DeviceError, match="there is no camera"):
         UsbCamera(CameraSettings(str(tmp_path / "video0")))
