@@ -7,6 +7,7 @@ from edge.arrays import Pack
 from edge.bundle.manifest import (
     FORMAT,
     FORMAT_OF_TWO_NETWORKS,
+    TRAINED_ON,
     Calibration,
     ExpertCard,
     File,
@@ -47,7 +48,7 @@ class Models:
 
     def only(self, experts: Sequence[str]) -> "Models":
         """With just those experts, and not calibrated."""
-        kept = {"landmarks", "turn", "quality", "wear", "trained-on", *experts}
+        kept = {"landmarks", "turn", "quality", "wear", TRAINED_ON, *experts}
         embedding = self.embedding if any(reads_network(self.experts[name].features) for name in experts) else None
         kept |= {"ranges", "youth"} if embedding else set()
         return replace(

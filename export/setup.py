@@ -4,6 +4,7 @@ import argparse
 from contextlib import suppress
 from pathlib import Path
 
+from edge.bundle.manifest import CALIBRATED_ON
 from edge.bundle.reader import Bundle
 from edge.cli.bundle import add_force_option, print_installed, print_rebuilt
 from edge.cli.options import add_state_options, site_of, state_of
@@ -43,6 +44,9 @@ def run(args: argparse.Namespace) -> int:
         if _in_place(bundle, store):
             site.installer.choose_arithmetic()
             print(f"the recommended bundle is already installed in {state}")
+        elif not args.force and _is_the_sites_own(store):
+            site.installer.choose_arithmetic()
+            print(f"kept the bundle in {state}, which was calibrated on your own people: --force replaces it")
         else:
             print_rebuilt(site.installer.install_built(bundle_bytes(bundle), force=args.force, show=print))
             print(f"installed the recommended bundle in {state}")
@@ -56,4 +60,12 @@ def _in_place(bundle: Bundle, store: Store) -> bool:
     with suppress(BundleError):  # a damaged copy is replaced
         installed = store.bundles.names()[0] == bundle.name == store.bundles.current().name
         return installed and not store.faces.lacking(bundle.model)
+    return False
+
+
+def _is_the_sites_own(store: Store) -> bool:
+    """The shipped bundles hold no marks of names."""
+    with suppress(BundleError):
+        installed = store.bundles.current()
+        return installed.has_pack(CALIBRATED_ON) and len(installed.pack(CALIBRATED_ON)["names"]) > 0
     return False

@@ -9,7 +9,7 @@ from zlib import crc32
 import numpy as np
 
 from edge.arrays import Array, Pack
-from edge.bundle.manifest import ExpertCard, Origin
+from edge.bundle.manifest import TRAINED_ON, ExpertCard, Origin
 from edge.bundle.reader import Bundle
 from edge.errors import DataError, PhotoError
 from edge.vision.embedding import face_chip, network_input
@@ -23,7 +23,7 @@ from export.variants import recommended_pack
 from trainer.calibration.calibrate import with_poor_captures
 from trainer.calibration.group_scores import require_scorable
 from trainer.calibration.threshold import require_support
-from trainer.data.marks import TRAINED_ON, marks_of
+from trainer.data.marks import marks_of
 from trainer.data.masks import MaskPhoto
 from trainer.data.model import DataSet, Photo, Protocol
 from trainer.data.read import read_landmarks

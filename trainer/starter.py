@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from edge.bundle.manifest import CALIBRATED_ON, TRAINED_ON
 from edge.bundle.reader import STARTER, Bundle
 from export import hub
 from export.archive import write_bundle
@@ -19,7 +20,7 @@ from export.embeddings import Embedding, read_embedding
 from export.variants import write_variant
 from trainer.calibration.calibrate import calibrate
 from trainer.data.ages import read_ages
-from trainer.data.marks import CALIBRATED_ON, TRAINED_ON, without_names
+from trainer.data.marks import without_names
 from trainer.data.masks import read_masks
 from trainer.data.model import Photo
 from trainer.data.turns import read_turns

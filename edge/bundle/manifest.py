@@ -7,6 +7,7 @@ from msgspec import Meta, Struct, field
 
 FORMAT = 2
 FORMAT_OF_TWO_NETWORKS = 3
+TRAINED_ON, CALIBRATED_ON = "trained-on", "calibrated-on"  # the packs that hold marks of photos and names
 _TAIL = 0.025  # of a 95% interval
 
 Share = Annotated[float, Meta(ge=0, le=1)]

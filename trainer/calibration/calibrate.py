@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from edge.arrays import Array, Pack
-from edge.bundle.manifest import Calibration, ExpertCard, NetworkCard, PaperForm, TradeOff
+from edge.bundle.manifest import CALIBRATED_ON, Calibration, ExpertCard, NetworkCard, PaperForm, TradeOff
 from edge.errors import DataError
 from edge.matching.conditions import Conditions
 from edge.matching.decision_model import DecisionModel
@@ -25,7 +25,7 @@ from trainer.calibration.group_scores import score_groups
 from trainer.calibration.reliability_fitting import Examples, fit_logistic, fit_mixtures
 from trainer.calibration.threshold import far_bound_at, least_normalised_threshold, require_support, safe_threshold
 from trainer.calibration.usability import cause_of_rejects
-from trainer.data.marks import CALIBRATED_ON, marks_of
+from trainer.data.marks import marks_of
 from trainer.data.model import Photo, Trials
 from trainer.models.expert_training import is_fused, is_papers_door
 from trainer.models.wear_training import fit_discounts

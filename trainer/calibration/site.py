@@ -9,7 +9,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from edge.arrays import Array
-from edge.bundle.manifest import Calibration, File
+from edge.bundle.manifest import CALIBRATED_ON, Calibration, File
 from edge.bundle.reader import Bundle, sha256
 from edge.errors import DataError
 from edge.matching.decision_model import DecisionModel, scoring_of
@@ -21,7 +21,7 @@ from trainer.calibration.claims import Claims, Scored
 from trainer.calibration.doubles import doubles_in
 from trainer.calibration.group_scores import score_groups
 from trainer.calibration.threshold import far_bound_at, least_normalised_threshold, safe_threshold
-from trainer.data.marks import CALIBRATED_ON, marks_of
+from trainer.data.marks import marks_of
 from trainer.data.model import Trials
 from trainer.metrics import mix_weights
 

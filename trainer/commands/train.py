@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from edge.bundle.manifest import NetworkCard
+from edge.bundle.manifest import TRAINED_ON, NetworkCard
 from edge.errors import DataError
 from export import hub
 from export.assembly import Models, build_bundle
@@ -17,7 +17,7 @@ from trainer.calibration.doubles import doubles_across_sets
 from trainer.calibration.usability import POOR, false_rejects, is_unusable
 from trainer.cluster import on_cluster
 from trainer.commands.options import add_config_option, add_data_options, add_detector_option, read_detector, share
-from trainer.data.marks import TRAINED_ON, marks_of
+from trainer.data.marks import marks_of
 from trainer.data.model import Protocol
 from trainer.data.turns import read_turns
 from trainer.models.expert_training import (

@@ -10,8 +10,6 @@ import numpy as np
 from edge.arrays import Array, Pack
 from trainer.data.model import Photo, person_key
 
-TRAINED_ON, CALIBRATED_ON = "trained-on", "calibrated-on"  # the names of the packs
-
 
 class Known(NamedTuple):
     surely: set[str]

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
+from edge.bundle.manifest import CALIBRATED_ON, TRAINED_ON
 from edge.bundle.reader import Bundle
 from edge.errors import DataError
-from trainer.data.marks import CALIBRATED_ON, TRAINED_ON, Known, known_among
+from trainer.data.marks import Known, known_among
 from trainer.data.model import DataSet, Protocol, Trials, trials_of
 from trainer.data.read import read_data
 

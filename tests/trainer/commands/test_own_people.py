@@ -8,11 +8,11 @@ from datetime import date
 import pytest
 from msgspec.structs import replace
 
+from edge.bundle.manifest import CALIBRATED_ON
 from edge.bundle.reader import STARTER, Bundle
 from edge.bundle.signing import make_keys
 from edge.site.changes import Changes
 from export.archive import write_bundle
-from trainer.data.marks import CALIBRATED_ON
 
 
 @pytest.fixture
@@ -49,7 +49,7 @@ def test_calibrating_keeps_the_models_names_a_double_and_ends_with_a_verdict(fac
     assert result.out.splitlines()[-1].startswith("verdict: no difference shown")
 
 
-def test_a_door_s_export_of_one_photo_each_calibrates_and_installs(facelatch, refuses, office, cli, tmp_path):
+def test_a_door_s_export_of_one_photo_each_calibrates_and_installs(facelatch, refuses, office, cli, shared, tmp_path):
     for person in office.people():
         office.roster.update(person.id, Changes(consent="form", training=True))
     assert cli("people", "export", tmp_path / "faces").status == 0
@@ -59,6 +59,9 @@ def test_a_door_s_export_of_one_photo_each_calibrates_and_installs(facelatch, re
     assert "simulated" in facelatch("calibrate", tmp_path / "faces", *options, "--sign", key).out
     assert cli("bundle", "trust", public).status == 0
     assert re.search(r"landmarks, .*: Research use: trained on MUCT", cli("bundle", "install", tmp_path / "b").out)
+    own = office.installer.current().name
+    assert "--force replaces it" in cli("setup", "--models", shared / "models").out
+    assert office.installer.current().name == own
     shutil.rmtree(tmp_path / "faces/1")
     (tmp_path / "faces/faces.csv").unlink()
     assert "at least 4 people" in refuses("calibrate", tmp_path / "faces", *options)
