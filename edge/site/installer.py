@@ -131,7 +131,9 @@ class Installer:
 
     def choose_arithmetic(self, show: Callable[[str], object] = lambda _: None) -> None:
         """Again, for the installed bundle: a store may have been moved to another machine."""
-        self._bundles.keep_arithmetic(self._tried(self._bundles.current(), show))
+        bundle = self._tried(self._bundles.current(), show)
+        # A busy moment would take threads away, so those of the install stay.
+        self._bundles.keep_arithmetic(replace(bundle, threads=self._bundles.threads or bundle.threads))
 
     def _tried(self, bundle: Bundle, show: Callable[[str], object] = lambda _: None) -> Bundle:
         """Gives the bundle in the arithmetic and on the threads that are fastest on this machine, and tests it."""

@@ -21,11 +21,13 @@ class BundleTable:
 
     def current(self) -> Bundle:
         name = self.names()[0]
-        return replace(self.read(name).running_in(floats=self.runs_in_floats(name)), threads=self.threads)
+        return replace(self.read(name).running_in(floats=self.runs_in_floats(name)), threads=self.threads or 1)
 
     @property
-    def threads(self) -> int:
-        return int(self._db.get("bundle threads") or 1)
+    def threads(self) -> int | None:
+        """The threads that were chosen at the install. An earlier release chose none."""
+        chosen: int | None = self._db.get("bundle threads")
+        return chosen
 
     def runs_in_floats(self, name: str) -> bool:
         return bool(self._db.get("bundle in floats") == name)

@@ -129,10 +129,10 @@ def test_a_rounded_kernel_keeps_its_sum_and_no_weight_moves_a_whole_step(weights
 
 
 @pytest.mark.slow
-def test_any_onnx_embedding_trains_from_its_card(facelatch, few, photo, toy, tmp_path):
+def test_any_onnx_embedding_trains_from_its_card(facelatch, orl, photo, toy, tmp_path):
     toy.with_suffix(".toml").write_text(CARD)
-    options = "--experts", "embedding", "--embedding", toy, "--false-accept", "13%"
-    assert facelatch("train", few, *options, "--out", tmp_path / "run").status == 0
+    options = "--experts", "embedding", "--embedding", toy, "--false-accept", "5%"
+    assert facelatch("train", orl, *options, "--out", tmp_path / "run").status == 0
     assert facelatch("export", tmp_path / "run", "--out", tmp_path / "toy.bundle").status == 0
     verifier = Verifier.load(tmp_path / "toy.bundle")
     verifier.enroll("ada", [verifier.analyze(photo(3, 1))])

@@ -10,6 +10,8 @@ from edge.matching.conditions import MEASURES
 from edge.matching.decision_model import DecisionModel
 from edge.matching.fusion import Fusion
 from trainer.calibration.fusion_fitting import fit_weights
+from trainer.models.expert_training import expert_card
+from trainer.settings import Settings
 
 normalise = DecisionModel(Bundle.read()).scoring.tnorm_scores
 seeds = st.integers(0, 999)
@@ -33,7 +35,8 @@ def test_an_expert_counts_where_it_can_be_trusted_and_a_missing_one_not_at_all()
     genuine, conditions = np.arange(8000) < 2000, rng.normal(size=(8000, len(MEASURES)))
     light = conditions[:, MEASURES.index("brightness")]
     scores = rng.normal(size=(8000, 2)) + genuine[:, None] * np.stack([np.full(8000, 2), 3.0 * (light > 0)], axis=1)
-    fusion = Fusion(fit_weights(["gradients", "local-hsv"], scores, conditions, genuine, seed=0))
+    cards = {name: expert_card(name, Settings()) for name in ("gradients", "local-hsv")}
+    fusion = Fusion(fit_weights(cards, scores, conditions, genuine, seed=0))
     lit = np.outer([-2, 2], np.equal(MEASURES, "brightness"))
     in_the_dark, in_the_light = fusion.fuse(np.full((2, 1, 2), [0, 4.0]), lit)[:, 0]
     assert in_the_dark < in_the_light / 2

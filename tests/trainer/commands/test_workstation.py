@@ -52,14 +52,14 @@ def test_training_is_repeatable_lists_what_it_skips_and_keeps_no_features(facela
 
 
 @pytest.mark.slow
-def test_the_papers_door_lets_its_people_in_with_no_outside_network(facelatch, few, tmp_path):
-    (tmp_path / "quick.toml").write_text("false_accept = 0.13\n[gmm]\npasses = 3\n")
+def test_the_papers_door_lets_its_people_in_with_no_outside_network(facelatch, orl, tmp_path):
+    (tmp_path / "quick.toml").write_text("false_accept = 0.02\n[gmm]\npasses = 3\n")
     trained = facelatch(
-        "train", few, "--experts", "Papers", "--config", tmp_path / "quick.toml", "--out", tmp_path / "run"
+        "train", orl, "--experts", "Papers", "--config", tmp_path / "quick.toml", "--out", tmp_path / "run"
     )
     assert "the papers' door" in trained.out
     exported = facelatch("export", tmp_path / "run", "--out", tmp_path / "b").out
-    assert re.search(r"landmarks, turn, wear: Research use.*\n.*fine-isv.*: Trained on few", exported)
+    assert re.search(r"landmarks, turn, wear: Research use.*\n.*fine-isv.*: Trained on orl", exported)
     manifest = Bundle.read(tmp_path / "b").manifest
     assert manifest.embedding is None and manifest.calibration.curve[-7].false_rejects < 0.2
 
