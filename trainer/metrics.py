@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy.sparse import coo_array, csr_array, tril, triu
@@ -54,15 +55,14 @@ class Resampler:
 
     @classmethod
     def of(cls, visitor: Array, claimed: Array, seed: int = 0) -> "Resampler":
-        people = int(max(visitor.max(), claimed.max())) + 1
-        counts = np.random.default_rng(seed).multinomial(people, np.full(people, 1 / people), RESAMPLES)
-        return cls(visitor, claimed, counts.astype(np.float64))
+        return cls(visitor, claimed, _draws(int(max(visitor.max(), claimed.max())) + 1, seed))
 
     def total(self, chosen: Array) -> Array:
         """The number of chosen trials in each draw."""
-        table = self._table(chosen)
-        genuine = table.diagonal()
-        total: Array = ((self.counts @ table) * self.counts).sum(axis=1) + (self.counts - self.counts**2) @ genuine
+        involved = np.union1d(self.visitor[chosen], self.claimed[chosen])
+        table = self._table(chosen)[involved][:, involved]
+        counts = self.counts[:, involved]
+        total: Array = ((counts @ table) * counts).sum(axis=1) + (counts - counts**2) @ table.diagonal()
         return total
 
     def rate(self, happened: Array, among: Array) -> Array:
@@ -141,6 +141,11 @@ class Resampler:
         """The same, whoever of the two was the visitor. A person's genuine trials are on the diagonal."""
         table = self._table(chosen)
         return csr_array(triu(table) + tril(table, -1).T)
+
+
+@lru_cache(maxsize=4)
+def _draws(people: int, seed: int) -> Array:
+    return np.random.default_rng(seed).multinomial(people, np.full(people, 1 / people), RESAMPLES).astype(np.float64)
 
 
 def outer_interval(bounds: Array) -> tuple[float, float]:

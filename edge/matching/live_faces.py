@@ -36,6 +36,7 @@ class LiveFaces:
         self.visits[person] = np.vstack([earlier, appearance])[-MOST_VISITS:]
         self.visits = dict(list(self.visits.items())[-MOST_PEOPLE:])
         self._usual = None
+        self._usual_face()  # The lock is open by now, so the next visitor need not wait for this.
 
     def forget(self) -> None:
         self.visits = {}

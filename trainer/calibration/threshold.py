@@ -11,7 +11,7 @@ from edge.bundle.manifest import FarBound
 from edge.errors import DataError
 from edge.matching.policy import MAX_CAPTURES, PAIRS_TIMES_TARGET
 from trainer.calibration.claims import Claims
-from trainer.metrics import Resampler
+from trainer.metrics import Resampler, threshold_at
 
 _TAIL_FREEDOM = 35
 
@@ -81,7 +81,10 @@ def safe_threshold(claims: Claims, scores: Array, target: float, seed: int) -> f
     def meets_the_target(threshold: float) -> bool:
         return impostors.resampled_rate(impostors.best >= threshold) <= target
 
-    return float(candidates[bisect_left(candidates, True, key=meets_the_target)])
+    # Low thresholds accept many trials, and so are slow to try.
+    likely_too_low = int(np.searchsorted(candidates, threshold_at(impostors.best, min(3 * target, 0.5))))
+    start = 0 if meets_the_target(candidates[likely_too_low]) else likely_too_low
+    return float(candidates[bisect_left(candidates, True, start, key=meets_the_target)])
 
 
 def far_bound_at(claims: Claims, scores: Array, threshold: Array | float, target: float, seed: int) -> FarBound:
