@@ -32,7 +32,7 @@ from trainer.models.expert_training import is_fused, train_expert, varied_featur
 from trainer.models.landmark_training import MAX_PHOTOS, MIN_PHOTOS, train_landmarks
 from trainer.models.posed_shapes import posed_shapes
 from trainer.models.principal_components import MAX_CROPS, average_face
-from trainer.models.turn_training import marked_examples, train_turn, turned_examples
+from trainer.models.turn_training import FURTHEST_PAN, marked_examples, train_turn, turned_examples
 from trainer.models.wear_training import train_wear
 from trainer.models.world import gather_world
 from trainer.progress import note
@@ -41,7 +41,7 @@ from trainer.workers import faces_of
 
 _RANGE_PHOTOS = 200
 _LEAST_POSED = 100  # photos
-_FURTHEST_PAN, _NEARLY_FRONTAL = 45, 15  # degrees
+_NEARLY_FRONTAL = 15  # degrees
 
 
 def require_calibration_people(protocol: Protocol, settings: Settings) -> None:
@@ -174,7 +174,7 @@ def _posed_shapes(
 ) -> dict[Path, Array]:
     if not (models.yunet and turns):
         raise DataError("without landmarks.csv, --from-scratch needs YuNet, and --turns DIR with heads that turn")
-    paths = [*(each.path for each in photos), *(each.path for each in turns if abs(each.pan) <= _FURTHEST_PAN)]
+    paths = [*(each.path for each in photos), *(each.path for each in turns if abs(each.pan) <= FURTHEST_PAN)]
     shapes = posed_shapes([paths[i] for i in np.sort(rng.permutation(len(paths))[:MAX_PHOTOS])], models.yunet)
     if len(shapes) < _LEAST_POSED:
         raise DataError(f"--from-scratch needs {_LEAST_POSED} photos with a clear face, and there are {len(shapes)}")

@@ -135,12 +135,16 @@ class Calibration(Record, frozen=True):
     far_bound: FarBound = field(name="promise")
     curve: tuple[TradeOff, ...]
 
+    @property
+    def chosen(self) -> TradeOff:
+        """What the bundle's own T_R gave."""
+        return next(each for each in self.curve if each.t_r == self.t_r)
+
     def describe(self) -> str:
-        chosen = next(each for each in self.curve if each.t_r == self.t_r)
         return (
             f"{self.far_bound.describe()}\n"
-            f"T_R {self.t_r:.2f} asks again for {chosen.recaptures:.0%} of genuine captures on dev, "
-            f"where {chosen.false_rejects:.1%} of genuine attempts are rejected"
+            f"T_R {self.t_r:.2f} asks again for {self.chosen.recaptures:.0%} of genuine captures on dev, "
+            f"where {self.chosen.false_rejects:.1%} of genuine attempts are rejected"
         )
 
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from edge.arrays import Pack
 from edge.bundle.graph import Graph
-from edge.bundle.manifest import FORMAT_OF_TWO_NETWORKS, Manifest
+from edge.bundle.manifest import FORMAT_OF_TWO_NETWORKS, Calibration, Manifest
 from edge.errors import BundleError
 from edge.files import read_at_most
 
@@ -94,12 +94,17 @@ class Bundle:
         """Stands for the bundle in the log."""
         return sha256(self.text)[:12]
 
+    @property
+    def calibration(self) -> Calibration:
+        if self.manifest.calibration is None:
+            raise BundleError("the bundle has not been calibrated")
+        return self.manifest.calibration
+
     def describe_calibration(self) -> str:
-        assert self.manifest.calibration
         data = " and ".join(self.manifest.origin.data)
         children = "and among children" if self.has_pack("youth") else "and not among children, who look more alike"
         return (
-            f"{self.manifest.calibration.describe()}\n"
+            f"{self.calibration.describe()}\n"
             f"the target holds among unrelated adults like those of {data}, {children}; "
             "close relatives pass more often, and a twin is not kept out"
         )

@@ -6,7 +6,6 @@ import numpy as np
 
 from edge.bundle.manifest import Calibration
 from edge.bundle.reader import Bundle
-from edge.errors import BundleError
 from edge.matching.conditions import Conditions
 from edge.matching.evidence import Evidence, Verdicts
 from edge.matching.fusion import Fusion
@@ -20,9 +19,7 @@ _COVERED = Quality._fields.index("covered")
 
 class DecisionModel:
     def __init__(self, bundle: Bundle) -> None:
-        if bundle.manifest.calibration is None:
-            raise BundleError("the bundle has not been calibrated")
-        self.calibration = bundle.manifest.calibration
+        self.calibration = bundle.calibration
         self.threshold = self.calibration.threshold
         self.scoring = scoring_of(bundle, self.threshold)
         self.reliability = _reliability(bundle, self.calibration)

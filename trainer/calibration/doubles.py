@@ -9,7 +9,7 @@ import numpy as np
 
 from edge.bundle.manifest import TreeCard
 from edge.bundle.reader import Bundle
-from edge.matching.decision_model import DecisionModel, scoring_of
+from edge.matching.decision_model import scoring_of
 from trainer.calibration.claims import Scored
 from trainer.calibration.group_scores import score_groups
 from trainer.data.model import Photo, Protocol, Trials, by_subject
@@ -29,7 +29,7 @@ def doubles_in(scored: Scored, bundle: Bundle) -> set[tuple[str, str]]:
         usual = np.array([np.nanmedian(scores[each], axis=0) for each in rows.values()])
         visitors = np.array(list(rows))
         is_genuine = visitors[:, None] == claimed
-        threshold = DecisionModel(bundle).threshold
+        threshold = bundle.calibration.threshold
         least = np.fmax(threshold + _LEAST_LEAD, (threshold + np.nanmedian(usual[is_genuine])) / 2)
     found = zip(*np.nonzero((usual >= least) & ~is_genuine), strict=True)
     return {(str(visitors[row]), str(claimed[column])) for row, column in found}
@@ -46,7 +46,7 @@ def doubles_across_sets(protocol: Protocol, bundle: Bundle) -> set[tuple[str, st
     ]
     people = by_subject([*protocol.world, *protocol.dev.probes, *protocol.eval.probes])
     probes = [photo for person in people for photo in _at_one_site(person.photos[:_PROBES])]
-    cohort = DecisionModel(bundle).calibration.cohort
+    cohort = bundle.calibration.cohort
     (scored,) = score_groups(bundle, [Trials(enrolments, probes, [])], "joined", cohort=cohort)
     return {(one, other) for one, other in doubles_in(scored, bundle) if site_of[one] != site_of[other]}
 

@@ -61,7 +61,7 @@ class _Situation(NamedTuple):
 
 def score_site(start: Bundle, trials: Trials, target: float) -> list[Scored]:
     """As they enrol, and from one photo each, since the bound has to hold for both."""
-    calibration = DecisionModel(start).calibration
+    calibration = start.calibration
     if calibration.reliability != "calibrated":
         raise DataError(f"the bundle's R is the paper's {calibration.reliability}, which only facelatch train fits")
     if len(trials.people) < LEAST_PEOPLE:
@@ -75,7 +75,8 @@ def calibrate_on_site(start: Bundle, scored: list[Scored], target: float) -> Sit
     site = _Site(start, scored, target)
     usual, everybody = site.situations[0], np.ones(len(site.names), bool)
     fold = np.random.default_rng(_SEED).permutation(len(everybody)) % _FOLDS
-    verdicts_before = site.attempts(DecisionModel(start)).verdicts(DecisionModel(start))
+    model_before = DecisionModel(start)
+    verdicts_before = site.attempts(model_before).verdicts(model_before)
     verdicts = Verdicts(*(np.empty_like(each) for each in verdicts_before))
     thresholds = np.empty((_FOLDS, _FOLDS))
     for one, other in combinations_with_replacement(range(_FOLDS), 2):
@@ -98,7 +99,7 @@ def calibrate_on_site(start: Bundle, scored: list[Scored], target: float) -> Sit
     steps = sorted({*CURVE_STEPS, site.calibration.t_r})
     bundle = site.fitted(everybody)
     calibration = msgspec.structs.replace(
-        DecisionModel(bundle).calibration,
+        bundle.calibration,
         far_bound=max(bounds, key=lambda each: each.bound),
         curve=tuple(trade_off(usual.attempts, margins, 0, each) for each in steps),
     )
@@ -110,7 +111,7 @@ def calibrate_on_site(start: Bundle, scored: list[Scored], target: float) -> Sit
 class _Site:
     def __init__(self, start: Bundle, scored: list[Scored], target: float) -> None:
         self._start, self._usual, self._target = start, scored[0], target
-        self.calibration = DecisionModel(start).calibration
+        self.calibration = start.calibration
         self.names = sorted(self._usual.trials.people)
         self.doubles = sorted({(min(pair), max(pair)) for pair in doubles_in(self._usual, start)})
         self._logistic = logistic_pack(start.files["reliability.onnx"])

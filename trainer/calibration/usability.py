@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from edge.arrays import Array
-from edge.bundle.manifest import Calibration, NetworkCard
+from edge.bundle.manifest import NetworkCard
 from export.assembly import Models
 from trainer.calibration.claims import Claims, Scored
 from trainer.models.expert_training import is_fused
@@ -14,14 +14,10 @@ UNUSABLE, POOR = 0.5, 0.1  # shares of genuine attempts that are turned away
 _SMALL_WORLD = 50  # people
 
 
-def false_rejects(calibration: Calibration) -> float:
-    return next(each.false_rejects for each in calibration.curve if each.t_r == calibration.t_r)
-
-
 def is_unusable(models: Models) -> bool:
     """A paper's system by itself is for experiments, whatever its errors."""
     assert models.calibration
-    return is_fused(models.experts) and false_rejects(models.calibration) > UNUSABLE
+    return is_fused(models.experts) and models.calibration.chosen.false_rejects > UNUSABLE
 
 
 def cause_of_rejects(scored: Scored, attempts: Claims, standing: Array, threshold: float, models: Models) -> str:

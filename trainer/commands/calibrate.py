@@ -9,7 +9,6 @@ import msgspec
 from edge.bundle.reader import Bundle
 from edge.bundle.signing import read_private_key
 from edge.errors import DataError
-from edge.matching.decision_model import DecisionModel
 from edge.matching.identification import most_people
 from export.archive import write_bundle
 from export.hub import SFACE, YUNET, obtain
@@ -17,7 +16,7 @@ from export.passive_models import LACKING, minifasnets_at_hand, with_passive_che
 from export.setup import add_models_option
 from export.variants import recommended_bundle
 from trainer.calibration.site import SiteCalibration, calibrate_on_site, score_site
-from trainer.calibration.usability import POOR, UNUSABLE, false_rejects
+from trainer.calibration.usability import POOR, UNUSABLE
 from trainer.cluster import on_cluster
 from trainer.commands.options import add_data_options, add_sign_option, share
 from trainer.data.model import DataSet, Trials
@@ -46,7 +45,7 @@ def run(args: argparse.Namespace) -> int:
     start = Bundle.read(args.bundle) if args.bundle else _recommended(args.models)
     if not start.manifest.liveness and (args.models or not args.bundle):
         start = with_passive_check(start, minifasnets_at_hand(args.models))
-    before = DecisionModel(start).calibration
+    before = start.calibration
     target = args.false_accept or before.far_bound.target
     trials, notes = _trials(start, sets, args.protocol)
     with on_cluster(args.scheduler):
@@ -56,7 +55,7 @@ def run(args: argparse.Namespace) -> int:
     bundle = _naming(found.bundle, sets)
     labels = Label.of(bundle, args.out), Label.of(start, args.bundle or Path("the recommended bundle"))
     comparison = _compared(found, labels, before.threshold, notes)
-    after = DecisionModel(bundle).calibration
+    after = bundle.calibration
     rejects = comparison.differences["false_rejects"]
     if rejects.new.rate > UNUSABLE >= rejects.old.rate + POOR:
         raise DataError(
@@ -66,7 +65,7 @@ def run(args: argparse.Namespace) -> int:
     write_bundle(bundle, args.out, key)
     print(f"wrote {args.out}: the threshold is {after.threshold:.2f}, and was {before.threshold:.2f}")
     print(f"cross-validated over {len(trials.people)} people:\n{after.describe()}")
-    if false_rejects(after) > POOR:
+    if after.chosen.false_rejects > POOR:
         print("that is many: a person's photos here differ too much, as over years, or are too poor")
     if (named := most_people(after)) < most_people(before):
         print(f"a doorbell names people among at most {named} with it, where it was {most_people(before)}")
@@ -100,7 +99,7 @@ def _naming(bundle: Bundle, sets: list[DataSet]) -> Bundle:
 
 
 def _compared(found: SiteCalibration, labels: tuple[Label, Label], threshold: float, notes: list[str]) -> Comparison:
-    t_r = DecisionModel(found.bundle).calibration.t_r
+    t_r = found.bundle.calibration.t_r
     doubles = [
         f"{one} and {other} seem to be one person or twins, and are not counted as strangers."
         for one, other in found.doubles

@@ -16,7 +16,7 @@ from export.passive_models import LACKING, minifasnets_at_hand, with_passive_che
 from export.setup import add_models_option
 from export.variants import recommended_bundle, starter_bundle
 from trainer.calibration.calibrate import calibrate
-from trainer.calibration.usability import false_rejects, is_unusable
+from trainer.calibration.usability import is_unusable
 from trainer.commands.options import add_detector_option, add_sign_option, read_detector
 from trainer.progress import note
 from trainer.runs import read_run
@@ -68,8 +68,9 @@ def _from_run(folder: Path, detector: str | None, embedding: str | None, *, forc
             raise DataError(f"another detector needs the run's data, and {missing[0]} is gone")
         models = calibrate(replace(models, yunet=yunet), recipe.read()[1].dev, recipe.settings).models
     if models.calibration and is_unusable(models) and not force:
+        rejects = models.calibration.chosen.false_rejects
         raise DataError(
-            f"the run turns away {false_rejects(models.calibration):.0%} of genuine attempts, and is no use at a door: "
+            f"the run turns away {rejects:.0%} of genuine attempts, and is no use at a door: "
             "add --force to export it for an experiment"
         )
     return build_bundle(models)

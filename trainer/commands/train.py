@@ -14,7 +14,7 @@ from export.assembly import Models, build_bundle
 from export.embeddings import SFACE, Embedding, read_embedding
 from trainer.calibration.calibrate import Calibrated, calibrate
 from trainer.calibration.doubles import doubles_across_sets
-from trainer.calibration.usability import POOR, false_rejects, is_unusable
+from trainer.calibration.usability import POOR, is_unusable
 from trainer.cluster import on_cluster
 from trainer.commands.options import add_config_option, add_data_options, add_detector_option, read_detector, share
 from trainer.data.marks import marks_of
@@ -71,7 +71,7 @@ def run(args: argparse.Namespace) -> int:
     with on_cluster(args.scheduler):
         models, _, cause = train(Recipe(data, settings, args.protocol, images, turns), chosen, args.out)
     assert models.calibration
-    rejects = false_rejects(models.calibration)
+    rejects = models.calibration.chosen.false_rejects
     if is_unusable(models):
         raise DataError(f"these models turn away {rejects:.0%} of genuine attempts, and are no use at a door: {cause}")
     print(

@@ -24,7 +24,7 @@ from trainer.models.regression import regress, ridge_gram, stacked
 from trainer.progress import progress
 
 _EMPHASIS = 1.5
-_FURTHEST_PAN, _REPEATS = 45, 2  # past so many degrees the landmarks do not fit
+FURTHEST_PAN, _REPEATS = 45, 2  # past so many degrees the landmarks do not fit
 _NOSE_DEPTH = 0.52  # in eye distances
 COPIES = 12  # of each photo: mirrored in turn, all but two of them prints, and some poor captures
 
@@ -42,7 +42,7 @@ def marked_examples(shapes: Mapping[Path, Array]) -> list[TurnExample]:
 
 def turned_examples(photos: Sequence[TurnedPhoto], locator: Locator) -> list[TurnExample]:
     """Of heads that really turned, labelled by their angle. They are few, so each is used more than once."""
-    near = [each for each in photos if abs(each.pan) <= _FURTHEST_PAN]
+    near = [each for each in photos if abs(each.pan) <= FURTHEST_PAN]
     faces = ((each, locator.locate(load_reduced(each.path)[0])) for each in near)
     return _REPEATS * [
         TurnExample(photo.path, face.landmarks[PUPILS], -_NOSE_DEPTH * math.sin(math.radians(photo.pan)))
